@@ -1,0 +1,34 @@
+"""How many scenarios a worker may run at once: more while it keeps time, fewer when it or the broker lags."""
+
+_FIRST_LIMIT = 25
+_GROWTH_PER_S = 350
+_SMOOTHING_S = 0.5
+_LAGGING = 0.6  # of the margin, on average; single delays are often twice that
+_SHRINK_PER_S = 0.15
+_LEAST_SHARE = 0.1  # lag that no load of ours causes must not bring the run to a halt
+
+
+class Admission:
+    def __init__(self, most: int, margin_s: float) -> None:
+        self._most = most
+        self._least = max(1.0, most * _LEAST_SHARE)
+        self._tolerated_s = margin_s * _LAGGING
+        self._limit = float(min(most, _FIRST_LIMIT))
+        self._delay_s = 0.0
+        self.lagging = False
+
+    @property
+    def limit(self) -> int:
+        return int(self._limit)
+
+    def update(self, elapsed_s: float, delay_s: float, active: int) -> None:
+        """Take in the worst delay of the last `elapsed_s`."""
+        elapsed_s = min(elapsed_s, _SMOOTHING_S / 2)
+        # One long stall says little about load, so it weighs no more than a short one.
+        self._delay_s += (min(delay_s, 4 * self._tolerated_s) - self._delay_s) * elapsed_s / _SMOOTHING_S
+        self.lagging = self._delay_s > self._tolerated_s
+        if self.lagging:
+            self._limit = min(self._limit, active) * (1 - _SHRINK_PER_S * elapsed_s)
+        if not self.lagging or self._limit < self._least:
+            ceiling = self._least if self.lagging else self._most
+            self._limit = min(self._limit + max(_GROWTH_PER_S * elapsed_s, 1), ceiling)

@@ -1,0 +1,80 @@
+"""Every random decision of a scenario, drawn from separate seeded streams and recorded."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from random import Random
+
+
+class Stream(IntEnum):
+    TASKS = 0
+    VALUES = 1  # the model's own `uniform`, `randint` and so on
+    FUSION = 2  # which events, in which order, and whether to probe
+    TIMING = 3
+    NOISE = 4
+
+
+def first_seed(*given: int | None) -> int:
+    """The first that is given, or else a new one that is short enough to type."""
+    return next((seed for seed in given if seed is not None), Random().randrange(1_000_000))
+
+
+def generator(seed: int, index: int, stream: Stream) -> Random:
+    return Random((seed << 64 | index) << 8 | stream)
+
+
+class Choices:
+    """One stream of decisions. `record` holds the outcome of each, in order."""
+
+    __slots__ = ("_generator", "_random", "record")
+
+    def __init__(self, seed: int, index: int, stream: Stream) -> None:
+        self._generator = generator(seed, index, stream)
+        self._random = self._generator.random
+        self.record: list[float] = []
+
+    def chance(self, probability: float) -> bool:
+        if not 0 < probability < 1:
+            return probability >= 1
+        outcome = self._random() < probability
+        self.record.append(outcome)
+        return outcome
+
+    def pick(self, weights: Sequence[float]) -> int:
+        """An index, in proportion to the weights, of which at least one is above 0."""
+        point = self._random() * sum(weights)
+        chosen = 0
+        for index, weight in enumerate(weights):
+            if weight > 0:
+                chosen = index
+                point -= weight
+                if point < 0:
+                    break
+        self.record.append(chosen)
+        return chosen
+
+    def integer(self, low: int, high: int) -> int:
+        if low == high:
+            return low
+        outcome = low + int(self._random() * (high - low + 1))
+        self.record.append(outcome)
+        return outcome
+
+    def uniform(self, low: float, high: float) -> float:
+        if low == high:
+            return low
+        outcome = low + self._random() * (high - low)
+        self.record.append(outcome)
+        return outcome
+
+    def normal(self, mean: float, deviation: float) -> float:
+        outcome = self._generator.gauss(mean, deviation)
+        self.record.append(outcome)
+        return outcome
+
+
+def shares(weights: Sequence[float | None]) -> list[float]:
+    """The weights, with what they leave of 1 shared equally among those that are None."""
+    missing = weights.count(None)
+    rest = 1 - sum(filter(None, weights))
+    share = rest / missing if missing and rest > 1e-9 else 0.0
+    return [share if weight is None else weight for weight in weights]

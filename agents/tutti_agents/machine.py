@@ -1,0 +1,98 @@
+"""A program made ready to run: its routines loaded and its task tree built. Scenarios share one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from graphlib import TopologicalSorter
+
+from tutti_agents import stepping
+from tutti_agents.program import AbstractTask, ApplicationTask, Interaction, Number, Operator, Program, Tree
+from tutti_agents.routines import Routines
+from tutti_agents.state import State
+from tutti_agents.stepping import Amount, Node
+from tutti_simulators.body import Body
+
+_DRAWS: dict[Operator, type[stepping.Draw]] = {
+    Operator.CHOICE: stepping.Choice,
+    Operator.ANY_ORDER: stepping.AnyOrder,
+    Operator.INTERLEAVE: stepping.Interleave,
+}
+
+
+def first_tasks(tree: Tree | str) -> list[str]:
+    """The tasks that a tree can enter without taking a step."""
+    if isinstance(tree, str):
+        return [tree]
+    operands = tree.operands[:1] if tree.operator is Operator.SEQUENCE else tree.operands
+    return [name for operand in operands for name in first_tasks(operand)]
+
+
+class Machine:
+    """With `offline`, application tasks are always available."""
+
+    def __init__(self, program: Program, *, offline: bool = False) -> None:
+        self.program = program
+        self.offline = offline
+        self.routines = routines = Routines(program)
+        self.handlers = {name: [routines[r] for r in found] for name, found in program.handlers.items()}
+        self.invariants = routines.optional(program.invariants)
+        self.closing = routines.optional(program.closing)
+        tasks = program.tasks.values()
+        self.awaited_outputs = {t.output for t in tasks if isinstance(t, ApplicationTask) and t.output}
+        self.answers = {t.output for t in tasks if isinstance(t, Interaction) and t.output}
+        self.nodes: dict[str, Node] = {}
+        self._build_tasks()
+
+    def new_state(self, seed: int, index: int, body: Body, clock: Callable[[], float]) -> State:
+        return State(seed, index, replace(body), clock, offline=self.offline)
+
+    def begin(self, state: State) -> Node:
+        """Give the variables their first values, and return all that the scenario has to do."""
+        self.routines[self.program.setup](state)
+        return self.nodes[self.program.root]
+
+    def _build_tasks(self) -> None:
+        calls: dict[str, tuple[stepping.Call, Tree | str]] = {}
+        for name, task in self.program.tasks.items():
+            when, before = self.routines.optional(task.when), self.routines.optional(task.before)
+            if isinstance(task, AbstractTask):
+                self.nodes[name] = call = stepping.Call(before)
+                calls[name] = call, task.tree
+            elif isinstance(task, ApplicationTask):
+                waits_for = (None, None) if self.offline else (when, task.output)
+                self.nodes[name] = stepping.Leaf(task, waits_for[0], before, waits_for[1])
+            else:
+                self.nodes[name] = stepping.Leaf(task, when, before, None)
+        # A node learns whether it is always ready from the tasks that it enters first, so those come first.
+        entered = {name: first_tasks(tree) for name, (_, tree) in calls.items()}
+        for name in TopologicalSorter(entered).static_order():
+            if name in calls:
+                call, tree = calls[name]
+                call.body = self._build(tree)
+                call.always = call.body.always
+                if call.before is None:
+                    self.nodes[name] = call.body
+
+    def _amount(self, number: Number | None) -> Amount | None:
+        return self.routines[number] if isinstance(number, str) else number
+
+    def _build(self, tree: Tree | str) -> Node:
+        if isinstance(tree, str):
+            return self.nodes[tree]
+        nodes = [self._build(operand) for operand in tree.operands]
+        amounts = [self._amount(number) for number in tree.numbers]
+        if tree.operator in _DRAWS:
+            return _DRAWS[tree.operator](tuple(nodes), stepping.Weights(amounts))
+        if tree.operator is Operator.SEQUENCE:
+            rest = nodes.pop()
+            while nodes:
+                rest = stepping.Then(nodes.pop(), rest)
+            return rest
+        if tree.operator is Operator.FOREVER:
+            return stepping.Forever(nodes[0])
+        assert amounts[0] is not None
+        if tree.operator is Operator.OPTION:
+            return stepping.Option(nodes[0], amounts[0])
+        if tree.operator is Operator.REPEAT:
+            return stepping.Repeat(nodes[0], amounts[0], amounts[1])
+        interruptible = stepping.Disable if tree.operator is Operator.DISABLE else stepping.Suspend
+        return interruptible(nodes[0], nodes[1], amounts[0])

@@ -1,0 +1,165 @@
+"""The CARE oracles: what a trial's events demand of the outputs, judged on the times they really left."""
+
+from collections import deque
+from dataclasses import dataclass
+from enum import StrEnum
+
+from tutti_agents.fusion import Shape, Trial
+from tutti_agents.program import Form, Interaction, Property, Timing
+
+GUARD_FLOOR_S = 0.010
+_PROPERTIES = {
+    Form.PLAIN: Property.RESPONSE,
+    Form.EQUIVALENT: Property.EQUIVALENCE,
+    Form.REDUNDANT: Property.REDUNDANCY,
+    Form.COMPLEMENTARY: Property.COMPLEMENTARITY,
+    Form.ASSIGNED: Property.ASSIGNMENT,
+}
+
+
+class Defect(StrEnum):
+    UNANSWERED = "unanswered"  # late, or never
+    UNWANTED = "unwanted"  # too soon, or one too many
+    MALFORMED = "malformed"
+    UNTRUE = "untrue"  # an assertion of the model
+
+
+@dataclass(frozen=True, slots=True)
+class Deadline:
+    since_s: float  # when the event that it waits on was sent
+    due_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class Violation:
+    property: Property
+    task: str
+    line: int
+    defect: Defect
+    expected: str
+    got: str
+    late: tuple[Deadline, float] | None = None  # for an output that came after its deadline, when it came
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """One output that must come. The numbers are positions among the trial's events."""
+
+    not_before: int
+    counted_from: int
+    held_for_window: bool = False  # it must not come before the window of `not_before` has closed
+
+
+def in_words(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if abs(seconds) < 1 else f"{round(seconds, 2):g} s"
+
+
+def _answers(task: Interaction, trial: Trial) -> list[Answer]:
+    last = len(trial.events) - 1
+    late = task.timing is Timing.LATE
+    if task.output is None:
+        return []
+    if task.form is not Form.REDUNDANT:
+        return [Answer(last, last)] if trial.shape is Shape.PROPER else []
+    if trial.shape is Shape.APART:
+        return [Answer(0, 0, late), Answer(1, 1, late)]
+    if late:
+        return [Answer(last, 0) if len(trial.events) == len(task.events) else Answer(0, 0, True)]
+    return [Answer(0, 0 if task.timing is Timing.EARLY else last)]
+
+
+class Watch:
+    """Follows one trial, from its first event until another interaction claims its output."""
+
+    __slots__ = ("answered_s", "owed", "property", "sent_s", "task", "trial", "wanted")
+
+    def __init__(self, task: Interaction, trial: Trial) -> None:
+        self.task = task
+        self.trial = trial
+        self.owed = deque(_answers(task, trial))
+        self.wanted = len(self.owed)
+        self.sent_s: list[float] = []
+        self.answered_s: list[float] = []
+        if task.silent:
+            self.property = Property.RESPONSE
+        elif task.form is Form.REDUNDANT and len(trial.events) == 1:
+            self.property = Property.EQUIVALENCE
+        else:
+            self.property = _PROPERTIES[task.form]
+
+    def output(self, name: str, at_s: float) -> Violation | None:
+        """Judge an output that is this trial's to judge."""
+        if not self.owed:
+            article = "another" if self.answered_s else "the output"
+            return self._violation(Defect.UNWANTED, f"{article} `{name}` came {self._after(at_s)}")
+        answer = self.owed[0]
+        if answer.not_before >= len(self.sent_s):
+            unsent = self.trial.events[answer.not_before].label
+            return self._violation(Defect.UNWANTED, f"`{name}` came {self._after(at_s)}, before {unsent} was sent")
+        closes_s = self.sent_s[answer.not_before] + self.task.settings.window_s
+        if answer.held_for_window and at_s < closes_s - GUARD_FLOOR_S:
+            return self._violation(Defect.UNWANTED, f"`{name}` came {self._after(at_s)}, with the window still open")
+        deadline = self.deadline()
+        if deadline and at_s > deadline.due_s:
+            got = f"`{name}` came {in_words(at_s - deadline.due_s)} late"
+            return self._violation(Defect.UNANSWERED, got, (deadline, at_s))
+        self.owed.popleft()
+        self.answered_s.append(at_s)
+        return None
+
+    def deadline(self) -> Deadline | None:
+        """That of the next output owed, once the event that it runs from has been sent."""
+        if not self.owed or self.owed[0].counted_from >= len(self.sent_s):
+            return None
+        since_s = self.sent_s[self.owed[0].counted_from]
+        wait_s = self.task.settings.window_s if self.task.timing is Timing.LATE else 0
+        return Deadline(since_s, since_s + wait_s + self.task.settings.deadline_s)
+
+    def has_answers(self, count: int) -> bool:
+        return len(self.answered_s) >= count
+
+    def missing(self) -> Violation:
+        return self._violation(Defect.UNANSWERED, "only one came" if self.answered_s else "none came")
+
+    def quiet_until_s(self, guard_s: float) -> float:
+        """Until when nothing else may be sent, so that it cannot fuse with this trial or be taken for its answer."""
+        settings = self.task.settings
+        wait_s = settings.window_s + max(guard_s, settings.margin_s) if self.task.fused else 0.0
+        if not self.wanted and (self.task.output or self.task.silent):
+            wait_s = max(wait_s, settings.deadline_s)
+        return self.sent_s[-1] + wait_s
+
+    def gap_ends_s(self) -> tuple[float, ...]:
+        """When the two events whose distance decides the outcome were sent; empty until both have been."""
+        gap = self.trial.gap
+        if gap is None or self.task.output is None or gap[1] >= len(self.sent_s):
+            return ()
+        return self.sent_s[gap[0]], self.sent_s[gap[1]]
+
+    def doubt(self, guard_s: float) -> str | None:
+        """Why the events, as they really left, prove nothing about fusion."""
+        if not (ends_s := self.gap_ends_s()):
+            return None
+        beyond_s = ends_s[1] - ends_s[0] - self.task.settings.window_s
+        if (beyond_s > 0) != (self.trial.shape is Shape.APART):
+            return "an event was sent so late that its gap crossed the window's edge"
+        return "a gap landed within the guard band of the window's edge" if abs(beyond_s) < guard_s else None
+
+    def _after(self, at_s: float) -> str:
+        return f"{in_words(at_s - self.sent_s[-1])} after {self.trial.events[len(self.sent_s) - 1].label}"
+
+    def _violation(self, defect: Defect, got: str, late: tuple[Deadline, float] | None = None) -> Violation:
+        return Violation(self.property, self.task.name, self.task.line, defect, self._expected(), got, late)
+
+    def _expected(self) -> str:
+        task, labels = self.task, [event.label for event in self.trial.events]
+        what = f"{('no', 'one', 'two')[self.wanted]} " + (f"`{task.output}`" if task.output else "output")
+        if self.wanted:
+            what += f" within {in_words(task.settings.deadline_s)}"
+            what += " of the window's close" if task.timing is Timing.LATE else ""
+        if len(labels) == 1:
+            return f"{what} for {labels[0]}" + (" alone" if task.fused else "")
+        what += f" for {' then '.join(labels)}"
+        if ends_s := self.gap_ends_s():
+            what += f", {in_words(ends_s[1] - ends_s[0])} apart with a window of {in_words(task.settings.window_s)}"
+        return what

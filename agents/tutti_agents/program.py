@@ -1,0 +1,144 @@
+"""A compiled model: plain data that travels from the orchestrator to every worker.
+
+Conditions, handlers and other code are *routines*: functions of `Program.code`, referred to by name.
+"""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+Routine = str
+Number = float | Routine  # a constant, or the routine that computes it
+
+
+class Property(StrEnum):
+    EQUIVALENCE = "equivalence"
+    REDUNDANCY = "redundancy"
+    COMPLEMENTARITY = "complementarity"
+    ASSIGNMENT = "assignment"
+    RESPONSE = "response"
+    EXPECTATION = "expectation"
+    INVARIANT = "invariant"
+
+
+class Form(StrEnum):
+    """How an interaction combines its events."""
+
+    PLAIN = "plain"
+    EQUIVALENT = "equivalent"
+    REDUNDANT = "redundant"
+    COMPLEMENTARY = "complementary"
+    ASSIGNED = "assigned"
+
+
+class Timing(StrEnum):
+    """When a redundant interaction must be answered."""
+
+    ANY = "any"
+    EARLY = "early"
+    LATE = "late"
+
+
+class Operator(StrEnum):
+    CHOICE = "[]"
+    ANY_ORDER = "|=|"
+    INTERLEAVE = "|||"
+    DISABLE = "[>"
+    SUSPEND = "|>"
+    SEQUENCE = ">>"
+    OPTION = "[ ]"
+    FOREVER = "*"
+    REPEAT = "(n)"
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    """An operator over subtrees. A `str` operand is the name of a task."""
+
+    operator: Operator
+    operands: tuple["Tree | str", ...]
+    # One for each operand of an n-ary draw, with None for a share of the remainder. One in all for
+    # `[>`, `|>` and an option. The least and the most times for a repeat.
+    numbers: tuple[Number | None, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    window_s: float = 0.5
+    deadline_s: float = 1.0
+    margin_s: float = 0.02
+    think_s: tuple[float, float] = (0.0, 0.0)
+    probe: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    label: str  # its name in the model
+    line: int
+    modality: str
+    name: str  # its name on the wire
+    arguments: Routine | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Task:
+    name: str
+    line: int
+    before: Routine | None = None
+    when: Routine | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AbstractTask(Task):
+    tree: Tree | str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ApplicationTask(Task):
+    output: str | None  # None when it waits for its condition instead
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class UserTask(Task):
+    pause_s: tuple[float, float]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Interaction(Task):
+    form: Form
+    events: tuple[Event, ...]  # for `assigned`, the first one acts and the others must not
+    weights: tuple[Number | None, ...] = ()
+    timing: Timing = Timing.ANY
+    output: str | None = None
+    silent: bool = False  # `-> nothing`
+    settings: Settings = Settings()
+
+    @property
+    def fused(self) -> bool:
+        return self.form is not Form.PLAIN
+
+
+@dataclass(frozen=True, slots=True)
+class Assertion:
+    """One `expect` or one condition of an `invar`."""
+
+    property: Property
+    line: int
+    condition: str  # as written
+    reads: tuple[str, ...]  # the parts of it whose values a failure shows
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Program:
+    name: str
+    root: str
+    tasks: dict[str, Task]
+    settings: Settings = Settings()
+    code: str = ""
+    code_lines: tuple[int, ...] = ()  # the model's line for each line of `code`
+    constants: tuple[object, ...] = ()
+    assertions: tuple[Assertion, ...] = ()
+    setup: Routine  # gives the variables their first values
+    handlers: dict[str, tuple[Routine, ...]] = field(default_factory=dict)
+    invariants: Routine | None = None
+    closing: Routine | None = None  # `finally`
+    steered_by_events: bool = False  # whether what was sent can change which task comes next

@@ -1,0 +1,1 @@
+"""MQTT behind one small interface, with two clients that pass the same tests."""

@@ -1,0 +1,120 @@
+"""The client on aiomqtt, and so on Eclipse Paho, which most brokers are tested against."""
+
+import asyncio
+import contextlib
+import logging
+import math
+import socket
+from collections.abc import Sequence
+from typing import Self
+
+import aiomqtt
+
+from tutti_agents.transport import connection
+from tutti_agents.transport.connection import OnLost, OnMessage, TransportError
+from tutti_agents.transport.endpoint import Endpoint
+
+_FIRST_FAILURE_CODE = 0x80
+
+# What the library would log, callers learn through errors.
+_QUIET = logging.Logger("aiomqtt")
+_QUIET.disabled = True
+
+
+def _code(reason: object) -> int:
+    return int(getattr(reason, "value", reason))  # type: ignore[call-overload, no-any-return]
+
+
+class AiomqttConnection:
+    _watching: asyncio.Task[None]
+
+    def __init__(self, endpoint: Endpoint, client_id: str, on_message: OnMessage, on_lost: OnLost) -> None:
+        class Deliver(asyncio.Queue[aiomqtt.Message]):
+            """Hands each message over as it is read, so that its time is not that of a later turn of the loop."""
+
+            def put_nowait(self, item: aiomqtt.Message) -> None:
+                on_message(item.topic.value, item.payload, item.retain)
+
+        self._endpoint = endpoint
+        self._on_lost = on_lost
+        self._open = False
+        self._publishing: set[asyncio.Task[None]] = set()
+        self._client = aiomqtt.Client(
+            endpoint.host,
+            endpoint.port,
+            identifier=client_id,
+            username=endpoint.username,
+            password=endpoint.password,
+            protocol=aiomqtt.ProtocolVersion.V5 if endpoint.version == "5" else aiomqtt.ProtocolVersion.V311,
+            transport="websockets" if endpoint.websocket else "tcp",
+            websocket_path=endpoint.path or None,
+            tls_context=endpoint.ssl_context(),
+            keepalive=connection.KEEPALIVE_S,
+            timeout=connection.TIMEOUT_S,
+            socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
+            queue_type=Deliver,
+            logger=_QUIET,
+        )
+
+    @classmethod
+    async def connect(cls, endpoint: Endpoint, client_id: str, on_message: OnMessage, on_lost: OnLost) -> Self:
+        self = cls(endpoint, client_id, on_message, on_lost)
+        try:
+            async with asyncio.timeout(connection.TIMEOUT_S):
+                await self._client.__aenter__()
+        except aiomqtt.MqttCodeError as error:
+            raise connection.refused(endpoint, _code(error.rc)) from None
+        except (aiomqtt.MqttError, OSError) as error:
+            raise connection.unreachable(endpoint, error) from None
+        if endpoint.websocket:
+            # aiomqtt sets no options on the socket inside Paho's WebSocket wrapper.
+            wrapped = self._client._client.socket()._socket  # type: ignore[union-attr]
+            wrapped.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._open = True
+        self._watching = asyncio.create_task(self._watch())
+        return self
+
+    def publish(self, topic: str, payload: bytes) -> None:
+        if not self._open:
+            raise TransportError(connection.lost(self._endpoint))
+        if len(self._publishing) >= connection.MOST_QUEUED:
+            raise connection.congested(self._endpoint)
+        # Tasks start in the order in which they were made, and each queues its message before it first waits.
+        task = asyncio.create_task(self._publish(topic, payload))
+        self._publishing.add(task)
+        task.add_done_callback(self._publishing.discard)
+
+    async def subscribe(self, filters: Sequence[str]) -> None:
+        try:
+            granted = await self._client.subscribe([(each, self._endpoint.qos) for each in filters])
+        except aiomqtt.MqttError:
+            raise connection.not_subscribed(self._endpoint, filters) from None
+        if any(_code(reason) >= _FIRST_FAILURE_CODE for reason in granted):
+            raise connection.not_subscribed(self._endpoint, filters)
+
+    async def close(self) -> None:
+        was_open, self._open = self._open, False
+        if was_open and self._publishing:
+            await asyncio.wait(self._publishing, timeout=connection.FLUSH_S)
+        for task in (self._watching, *self._publishing):
+            task.cancel()
+        with contextlib.suppress(aiomqtt.MqttError, OSError):
+            async with asyncio.timeout(connection.FLUSH_S):
+                await self._client.__aexit__(None, None, None)
+
+    async def _publish(self, topic: str, payload: bytes) -> None:
+        try:
+            await self._client.publish(topic, payload, self._endpoint.qos, timeout=math.inf)
+        except aiomqtt.MqttError:
+            self._lose()
+
+    async def _watch(self) -> None:
+        """No message ever reaches the iterator; it only ends, when the connection does."""
+        with contextlib.suppress(aiomqtt.MqttError):
+            await anext(self._client.messages)
+        self._lose()
+
+    def _lose(self) -> None:
+        if self._open:
+            self._open = False
+            self._on_lost(connection.lost(self._endpoint))

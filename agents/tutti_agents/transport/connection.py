@@ -1,0 +1,79 @@
+"""What a worker needs of an MQTT client."""
+
+import socket
+import ssl
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Protocol
+
+from tutti_agents.transport.endpoint import Endpoint
+
+TIMEOUT_S = 8.0
+FLUSH_S = 2.0
+KEEPALIVE_S = 60
+MOST_QUEUED = 10_000  # messages that the broker has not yet taken
+
+OnMessage = Callable[[str, bytes, bool], None]  # topic, payload, whether it was retained
+OnLost = Callable[[str], None]
+
+_NOT_AUTHORISED = {4, 5, 0x86, 0x87}  # MQTT 3.1.1's codes, then MQTT 5's
+_WRONG_VERSION = {1, 0x84}
+
+
+class TransportError(Exception):
+    """One sentence that names the cause."""
+
+
+class Connection(Protocol):
+    def publish(self, topic: str, payload: bytes) -> None:
+        """Queue a message behind all earlier ones. Raises TransportError if it cannot be."""
+
+    async def subscribe(self, filters: Sequence[str]) -> None:
+        """Returns once the broker has granted them all."""
+
+    async def close(self) -> None:
+        """Send what is queued, if the broker still listens, and disconnect. Never raises."""
+
+
+class Connector(Protocol):
+    def __call__(self, client_id: str, on_message: OnMessage, on_lost: OnLost, /) -> Awaitable[Connection]: ...
+
+
+def refused(endpoint: Endpoint, code: int) -> TransportError:
+    if code in _WRONG_VERSION:
+        what = f"MQTT {endpoint.version}"
+    elif code not in _NOT_AUTHORISED:
+        what = f"the connection, with code {code}"
+    elif endpoint.username is None:
+        what = "the connection as not authorised: it needs a user name and password, and none was given"
+    else:
+        what = "the user name or password"
+    return TransportError(f"the broker at {endpoint.url} refused {what}")
+
+
+def unreachable(endpoint: Endpoint, error: BaseException) -> TransportError:
+    """Both clients wrap the error of the socket, which is the one that names the cause."""
+    while (inner := error.__cause__ or error.__context__) and not isinstance(error, ssl.SSLError | TimeoutError):
+        error = inner
+    if isinstance(error, ConnectionRefusedError) or "Connect call failed" in str(error):
+        cause = "the connection was refused, so nothing listens on that port"
+    elif isinstance(error, ssl.SSLCertVerificationError):
+        cause = f"its TLS certificate is not trusted ({error.verify_message}); see `[mqtt] ca_file`"
+    elif isinstance(error, socket.gaierror):
+        cause = "the host's name is unknown"
+    elif isinstance(error, TimeoutError):
+        cause = f"it gave no MQTT answer in {TIMEOUT_S:g} s"
+    else:
+        cause = str(error) or type(error).__name__
+    return TransportError(f"cannot reach the broker at {endpoint.url}: {cause}")
+
+
+def lost(endpoint: Endpoint) -> str:
+    return f"the connection to the broker at {endpoint.url} was lost"
+
+
+def congested(endpoint: Endpoint) -> TransportError:
+    return TransportError(f"the broker at {endpoint.url} did not take messages as fast as they were sent")
+
+
+def not_subscribed(endpoint: Endpoint, filters: Sequence[str]) -> TransportError:
+    return TransportError(f"the broker at {endpoint.url} did not grant a subscription to {' and '.join(filters)}")

@@ -1,0 +1,71 @@
+"""Where a broker is, and what it takes to be let in."""
+
+import ssl
+from dataclasses import dataclass, field
+from functools import cache
+from urllib.parse import unquote, urlsplit
+
+_DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
+_SYNONYMS = {"tcp": "mqtt", "ssl": "mqtts", "tls": "mqtts"}
+
+
+@dataclass(frozen=True, slots=True)
+class Tls:
+    """Paths of PEM files. With no `ca_file`, the system's authorities are trusted."""
+
+    ca_file: str | None = None
+    cert_file: str | None = None
+    key_file: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    host: str
+    port: int
+    scheme: str = "mqtt"
+    path: str = ""
+    username: str | None = field(default=None, repr=False)
+    password: str | None = field(default=None, repr=False)
+    tls: Tls = Tls()
+    version: str = "3.1.1"
+    qos: int = 0
+
+    @classmethod
+    def parse(cls, url: str) -> "Endpoint":
+        """Errors do not repeat the URL, which may hold a password."""
+        try:
+            parts = urlsplit(url if "://" in url else f"mqtt://{url}")
+            port = parts.port
+        except ValueError:
+            raise ValueError("a broker's URL looks like mqtt://host:1883, with a port up to 65535") from None
+        scheme = _SYNONYMS.get(parts.scheme, parts.scheme)
+        if scheme not in _DEFAULT_PORTS:
+            raise ValueError("a broker's URL begins with mqtt://, mqtts://, ws:// or wss://")
+        if not parts.hostname:
+            raise ValueError("the broker's URL names no host")
+        if parts.query or parts.fragment or "@" in parts.path:
+            raise ValueError("in a broker's URL, write `/`, `?` and `#` in a password as %2F, %3F and %23")
+        username, password = (part and unquote(part) for part in (parts.username, parts.password))
+        path = (parts.path or "/mqtt") if scheme.startswith("ws") else ""
+        return cls(parts.hostname, port or _DEFAULT_PORTS[scheme], scheme, path, username, password)
+
+    @property
+    def url(self) -> str:
+        """Without credentials."""
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{self.scheme}://{host}:{self.port}{self.path}"
+
+    @property
+    def websocket(self) -> bool:
+        return self.scheme in ("ws", "wss")
+
+    def ssl_context(self) -> ssl.SSLContext | None:
+        return _ssl_context(self.tls) if self.scheme in ("mqtts", "wss") else None
+
+
+@cache
+def _ssl_context(tls: Tls) -> ssl.SSLContext:
+    context = ssl.create_default_context(cafile=tls.ca_file)
+    if tls.cert_file:
+        context.load_cert_chain(tls.cert_file, tls.key_file, password="")
+    return context

@@ -1,0 +1,87 @@
+"""The high-rate client: publishes without a task, and delivers without a queue."""
+
+import asyncio
+import contextlib
+from collections.abc import Sequence
+from typing import Self
+
+from mqttium import ConnectRefusedError, FlowControlError, MQTTError, MQTTProtocolVersion
+from mqttium.api import AsyncClient, Message, PublishReceipt
+
+from tutti_agents.transport import connection
+from tutti_agents.transport.connection import OnLost, OnMessage, TransportError
+from tutti_agents.transport.endpoint import Endpoint
+
+_MOST_QUEUED_BYTES = 16 << 20
+
+
+class MqttiumConnection:
+    def __init__(self, endpoint: Endpoint, client_id: str, on_message: OnMessage, on_lost: OnLost) -> None:
+        self._endpoint = endpoint
+        self._on_message = on_message
+        self._on_lost = on_lost
+        self._open = False
+        self._last: PublishReceipt | None = None
+        self._client = AsyncClient(
+            client_id,
+            protocol=MQTTProtocolVersion.MQTTv5 if endpoint.version == "5" else MQTTProtocolVersion.MQTTv311,
+            keepalive=connection.KEEPALIVE_S,
+            username=endpoint.username,
+            password=endpoint.password,
+            max_write_queue_messages=connection.MOST_QUEUED,
+            max_write_queue_bytes=_MOST_QUEUED_BYTES,
+            max_unacknowledged_messages=connection.MOST_QUEUED,
+            message_delivery="callback",
+            connect_timeout=connection.TIMEOUT_S,
+            subscribe_timeout=connection.TIMEOUT_S,
+        )
+        self._client.on_message = self._deliver
+        self._client.on_disconnect = self._disconnected
+
+    @classmethod
+    async def connect(cls, endpoint: Endpoint, client_id: str, on_message: OnMessage, on_lost: OnLost) -> Self:
+        self = cls(endpoint, client_id, on_message, on_lost)
+        try:
+            if endpoint.websocket:
+                await self._client.connect_ws(endpoint.url, ssl=endpoint.ssl_context())
+            else:
+                await self._client.connect(endpoint.host, endpoint.port, ssl=endpoint.ssl_context())
+        except ConnectRefusedError as error:
+            raise connection.refused(endpoint, error.reason_code) from None
+        except (MQTTError, OSError) as error:
+            raise connection.unreachable(endpoint, error) from None
+        self._open = True
+        return self
+
+    def publish(self, topic: str, payload: bytes) -> None:
+        if not self._open:
+            raise TransportError(connection.lost(self._endpoint))
+        try:
+            self._last = self._client.publish_nowait(topic, payload, qos=self._endpoint.qos)
+        except FlowControlError:
+            raise connection.congested(self._endpoint) from None
+        except MQTTError as error:
+            raise TransportError(f"a message could not be sent to {self._endpoint.url}: {error}") from None
+
+    async def subscribe(self, filters: Sequence[str]) -> None:
+        try:
+            await self._client.subscribe(filters, qos=self._endpoint.qos)
+        except MQTTError:
+            raise connection.not_subscribed(self._endpoint, filters) from None
+
+    async def close(self) -> None:
+        was_open, self._open = self._open, False
+        with contextlib.suppress(MQTTError, OSError):
+            if was_open and self._last is not None:
+                async with asyncio.timeout(connection.FLUSH_S):
+                    await self._last.wait()
+        with contextlib.suppress(MQTTError, OSError):
+            await self._client.disconnect()
+
+    def _deliver(self, message: Message) -> None:
+        self._on_message(message.topic, message.payload, message.retain)
+
+    def _disconnected(self, error: BaseException | None) -> None:
+        if self._open:
+            self._open = False
+            self._on_lost(connection.lost(self._endpoint))

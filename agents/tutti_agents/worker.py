@@ -1,0 +1,145 @@
+"""Runs thousands of scenarios on one event loop. The same class is a Ray actor and an in-process worker."""
+
+import asyncio
+import contextlib
+import traceback
+from collections import deque
+
+from tutti_agents.admission import Admission
+from tutti_agents.collector import Collector
+from tutti_agents.lateness import Lateness
+from tutti_agents.machine import Machine
+from tutti_agents.messages import Brief, Job, Orders, Report, Result, Verdict
+from tutti_agents.scenario import Scenario, session_name
+from tutti_agents.session import Session
+from tutti_agents.switchboard import Switchboard
+from tutti_agents.transport.connection import TransportError
+
+REPORT_EVERY_S = 0.1
+_ADMIT_EVERY_S = 0.02
+_COLLECTOR_EVERY_S = 2.0
+_SPARE_JOBS = 50  # asked for beyond the limit, so that a rising limit finds work at hand
+
+
+class Worker:
+    """Call `open`, then `exchange` again and again, then `close`."""
+
+    async def open(self, brief: Brief) -> str | None:
+        """Returns why the broker cannot be used, if so."""
+        self._brief = brief
+        self._machine = Machine(brief.program)
+        self._admission = Admission(brief.concurrency, brief.program.settings.margin_s)
+        self._lateness = Lateness()
+        self._queued: deque[Job] = deque()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._sessions: set[Session] = set()
+        self._results: list[Result] = []
+        self._abandoned: str | None = None
+        self._peak = 0
+        self._held_back_s = 0.0
+        self._idle = asyncio.Event()
+        self._collector = Collector()
+        self._board = Switchboard(brief.group, brief.wiring)
+        try:
+            await self._board.open()
+        except TransportError as error:
+            return str(error)
+        self._admit(self._board.scheduler.now())
+        self._tend_collector()
+        return None
+
+    async def exchange(self, orders: Orders) -> Report:
+        """Take more jobs, and after a short while report what has happened."""
+        board = self._board
+        if orders.cpu_wait_s is not None:
+            board.delays.note_cpu_wait(board.scheduler.now(), orders.cpu_wait_s)
+        self._queued.extend(orders.jobs)
+        if cause := orders.abandon or board.fatal:
+            self._abandon(cause)
+        self._idle.clear()
+        self._start_queued()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(REPORT_EVERY_S):
+                await self._idle.wait()
+        return self._report()
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._board.close()
+        self._collector.close()
+
+    def _report(self) -> Report:
+        results, self._results = self._results, []
+        limit, active = self._admission.limit, len(self._tasks)
+        wanted = min(limit + _SPARE_JOBS, self._brief.concurrency) + 2 * len(results)
+        report = Report(
+            results=results,
+            room=max(0, wanted - active - len(self._queued)),
+            active=active,
+            peak=self._peak,
+            limit=limit,
+            held_back_s=self._held_back_s,
+            events_sent=self._lateness.count(),
+            strays=self._board.strays,
+            lateness=self._lateness.drain(),
+            fatal=self._board.fatal,
+        )
+        self._peak, self._held_back_s, self._board.strays = len(self._sessions), 0.0, 0
+        return report
+
+    def _abandon(self, cause: str) -> None:
+        self._abandoned = cause
+        self._queued.clear()
+        for session in self._sessions:
+            session.abandon(cause)
+
+    def _admit(self, since_s: float) -> None:
+        board, now_s = self._board, self._board.scheduler.now()
+        delay_s = max(board.delays.recent_s(since_s, now_s), board.backlog_s() - board.delays.quickest_echo_s)
+        self._admission.update(now_s - since_s, delay_s, len(self._tasks))
+        self._start_queued()
+        if self._queued and self._admission.lagging and len(self._tasks) < self._brief.concurrency:
+            self._held_back_s += now_s - since_s
+        board.scheduler.call_at(now_s + _ADMIT_EVERY_S, self._admit, now_s)
+
+    def _tend_collector(self) -> None:
+        self._collector.tend()
+        self._board.scheduler.call_at(self._board.scheduler.now() + _COLLECTOR_EVERY_S, self._tend_collector)
+
+    def _start_queued(self) -> None:
+        while self._queued and len(self._tasks) < self._admission.limit:
+            task = asyncio.create_task(self._run(self._queued.popleft()))
+            self._tasks.add(task)
+            task.add_done_callback(self._ended)
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        self._tasks.remove(task)
+        if not task.cancelled():
+            self._start_queued()
+        if not self._tasks:
+            self._idle.set()
+
+    async def _run(self, job: Job) -> None:
+        try:
+            result = await self._play(job)
+        except TransportError as error:
+            result = Result(job, session_name(self._brief.group, job), Verdict.INCONCLUSIVE, cause=str(error))
+        except Exception:  # a defect of Tutti's must cost one scenario, not the results of all the others
+            cause = f"Tutti itself failed; please report this:\n{traceback.format_exc()}"
+            result = Result(job, session_name(self._brief.group, job), Verdict.ERRORED, cause=cause)
+        self._results.append(result)
+
+    async def _play(self, job: Job) -> Result:
+        link = await self._board.borrow(job.scenario)
+        scenario = Scenario(job, self._brief, self._machine, self._board, link, self._lateness)
+        self._sessions.add(scenario.session)
+        self._peak = max(self._peak, len(self._sessions))
+        if self._abandoned:
+            scenario.session.abandon(self._abandoned)
+        try:
+            return await scenario.play()
+        finally:
+            self._sessions.remove(scenario.session)
+            await self._board.give_back(link)

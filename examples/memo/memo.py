@@ -1,0 +1,197 @@
+"""Memo, an application to be tested. It needs MQTT and JSON, and knows nothing else of Tutti."""
+
+import argparse
+import asyncio
+import gc
+import json
+import math
+import os
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from mqttium.api import AsyncClient
+
+EARTH_RADIUS_M = 6_371_000
+START = (45.1934, 5.7680)
+RANGE_M, NEAR_M, HALF_VIEW_DEG = 50, 3, 45
+WINDOWS_US = {"wide-window": 600_000, "narrow-window": 400_000}
+REDUNDANT = {"get": ("speech", "mouse"), "remove": ("speech", "mouse", "gesture")}
+PARTS_OF_SET = {("speech", "set"): "gesture", ("gesture", "point"): "speech"}  # and the modality each waits for
+
+Place = tuple[float, float]
+Reply = dict[str, Any]
+
+
+def offset_m(origin: Place, place: Place) -> tuple[float, float]:
+    """North and east. Memo's world is small enough to be flat."""
+    north = math.radians(place[0] - origin[0]) * EARTH_RADIUS_M
+    east = math.radians(place[1] - origin[1]) * EARTH_RADIUS_M * math.cos(math.radians(origin[0]))
+    return north, east
+
+
+def around_start(bearing_deg: float, distance_m: float) -> Place:
+    arc_deg, bearing = math.degrees(distance_m / EARTH_RADIUS_M), math.radians(bearing_deg)
+    lon_deg = arc_deg * math.sin(bearing) / math.cos(math.radians(START[0]))
+    return START[0] + arc_deg * math.cos(bearing), START[1] + lon_deg
+
+
+@dataclass
+class Hand:
+    note: int | None = None
+
+
+class Session:
+    def __init__(self, fault: str | None, hand: Hand) -> None:
+        self.fault = fault
+        self.window_us = WINDOWS_US.get(fault or "", 500_000)
+        self.hand = hand
+        self.place, self.heading_deg = START, 0.0
+        self.notes = {number + 1: around_start(72 * number, 20) for number in range(5)}
+        self.began_us: dict[str, int] = {}  # by redundant command, its first event
+        self.waiting_us: dict[str, int] = {}  # by modality, a part of `set`
+        self.views = self.sets = 0
+
+    def in_view(self, place: Place) -> float | None:
+        """Its distance, if it can be seen."""
+        north, east = offset_m(self.place, place)
+        distance_m = math.hypot(north, east)
+        off_deg = abs((math.degrees(math.atan2(east, north)) - self.heading_deg + 180) % 360 - 180)
+        facing = off_deg <= HALF_VIEW_DEG or self.fault == "blind"
+        return distance_m if distance_m < NEAR_M or (distance_m <= RANGE_M and facing) else None
+
+    def displayed(self) -> int | None:
+        seen = [(away, note) for note, place in self.notes.items() if (away := self.in_view(place)) is not None]
+        return min(seen)[1] if seen else None
+
+    def reply(self, output: str, ok: bool = True) -> Reply:
+        state = {"displayed": self.displayed(), "carried": self.hand.note, "notes": len(self.notes)}
+        return {"output": output, "ok": ok, **state}
+
+    def handle(self, modality: str, name: str, t_us: int, data: dict[str, Any]) -> Reply | None:
+        if modality == "gps" and name in ("fix", "sample"):
+            self.place = (data["lat"], data["lon"])
+            return self.view() if name == "fix" else None
+        if modality == "magnetometer" and name in ("heading", "sample"):
+            self.heading_deg = data["heading_deg"]
+            return self.view() if name == "heading" else None
+        if modality in REDUNDANT.get(name, ()):
+            return self.redundant(modality, name, t_us)
+        if (modality, name) in PARTS_OF_SET:
+            return self.part_of_set(modality, PARTS_OF_SET[modality, name], t_us)
+        if name == "exit" and (modality == "speech" or (modality, self.fault) == ("mouse", "mouse-exit")):
+            return self.reply("exit")
+        return None
+
+    def view(self) -> Reply:
+        self.views += 1
+        return self.reply("view")
+
+    def redundant(self, modality: str, name: str, t_us: int) -> Reply | None:
+        if (self.fault, modality, name) == ("deaf-mouse", "mouse", "remove"):
+            return None
+        absorbed = name in self.began_us and t_us - self.began_us[name] <= self.window_us
+        if absorbed and (self.fault, name) != ("double-fire", "get"):
+            return None
+        self.began_us[name] = t_us
+        return self.reply(name, self.get() if name == "get" else self.remove())
+
+    def part_of_set(self, modality: str, other: str, t_us: int) -> Reply | None:
+        other_us = self.waiting_us.pop(other, None)
+        complete = other_us is not None and t_us - other_us <= self.window_us
+        if modality == "speech" and self.fault == "lone-speech":
+            complete = True
+        if modality == "gesture" and self.fault == "one-order":
+            complete = False
+        if not complete:
+            self.waiting_us[modality] = t_us
+            return None
+        return self.reply("set", self.set())
+
+    def get(self) -> bool:
+        note = self.displayed()
+        if note is None or self.hand.note is not None:
+            return False
+        del self.notes[note]
+        self.hand.note = note
+        return True
+
+    def remove(self) -> bool:
+        if self.hand.note is not None:
+            self.hand.note = None
+            return True
+        return self.notes.pop(self.displayed() or 0, None) is not None
+
+    def set(self) -> bool:
+        if self.hand.note is None:
+            return False
+        self.sets += 1
+        if (self.fault, self.sets) != ("lost-note", 2):
+            self.notes[self.hand.note] = self.place
+        self.hand.note = None
+        return True
+
+
+class Memo:
+    def __init__(self, publish: Callable[[str, bytes], object], fault: str | None = None) -> None:
+        self.publish = publish
+        self.fault = fault
+        self.sessions: dict[str, Session] = {}  # by the topic of their replies
+        self.shared_hand = Hand()
+
+    def receive(self, topic: str, payload: bytes) -> None:
+        event = json.loads(payload)
+        out = topic.rsplit("/", 2)[0] + "/out"
+        session, reply = self.sessions.get(out), None
+        if (event["modality"], event["name"]) == ("control", "start"):
+            hand = self.shared_hand if self.fault == "cross-talk" else Hand()
+            session = self.sessions[out] = Session(self.fault, hand)
+            reply = session.reply("ready")
+        elif (event["modality"], event["name"]) == ("control", "stop"):
+            self.sessions.pop(out, None)
+        elif session is not None:
+            reply = session.handle(event["modality"], event["name"], event["t"], event["data"])
+        if session is None or reply is None:
+            return
+        if reply["output"] == "exit":
+            del self.sessions[out]
+        if (self.fault, reply["output"], session.views) == ("slow-view", "view", 3):
+            asyncio.get_running_loop().call_later(1.5, self.publish, out, json.dumps(reply).encode())
+        else:
+            self.publish(out, json.dumps(reply).encode())
+
+
+async def main(broker: str, fault: str | None) -> None:
+    client = AsyncClient(
+        f"memo-{os.getpid()}",
+        username=os.environ.get("TUTTI_BROKER_USERNAME"),
+        password=os.environ.get("TUTTI_BROKER_PASSWORD"),
+        message_delivery="callback",
+        max_write_queue_messages=100_000,
+        max_write_queue_bytes=32 << 20,
+    )
+    memo, lost = Memo(client.publish_nowait, fault), asyncio.Event()
+    client.on_message = lambda message: memo.receive(message.topic, message.payload)
+    client.on_disconnect = lambda error: lost.set()
+    url = urlsplit(broker)
+    secure = url.scheme in ("mqtts", "wss") or None
+    if url.scheme in ("ws", "wss"):
+        await client.connect_ws(broker, ssl=secure)
+    else:
+        await client.connect(url.hostname or "", url.port or 1883, ssl=secure)
+    await client.subscribe("tutti/+/+/in/+")
+    gc.freeze()  # so that a collection looks only at sessions, and does not hold up replies for long
+    await lost.wait()
+    raise SystemExit("the connection to the broker was lost")
+
+
+if __name__ == "__main__":
+    faults = tomllib.loads(Path(__file__).with_name("faults.toml").read_text(encoding="utf-8"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--broker", default=os.environ.get("TUTTI_BROKER", "mqtt://127.0.0.1:1883"))
+    parser.add_argument("--fault", choices=list(faults))
+    arguments = parser.parse_args()
+    asyncio.run(main(arguments.broker, arguments.fault))

@@ -1,0 +1,61 @@
+"""Distances and bearings on WGS84, in metres and in degrees clockwise from true north.
+
+An exact geodesic costs about forty times as much as the mid-latitude formula. Within `_NEAR_M`, and away
+from the poles, the two agree to a centimetre, so the cheap one serves there.
+"""
+
+from math import atan2, cos, degrees, hypot, radians, sin, sqrt
+
+from geographiclib.geodesic import Geodesic
+
+_NEAR_M = 2000.0
+_POLAR_DEG = 80.0
+_EQUATOR_M: float = Geodesic.WGS84.a
+_ECCENTRICITY_SQUARED: float = Geodesic.WGS84.f * (2 - Geodesic.WGS84.f)
+
+
+def turn_between(from_deg: float, to_deg: float) -> float:
+    """The shorter turn from one direction to another, in [-180, 180)."""
+    return (to_deg - from_deg + 180) % 360 - 180
+
+
+def _metres_per_degree(lat: float) -> tuple[float, float]:
+    """Northwards and eastwards."""
+    phi = radians(lat)
+    squeeze = 1 - _ECCENTRICITY_SQUARED * sin(phi) ** 2
+    across = radians(_EQUATOR_M) / sqrt(squeeze)
+    return across * (1 - _ECCENTRICITY_SQUARED) / squeeze, across * cos(phi)
+
+
+def _require_latitude(lat: float) -> None:
+    if not -90 <= lat <= 90:
+        raise ValueError(f"{lat} is not a latitude")
+
+
+def course(lat1: float, lon1: float, lat2: float, lon2: float) -> tuple[float, float]:
+    """The distance to the second place, and the bearing on which to set out."""
+    if abs(lat1) < _POLAR_DEG:
+        middle = (lat1 + lat2) / 2
+        north, east = _metres_per_degree(middle)
+        dlon = turn_between(lon1, lon2)
+        north_m, east_m = (lat2 - lat1) * north, dlon * east
+        if (distance_m := hypot(north_m, east_m)) < _NEAR_M:
+            return distance_m, (degrees(atan2(east_m, north_m)) - dlon * sin(radians(middle)) / 2) % 360
+    _require_latitude(lat1)
+    _require_latitude(lat2)
+    line = Geodesic.WGS84.Inverse(lat1, lon1, lat2, lon2)
+    return line["s12"], line["azi1"] % 360
+
+
+def destination(lat: float, lon: float, bearing_deg: float, distance_m: float) -> tuple[float, float]:
+    if abs(lat) < _POLAR_DEG and abs(distance_m) < _NEAR_M:
+        dlat = dlon = 0.0
+        for _ in range(3):  # the middle of the way depends on its end
+            middle = lat + dlat / 2
+            north, east = _metres_per_degree(middle)
+            direction = radians(bearing_deg + dlon * sin(radians(middle)) / 2)
+            dlat, dlon = distance_m * cos(direction) / north, distance_m * sin(direction) / east
+        return lat + dlat, turn_between(0, lon + dlon)
+    _require_latitude(lat)
+    line = Geodesic.WGS84.Direct(lat, lon, bearing_deg, distance_m)
+    return line["lat2"], line["lon2"]

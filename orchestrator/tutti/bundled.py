@@ -1,0 +1,20 @@
+"""The examples that come with Tutti."""
+
+from pathlib import Path
+
+from tutti.errors import BadInput, did_you_mean
+
+_PACKAGE = Path(__file__).parent
+
+
+def examples() -> dict[str, Path]:
+    # A wheel has them inside the package; a checkout has them at its top.
+    folder = _PACKAGE / "examples" if (_PACKAGE / "examples").is_dir() else _PACKAGE.parents[1] / "examples"
+    return {suite.parent.name: suite.parent for suite in sorted(folder.glob("*/tutti.toml"))}
+
+
+def example(name: str) -> Path:
+    known = examples()
+    if name not in known:
+        raise BadInput(f"unknown example `{name}`; {did_you_mean(name, known) or 'there are ' + ', '.join(known)}")
+    return known[name]

@@ -1,0 +1,35 @@
+"""The `tutti` command. Each subcommand imports what it needs as it runs, so that the others start quickly."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import tutti
+from tutti.cli import check, demo, generate, init, run
+from tutti.errors import BadInput, Exit
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (demo.demo, init.init, check.check, generate.generate, run.run):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"tutti {tutti.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _tutti(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Tests a multimodal application with thousands of simulated users, from one TTT model."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="tutti")
+    except BadInput as error:
+        print(error, file=sys.stderr)
+        sys.exit(Exit.BAD_INPUT)

@@ -1,0 +1,14 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+
+def check(path: Annotated[Path, Argument(help="A model, a suite, or a folder with tutti.toml.")]) -> None:
+    """Report every error in a model or a suite. Needs no broker."""
+    from tutti.cli.models import load_model
+
+    model, _ = load_model(path)
+    warnings = len(model.source.warnings)
+    said = f", with {warnings} warning{'s' * (warnings != 1)}" if warnings else ""
+    print(f"{path}: no errors{said}")

@@ -1,0 +1,51 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tutti import limits
+from tutti.cli import options
+from tutti.errors import Exit
+
+
+def generate(
+    model: Annotated[Path, typer.Argument(help="A model, a suite, or a folder with tutti.toml.")],
+    scenarios: options.Scenarios = 10,
+    seed: options.Seed = None,
+    max_steps: options.MaxSteps = None,
+    json: options.Json = False,
+) -> None:
+    """Print the tasks of each scenario, with no application."""
+    import orjson
+
+    from tutti.cli.models import load_model
+    from tutti_agents.choices import first_seed
+    from tutti_agents.generation import Generator
+
+    compiled, loaded = load_model(model)
+    given = (seed, loaded.suite.run.seed if loaded else None)
+    seed = first_seed(*given)
+    if seed not in given:
+        print(f"seed {seed}", file=sys.stderr)
+    max_steps = max_steps or (loaded.suite.run.max_steps if loaded else limits.DEFAULT_STEPS)
+    generator = Generator(compiled.program, loaded.body() if loaded else None)
+    errors: dict[int, str] = {}
+    for index in range(scenarios or 0):
+        walk = generator.walk(seed, index, max_steps)
+        line: dict[str, object] = {"index": index, "tasks": walk.tasks}
+        note = "  (cut at the limit on steps)" if walk.truncated else ""
+        if walk.waits_for:
+            line["waits_for"] = walk.waits_for
+            note = f"  (waits for {' or '.join(walk.waits_for)})"
+        if walk.error:
+            line["error"] = walk.error.message
+            note = f"  (error: {walk.error.message})"
+            errors.setdefault(walk.error.line, f"{walk.error.message}, first in scenario {index}")
+        sys.stdout.write((orjson.dumps(line).decode() if json else f"{index}: {' '.join(walk.tasks)}{note}") + "\n")
+    for number, message in errors.items():
+        compiled.source.error(compiled.source.whole_line(number), message)
+    if errors:
+        compiled.source.warnings.clear()
+        print(compiled.source.report(), file=sys.stderr)
+        raise typer.Exit(Exit.NO_VERDICT)

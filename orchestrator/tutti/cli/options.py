@@ -1,0 +1,24 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from tutti import limits
+
+Scenarios = Annotated[int | None, Option(metavar="N", min=1, max=limits.SCENARIOS, help="How many simulated users.")]
+Concurrency = Annotated[int | None, Option(metavar="C", min=1, max=limits.CONCURRENCY, help="The most at once.")]
+Workers = Annotated[int | None, Option(metavar="W", min=1, max=limits.WORKERS, help="By default, one a core.")]
+Seed = Annotated[int | None, Option(metavar="S", min=0, max=limits.SEED, help="Gives the same scenarios again.")]
+MaxSteps = Annotated[int | None, Option(metavar="K", min=1, max=limits.STEPS, help="Ends a scenario after K steps.")]
+Broker = Annotated[
+    str | None,
+    Option(metavar="URL", help="mqtt://, mqtts://, ws:// or wss://, or `embedded`. By default, a private broker."),
+]
+NoApp = Annotated[bool, Option("--no-app", help="Do not start the suite's application: it is already running.")]
+Local = Annotated[bool, Option("--local", help="Run in this process, without Ray.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="The run's folder. By default, a new one in tutti-runs/.")]
+Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
+Junit = Annotated[Path | None, Option(metavar="FILE", help="Also write JUnit XML.")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Show every log event on standard error.")]

@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from tutti.cli import options
+
+
+def run(
+    path: Annotated[Path, Argument(help="A suite, or a folder with tutti.toml.")],
+    scenarios: options.Scenarios = None,
+    concurrency: options.Concurrency = None,
+    workers: options.Workers = None,
+    seed: options.Seed = None,
+    max_steps: options.MaxSteps = None,
+    broker: options.Broker = None,
+    no_app: options.NoApp = False,
+    local: options.Local = False,
+    out: options.Out = None,
+    json: options.Json = False,
+    junit: options.Junit = None,
+    verbose: options.Verbose = False,
+) -> None:
+    """Play a model's scenarios to an application, and judge its replies."""
+    from tutti.cli.running import run_and_report
+    from tutti.dispatch.plan import Options
+    from tutti.suite.loading import load_suite
+
+    chosen = Options(scenarios, concurrency, workers, seed, max_steps, broker, no_app, local)
+    run_and_report(load_suite(path), chosen, out=out, json=json, junit=junit, verbose=verbose)

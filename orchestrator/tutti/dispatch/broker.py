@@ -1,0 +1,63 @@
+"""The private broker of a run that was given none."""
+
+import os
+import shutil
+import socket
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tutti.dispatch.process import ManagedProcess
+from tutti.errors import NoVerdict
+
+LOOPBACK = "127.0.0.1"
+EMBEDDED_CONCURRENCY = 400  # scenarios at once that amqtt serves in good time
+_START_S = 30.0
+_MOSQUITTO_CONFIG = """\
+listener {port} {host}
+allow_anonymous true
+persistence false
+set_tcp_nodelay true
+# A full queue drops messages silently, even at QoS 1.
+max_queued_messages 1000000
+max_inflight_messages 0
+connection_messages false
+"""
+
+
+def find_mosquitto() -> str | None:
+    return shutil.which("mosquitto", path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/usr/local/sbin"]))
+
+
+def free_port() -> int:
+    with socket.create_server((LOOPBACK, 0)) as server:
+        return int(server.getsockname()[1])
+
+
+def listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
+
+
+@contextmanager
+def private_broker(mosquitto: str | None, port: int, log: Path, check: Callable[[], None]) -> Iterator[ManagedProcess]:
+    """That Mosquitto, or amqtt if there is none. `check` may raise to give up the wait."""
+    with tempfile.TemporaryDirectory(prefix="tutti-") as folder:
+        command = [sys.executable, "-P", str(Path(__file__).with_name("embedded_broker.py")), str(port)]
+        if mosquitto is not None:
+            config = Path(folder) / "mosquitto.conf"
+            config.write_text(_MOSQUITTO_CONFIG.format(port=port, host=LOOPBACK), encoding="utf-8")
+            command = [mosquitto, "-c", str(config)]
+        with ManagedProcess("the private broker", command, log) as broker:
+            give_up_s = time.monotonic() + _START_S
+            while not listening(port):
+                check()
+                if broker.ending() or time.monotonic() > give_up_s:
+                    raise NoVerdict(
+                        broker.ending() or f"the private broker did not start in {_START_S:g} s (see {log})"
+                    )
+                time.sleep(0.02)
+            yield broker

@@ -1,0 +1,61 @@
+"""How long the managed applications have been ready to run but were given no CPU. Linux keeps this figure."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+_FRESH_S = 0.01
+_FAMILY_EVERY_S = 1.0
+
+
+@dataclass(slots=True)
+class _Thread:
+    ran_s: float
+    counted_s: float
+
+
+class CpuWait:
+    def __init__(self, pids: Sequence[int]) -> None:
+        self._roots = pids
+        self._family: list[int] = []
+        self._family_s = self._read_s = 0.0
+        self._threads: dict[str, _Thread] = {}
+        self._total_s = 0.0
+
+    def total_s(self) -> float | None:
+        """None if there is nothing to measure, or no way to."""
+        if not self._roots or not Path("/proc/self/schedstat").exists():
+            return None
+        now_s = time.monotonic()
+        if now_s - self._family_s > _FAMILY_EVERY_S:
+            self._family, self._family_s = list(self._descendants()), now_s
+        if now_s - self._read_s > _FRESH_S:
+            self._threads = dict(self._read(now_s - self._read_s))
+            self._read_s = now_s
+        return self._total_s
+
+    def _descendants(self) -> Iterator[int]:
+        for pid in self._roots:
+            with contextlib.suppress(psutil.Error):
+                yield from (child.pid for child in psutil.Process(pid).children(recursive=True))
+
+    def _read(self, elapsed_s: float) -> Iterator[tuple[str, _Thread]]:
+        for pid in self._family:
+            with contextlib.suppress(OSError):
+                for entry in list(os.scandir(f"/proc/{pid}/task")):
+                    with contextlib.suppress(OSError, ValueError):  # a thread may end while it is read
+                        yield entry.path, self._update(Path(entry.path), elapsed_s)
+
+    def _update(self, folder: Path, elapsed_s: float) -> _Thread:
+        ran_s, waited_s, _ = (int(figure) / 1e9 for figure in (folder / "schedstat").read_bytes().split())
+        thread = self._threads.get(str(folder)) or _Thread(-1.0, waited_s)
+        # The kernel adds a wait only when it ends, and a starved thread's may not have.
+        if ran_s == thread.ran_s and (folder / "stat").read_bytes().rpartition(b")")[2].split()[0] == b"R":
+            waited_s = thread.counted_s + elapsed_s
+        self._total_s += max(0.0, waited_s - thread.counted_s)
+        return _Thread(ran_s, max(waited_s, thread.counted_s))

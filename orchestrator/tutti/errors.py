@@ -1,0 +1,35 @@
+"""The ways a command can end. Each error's text is what the user reads."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    PASSED = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    NO_VERDICT = 3
+    INTERRUPTED = 130
+
+
+class BadInput(Exception):
+    """The command line, the suite or the model is wrong."""
+
+
+class NoVerdict(Exception):
+    """The run cannot go on, through no fault that a check has shown."""
+
+
+class Interrupted(Exception):
+    pass
+
+
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    by_folded = {each.casefold(): each for each in known}
+    close = get_close_matches(word.casefold()[:100], by_folded, n=1, cutoff=cutoff)
+    return by_folded[close[0]] if close else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str | None:
+    return (close := nearest(word, known)) and f"did you mean `{close}`?"

@@ -1,0 +1,23 @@
+"""Reads the text files that users write."""
+
+from pathlib import Path
+
+from tutti.errors import BadInput
+
+MAX_FILE_BYTES = 4 << 20
+
+
+def read_text(path: Path) -> str:
+    """UTF-8, with or without a byte-order mark, and with any line ending."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE_BYTES + 1)
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path}: this file is not UTF-8 ({error.reason}); save it as UTF-8") from None
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from None
+    if len(text) > MAX_FILE_BYTES:
+        raise BadInput(f"{path}: this file is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    if "\0" in text:
+        raise BadInput(f"{path}: this file is not UTF-8 text (it holds zero bytes); save it as UTF-8")
+    return text

@@ -1,0 +1,1 @@
+"""The TTT language: from a model's text to a program."""

@@ -1,0 +1,68 @@
+"""Collects the Python source of a program's routines. See `tutti_agents.routines` for why it is safe to run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from tutti.language.source import Place, Source
+from tutti_agents.program import Assertion, Routine
+
+
+@dataclass(slots=True)
+class Uses:
+    """What one routine touches."""
+
+    steers: bool = False  # it runs while the next task is being chosen
+    reads_events: bool = False
+    calls: set[Routine] = field(default_factory=set)
+
+
+class Code:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._depth = 0
+        self.lines: list[str] = []
+        self.model_lines: list[int] = []
+        self.constants: dict[str, int] = {}
+        self.assertions: list[Assertion] = []
+        self.uses: dict[Routine, Uses] = {}
+
+    def new_routine(self, *, steers: bool = False) -> Routine:
+        name = f"r{len(self.uses)}"
+        self.uses[name] = Uses(steers)
+        return name
+
+    def text(self, value: str) -> str:
+        """Source for a text, with none of the text in it."""
+        return f"K[{self.constants.setdefault(str(value), len(self.constants))}]"
+
+    def write(self, place: Place, line: str) -> None:
+        self.lines.append(" " * self._depth + line)
+        self.model_lines.append(self._source.line_of(place))
+
+    @contextmanager
+    def suite(self, place: Place, header: str) -> Iterator[None]:
+        self.write(place, f"{header}:")
+        self._depth += 1
+        written = len(self.lines)
+        yield
+        if len(self.lines) == written:
+            self.write(place, "pass")
+        self._depth -= 1
+
+    @contextmanager
+    def define(self, place: Place, routine: Routine, parameters: tuple[str, ...] = ()) -> Iterator[None]:
+        with self.suite(place, f"def {routine}({', '.join(('s', *parameters))})"):
+            self.write(place, "v = s.variables")
+            yield
+
+    def steered_by_events(self) -> bool:
+        pending = [name for name, uses in self.uses.items() if uses.steers]
+        reached = set(pending)
+        while pending:
+            uses = self.uses[pending.pop()]
+            if uses.reads_events:
+                return True
+            pending += uses.calls - reached
+            reached |= uses.calls
+        return False

@@ -1,0 +1,275 @@
+"""Checks an expression's types, and writes it as Python."""
+
+import math
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from lark import Token
+
+from tutti.errors import did_you_mean
+from tutti.language.scope import Scope
+from tutti.language.source import Node, Place
+from tutti.language.value_types import ANY, BOOL, FLOAT, INT, NULL, NUMBERS, STRING, Type, common
+from tutti.language.words import fold, seconds, unquote
+from tutti_agents.library import BUILTINS, Builtin
+from tutti_agents.operations import MAX_INT
+
+_ORDERINGS = {"<": "less", "<=": "at_most", ">": "greater", ">=": "at_least"}
+_FOLDS: dict[str, Callable[[float, float], float]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "%": operator.mod,
+}
+_BODY = {"lat": "lat", "lon": "lon", "heading": "heading_deg"}
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    code: str
+    type: Type
+    constant: float | None = None  # a number known before the model runs
+
+
+_UNKNOWN = Value("None", ANY)  # stands for what has been reported as wrong, and causes no second error
+
+
+def _constant(number: float) -> Value:
+    return Value(f"({number!r})" if number < 0 else repr(number), INT if isinstance(number, int) else FLOAT, number)
+
+
+class Expressions:
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self._model = scope.model
+        self._source = scope.model.source
+        self._text_of = scope.model.code.text
+        self.reads: dict[str, str] = {}  # the variables and fields met so far: as written, and as Python
+
+    def value(self, node: Node) -> Value:
+        value: Value = getattr(self, f"_{node.data}")(node, *node.children)
+        return value
+
+    def condition(self, node: Node) -> str:
+        value = self.value(node)
+        if value.type not in (BOOL, ANY):
+            fix = f"compare it, as in `{self._source.quote(node)[:40]} <> 0`" if value.type in NUMBERS else None
+            self._source.error(node, f"a condition must be true or false, and this is {value.type}", fix)
+        return value.code
+
+    def numeric(self, node: Node) -> Value:
+        return self._as_number(node, self.value(node))
+
+    def converted(self, node: Node, target: Type, holder: str) -> str:
+        """The value, fit to be stored in `holder`."""
+        value = self.value(node)
+        if common(value.type, target) is None:
+            self._source.error(node, f"{holder} is {target}, and this is {value.type}")
+        elif target.element == INT and value.type.element == FLOAT:
+            self._source.warn(node, f"{holder} is {target}, so the fraction is dropped", "use `round(...)`, or a float")
+        if target == ANY or (target.size is None and value.type in (target, NULL)):
+            return value.code
+        if target.size is None:
+            return f"to_{target.name}({value.code})"
+        return f"to_array({value.code}, {target.size}, to_{target.name})"
+
+    def position(self, node: Node, array: Type) -> str:
+        index = self.numeric(node)
+        if array.size is not None and index.constant is not None and index.constant not in range(array.size):
+            self._source.error(
+                node, f"index {index.constant} is outside the array", f"it goes from 0 to {array.size - 1}"
+            )
+        return index.code
+
+    def _as_number(self, place: Place, value: Value) -> Value:
+        if value.type == ANY:
+            return Value(f"number({value.code})", ANY)
+        if value.type not in NUMBERS:
+            self._source.error(place, f"a number is needed here, and this is {value.type}")
+            return _UNKNOWN
+        return value
+
+    def _read(self, node: Node, value: Value) -> Value:
+        self.reads[self._source.quote(node)] = value.code
+        return value
+
+    # One method for each kind of node in the grammar.
+
+    def _number(self, node: Node, digits: Token) -> Value:
+        if not math.isfinite(float(digits)) or (digits.isdigit() and int(digits.lstrip("0") or 0) > MAX_INT):
+            self._source.error(node, "this number is too large")
+            return _UNKNOWN
+        return _constant(int(digits.lstrip("0") or 0) if digits.isdigit() else float(digits))
+
+    def _duration(self, node: Node, duration: Token) -> Value:
+        return _constant(min(seconds(duration), float(MAX_INT)))
+
+    def _text(self, node: Node, quoted: Token) -> Value:
+        return Value(self._text_of(unquote(quoted)), STRING)
+
+    def _true(self, node: Node) -> Value:
+        return Value("True", BOOL)
+
+    def _false(self, node: Node) -> Value:
+        return Value("False", BOOL)
+
+    def _null(self, node: Node) -> Value:
+        return Value("None", NULL)
+
+    def _parenthesised(self, node: Node, inner: Node) -> Value:
+        return self.value(inner)
+
+    def _variable(self, node: Node, name: Token) -> Value:
+        if fold(name) != "reply":
+            variable = self.scope.variable(name)
+            return self._read(node, Value(variable.slot, variable.type))
+        if not self.scope.has_reply:
+            self._source.error(name, "`reply` exists only in a handler", "copy what you need to a variable in `on ...`")
+        return self._read(node, Value("s.reply", ANY))
+
+    def _array(self, node: Node, *elements: Node) -> Value:
+        values = [self.value(element) for element in elements]
+        kind = self._common(node, values)
+        if kind.size is not None:
+            self._source.error(node, "an array cannot hold arrays")
+        return Value(f"[{', '.join(value.code for value in values)}]", Type(kind.name, len(values)))
+
+    def _index(self, node: Node, holder: Node, index: Node) -> Value:
+        array = self.value(holder)
+        if array.type == ANY:
+            return Value(f"member({array.code}, {self.value(index).code})", ANY)
+        if array.type.size is None:
+            self._source.error(holder, f"only an array can be indexed, and this is {array.type}")
+            return _UNKNOWN
+        return Value(f"element({array.code}, {self.position(index, array.type)})", array.type.element)
+
+    def _field(self, node: Node, holder: Node, name: Token) -> Value:
+        if holder.data == "variable" and fold(holder.children[0]) != "reply":
+            return self._read(node, self._sent_field(holder.children[0], name))
+        earlier = dict(self.reads)
+        whole = self.value(holder)
+        if whole.type != ANY:
+            self._source.error(holder, f"only a reply and an event have fields, and this is {whole.type}")
+        key = self._text_of(name)
+        value = Value(f"s.reply.get({key})" if whole.code == "s.reply" else f"member({whole.code}, {key})", ANY)
+        if holder.data not in ("variable", "field"):
+            return value
+        self.reads = earlier  # a failure shows the field, and not all that holds it
+        return self._read(node, value)
+
+    def _sent_field(self, owner: Token, name: Token) -> Value:
+        self.scope.uses.reads_events = True
+        known = self._model.event(owner)
+        if known is None and fold(owner) != "body":
+            self._model.events.unknown(owner, "only `reply`, `body` and events have fields", ("reply", "body"))
+            return _UNKNOWN
+        fields = known.fields if known else dict.fromkeys(_BODY, FLOAT)
+        field = name if name in fields else next((each for each in fields if fold(each) == fold(name)), None)
+        if field is None:
+            fix = did_you_mean(name, fields) or f"it has {', '.join(fields) or 'none'}"
+            self._source.error(name, f"`{owner}` has no field `{name}`", fix)
+            return _UNKNOWN
+        if known is None:
+            return Value(f"s.body.{_BODY[field]}", FLOAT)
+        return Value(f"member(s.sent.get({self._text_of(known.event.label)}), {self._text_of(field)})", fields[field])
+
+    def _negative(self, node: Node, inner: Node) -> Value:
+        value = self.numeric(inner)
+        return Value(f"(-{value.code})", value.type) if value.constant is None else _constant(-value.constant)
+
+    def _arithmetic(self, node: Node, left_node: Node, sign_node: Node, right_node: Node) -> Value:
+        sign, left, right = str(sign_node.children[0]), self.value(left_node), self.value(right_node)
+        if sign == "+" and STRING in (left.type, right.type):
+            return Value(f"join({left.code}, {right.code})", STRING)
+        if sign == "+" and ANY in (left.type, right.type):
+            return Value(f"add({left.code}, {right.code})", ANY)
+        left, right = self._as_number(left_node, left), self._as_number(right_node, right)
+        if left.constant is not None and right.constant:
+            folded = _FOLDS[sign](left.constant, right.constant)
+            if abs(folded) <= MAX_INT:
+                return _constant(folded)
+        kind = FLOAT if sign == "/" else common(left.type, right.type) or ANY
+        if sign == "*" and float not in (type(left.constant), type(right.constant)):
+            return Value(f"multiply({left.code}, {right.code})", kind)
+        return Value(f"({left.code} {sign} {right.code})", kind)
+
+    def _comparison(self, node: Node, left_node: Node, sign_node: Node, right_node: Node) -> Value:
+        sign, left, right = str(sign_node.children[0]), self.value(left_node), self.value(right_node)
+        kind = common(left.type, right.type)
+        if kind is None:
+            self._source.error(node, f"{left.type} and {right.type} cannot be compared")
+        elif sign in _ORDERINGS and (kind not in (*NUMBERS, STRING, ANY) or NULL in (left.type, right.type)):
+            self._source.error(node, f"`{sign}` compares numbers or texts", "use `=` or `<>`")
+        if sign in _ORDERINGS:
+            return Value(f"{_ORDERINGS[sign]}({left.code}, {right.code})", BOOL)
+        same = f"equal({left.code}, {right.code})" if kind == ANY else f"({left.code} == {right.code})"
+        return Value(same if sign in ("=", "==") else f"(not {same})", BOOL)
+
+    def _negation(self, node: Node, _: Token, inner: Node) -> Value:
+        return Value(f"(not {self.condition(inner)})", BOOL)
+
+    def _conjunction(self, node: Node, *parts: Node) -> Value:
+        return Value(f"(True if {' and '.join(map(self.condition, parts))} else False)", BOOL)
+
+    def _expression(self, node: Node, *parts: Node) -> Value:
+        return Value(f"(True if {' or '.join(map(self.condition, parts))} else False)", BOOL)
+
+    def _call(self, node: Node, name: Token, *arguments: Node) -> Value:
+        value = self.call(node)
+        if value.type == NULL and (function := self._model.functions.get(name)) and function.result is None:
+            self._source.error(node, f"`{name}` returns nothing", "give it `returns(result: int)` or the like")
+            return _UNKNOWN
+        return value
+
+    def call(self, node: Node) -> Value:
+        """A model's own function hides a built-in one, so that a new built-in breaks no model."""
+        name, *arguments = node.children
+        if function := self._model.functions.get(name):
+            names = [str(parameter) for parameter, _ in function.parameters]
+            if not self._arity_fits(node, names, len(names), len(names)):
+                return _UNKNOWN
+            self.scope.uses.calls.add(function.routine)
+            given = [
+                self.converted(argument, kind, f"`{parameter}` of `{name}`")
+                for argument, (parameter, kind) in zip(arguments, function.parameters, strict=True)
+            ]
+            return Value(
+                f"{function.routine}({', '.join(('s', *given))})", function.result[1] if function.result else NULL
+            )
+        if fold(name) in BUILTINS:
+            return self._builtin(node, fold(name), BUILTINS[fold(name)], arguments)
+        self._model.functions.unknown(name, also=BUILTINS)
+        for argument in arguments:
+            self.value(argument)
+        return _UNKNOWN
+
+    def _builtin(self, node: Node, name: str, builtin: Builtin, arguments: list[Node]) -> Value:
+        count, names = len(builtin.parameters), [*builtin.parameters, *["..."] * builtin.variadic]
+        if not self._arity_fits(node, names, count - builtin.optional, math.inf if builtin.variadic else count):
+            return _UNKNOWN
+        values = [self.numeric(argument) if builtin.numeric else self.value(argument) for argument in arguments]
+        if builtin.result == "like arguments":
+            kind = self._common(node, values)
+        else:  # `round` gives a fraction only when told how many digits to keep
+            kind = INT if builtin.result == "int" and not (builtin.optional and len(values) == count) else FLOAT
+        given = ["s"] * builtin.stateful + [value.code for value in values]
+        return Value(f"builtin_{name}({', '.join(given)})", kind)
+
+    def _arity_fits(self, node: Node, parameters: list[str], least: int, most: float) -> bool:
+        name, given = node.children[0], len(node.children) - 1
+        if not least <= given <= most:
+            count = f"{least}" if least == most else f"{least} or {'more' if most == math.inf else most}"
+            problem = f"`{name}` takes {count} argument{'s' * (count != '1')}, not {given}"
+            self._source.error(node, problem, f"write `{name}({', '.join(parameters)})`")
+        return least <= given <= most
+
+    def _common(self, node: Node, values: list[Value]) -> Type:
+        kind = NULL
+        for value in values:
+            if (wider := common(kind, value.type)) is None:
+                self._source.error(node, f"these must be of one type, not {kind} and {value.type}")
+                return ANY
+            kind = wider
+        return kind

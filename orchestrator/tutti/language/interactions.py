@@ -1,0 +1,112 @@
+"""Compiles what an `interaction` sends, and what must follow."""
+
+from dataclasses import replace
+
+from lark import Token
+
+from tutti.errors import did_you_mean
+from tutti.language import numbers
+from tutti.language.scope import Model
+from tutti.language.settings import compile_settings
+from tutti.language.source import Node
+from tutti.language.words import fold, unquote
+from tutti_agents.program import Event, Form, Interaction, Number, Routine, Settings, Timing
+from tutti_agents.protocol import READY
+from tutti_simulators.catalogue import SIMULATORS
+
+_FORMS = [form for form in Form if form is not Form.PLAIN]
+_REDUNDANT_CHANCE = 0.5
+
+
+class Interactions:
+    def __init__(self, model: Model, settings: Settings) -> None:
+        self._model = model
+        self._source = model.source
+        self._settings = settings
+        self.outputs = {READY: READY}  # by folded name, the spelling that the wire must have
+
+    def output(self, name: Token) -> str:
+        """The first spelling counts. A name in quotes is exact, and may hold any character."""
+        return unquote(name) if name.type == "TEXT" else self.outputs.setdefault(fold(name), str(name))
+
+    def compile(self, name: Token, node: Node) -> Interaction:
+        _, sends, answer, *clauses = node.children
+        line = self._source.line_of(name)
+        overrides = [setting for clause in clauses if clause.data == "overrides" for setting in clause.children]
+        task = Interaction(
+            name=str(name),
+            line=line,
+            form=Form.PLAIN,
+            events=(Event(str(name), line, "task", str(name)),),
+            output=self.output(answer.children[0]) if answer and answer.data == "output" else None,
+            silent=answer is not None and answer.data == "nothing",
+            settings=compile_settings(self._model, overrides, self._settings),
+        )
+        if sends is not None and sends.data == "lone":
+            task = replace(task, events=self._events(sends.children))
+        elif sends is not None:
+            task = self._fusion(task, sends)
+        return replace(task, when=self._availability(task, node, [c for c in clauses if c.data == "when"]))
+
+    def _events(self, names: list[Token]) -> tuple[Event, ...]:
+        found = []
+        for name in names:
+            if known := self._model.event(name):
+                found.append(known.event)
+            else:
+                self._model.unknown_event(name)
+        return tuple(found)
+
+    def _fusion(self, task: Interaction, node: Node) -> Interaction:
+        word, *operands, timing = node.children
+        events = self._events([operand.children[1] for operand in operands])
+        if fold(word) not in _FORMS:
+            fix = did_you_mean(word, _FORMS) or f"the forms are {', '.join(_FORMS)}"
+            if fold(word) in SIMULATORS:
+                fix = f'declare `event E = {fold(word)}("...");` and use `E` here'
+            self._source.error(word, f"unknown form of fusion `{word}`", fix)
+            return task
+        form = Form(fold(word))
+        if timing is not None and form is not Form.REDUNDANT:
+            self._source.error(timing, f"`{timing}` applies only to `redundant`", "delete it")
+        if len(operands) < 2 and form in (Form.REDUNDANT, Form.COMPLEMENTARY):
+            self._source.error(node, f"`{form}` needs two events or more", "for one, write `interaction a = E -> o;`")
+        for position, operand in enumerate(operands):
+            self._check_operand(form, position, operand)
+        if len({event.label for event in events}) < len(events):
+            self._source.error(node, "an event is named twice here", "declare a second event, or keep one")
+        timing = Timing(fold(timing)) if timing else Timing.ANY
+        return replace(task, form=form, events=events, weights=self._weights(form, node, operands), timing=timing)
+
+    def _check_operand(self, form: Form, position: int, operand: Node) -> None:
+        negated, name, probability = operand.children
+        if negated and form is not Form.ASSIGNED:
+            self._source.error(negated, "`not` applies only in `assigned`", "delete it")
+        elif form is Form.ASSIGNED and bool(negated) != bool(position):
+            self._source.error(operand, "`assigned` names the one event that acts first", "write `assigned(E, not E2)`")
+        if probability is not None and form not in (Form.EQUIVALENT, Form.REDUNDANT):
+            self._source.error(
+                probability, "nothing is drawn with this `@`", f"`{form}` always sends `{name}` the same way"
+            )
+
+    def _weights(self, form: Form, node: Node, operands: list[Node]) -> tuple[Number | None, ...]:
+        if form not in (Form.EQUIVALENT, Form.REDUNDANT):
+            return ()
+        default = _REDUNDANT_CHANCE if form is Form.REDUNDANT else None
+        given = [operand.children[2] for operand in operands]
+        weights = tuple(default if each is None else numbers.probability(self._model, each) for each in given)
+        if form is Form.EQUIVALENT:
+            numbers.check_sum(self._model, node, weights)
+        return weights
+
+    def _availability(self, task: Interaction, node: Node, conditions: list[Node]) -> Routine | None:
+        """Its `when`, and that at least one of its events can be drawn."""
+        routine, expressions = numbers.steering(self._model)
+        tests = [expressions.condition(condition.children[0]) for condition in conditions]
+        if task.weights and all(isinstance(weight, str) or weight == 0 for weight in task.weights):
+            tests.append(f"({' or '.join(f'{w}(s)' if isinstance(w, str) else 'False' for w in task.weights)})")
+        if not tests:
+            return None
+        with self._model.code.define(node, routine):
+            self._model.code.write(conditions[0] if conditions else node, f"return {' and '.join(tests)}")
+        return routine

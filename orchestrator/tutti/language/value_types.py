@@ -1,0 +1,56 @@
+"""The types of TTT's values. A value of any type may also be null."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    name: str
+    size: int | None = None  # of an array of `name`
+
+    def __str__(self) -> str:
+        return self.name if self.size is None else f"{self.name}[{self.size}]"
+
+    @property
+    def element(self) -> "Type":
+        return Type(self.name)
+
+
+INT = Type("int")
+FLOAT = Type("float")
+BOOL = Type("bool")
+STRING = Type("string")
+NULL = Type("null")
+ANY = Type("any")  # known only when the model runs: what the application sent, or the result of an error
+
+NUMBERS = (INT, FLOAT)
+TYPE_NAMES = {
+    **dict.fromkeys(("short", "int", "integer", "long"), INT),
+    "float": FLOAT,
+    "bool": BOOL,
+    **dict.fromkeys(("char", "string"), STRING),
+}
+OF_PYTHON: dict[type, Type] = {int: INT, float: FLOAT, str: STRING}
+MAX_ARRAY = 10_000
+
+
+def common(one: Type, other: Type) -> Type | None:
+    """A type that holds values of both, if they are alike enough to be compared."""
+    if ANY in (one, other):
+        return ANY
+    if NULL in (one, other):
+        return other if one == NULL else one
+    if one.size != other.size:
+        return None
+    if one.size is not None:
+        element = common(one.element, other.element)
+        return element and Type(element.name, one.size)
+    if one in NUMBERS and other in NUMBERS:
+        return one if one == other else FLOAT
+    return one if one == other else None
+
+
+def first_value(kind: Type) -> str:
+    """As Python source."""
+    single = {BOOL: "False", STRING: "''"}.get(kind.element, "0")
+    return single if kind.size is None else f"[{single}] * {kind.size}"

@@ -1,0 +1,47 @@
+"""JUnit XML: a test case for each task and property, and one for the run as a whole."""
+
+import re
+from pathlib import Path
+from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
+
+from tutti.errors import BadInput
+from tutti.results.console import error_details, finding_details, finding_title
+from tutti.results.stream import Reporter
+from tutti.results.summary import Summary
+
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+def _legal(text: str) -> str:
+    return _NOT_XML.sub("\ufffd", text)
+
+
+class Junit(Reporter):
+    def __init__(self, path: Path) -> None:
+        """Finds out now, and not after hours, whether the file can be written."""
+        self._path = path
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(b"")
+        except OSError as error:
+            raise BadInput(f"cannot write {path}: {error.strerror}") from None
+
+    def end(self, summary: Summary) -> None:
+        model = _legal(summary.setup.model)
+        suite = Element("testsuite", name=model, time=str(summary.wall_s))
+        SubElement(SubElement(suite, "properties"), "property", name="seed", value=str(summary.seed))
+        for checks in summary.checks:
+            case = SubElement(suite, "testcase", classname=f"{model}.{checks.task}", name=checks.property)
+            if found := [f for f in summary.findings if (f.task, f.property) == (checks.task, checks.property)]:
+                failure = SubElement(case, "failure", type=checks.property, message=_legal(found[0].message))
+                failure.text = _legal("\n\n".join("\n".join((finding_title(f), *finding_details(f))) for f in found))
+        whole = SubElement(suite, "testcase", classname=model, name="the run reaches a verdict")
+        if summary.reason is not None:
+            error = SubElement(whole, "error", message=_legal(summary.reason))
+            error.text = _legal("\n\n".join("\n".join(error_details(each)) for each in summary.errors))
+        for attribute, tag in (("tests", "testcase"), ("failures", "*/failure"), ("errors", "*/error")):
+            suite.set(attribute, str(len(suite.findall(tag))))
+        root = Element("testsuites", suite.attrib)
+        root.append(suite)
+        indent(root)
+        ElementTree(root).write(self._path, encoding="utf-8", xml_declaration=True)

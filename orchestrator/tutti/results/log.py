@@ -1,0 +1,77 @@
+"""The run as structlog events: all of them in the run's folder, and the notable ones on standard error."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import structlog
+from structlog.typing import EventDict
+
+from tutti.results.findings import finding_key
+from tutti.results.stream import Batch, Reporter
+from tutti.results.summary import Setup, Summary
+from tutti.results.tally import Tally
+from tutti_agents.messages import Result, Verdict
+
+
+class Log(Reporter):
+    """Of passing scenarios only each worker's first is logged. With `verbose` all are, and every event is shown."""
+
+    def __init__(self, path: Path, setup: Setup, show: Callable[[str], None], *, verbose: bool) -> None:
+        self._file = path.open("w", encoding="utf-8")
+        self._show = show
+        self._verbose = verbose
+        self._line = structlog.dev.ConsoleRenderer(colors=False, pad_event_to=0, sort_keys=False)
+        self._seen: set[object] = set()
+        self._log: Any = structlog.wrap_logger(
+            structlog.WriteLogger(self._file),
+            processors=[
+                structlog.processors.add_log_level,
+                structlog.processors.TimeStamper(fmt="iso"),
+                self._show_notable,
+                structlog.processors.JSONRenderer(ensure_ascii=False),
+            ],
+            wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
+        ).bind(run=setup.run)
+
+    def begin(self, setup: Setup) -> None:
+        self._log.info("run_started", **setup.model_dump(exclude={"run"}))
+
+    def record(self, batch: Batch, tally: Tally) -> None:
+        log = self._log.bind(worker=batch.worker)
+        if self._first(("started", batch.worker)):
+            log.info("worker_started")
+        if batch.report.held_back_s and self._first(("held back", batch.worker, int(tally.elapsed_s() // 60))):
+            log.info("admission_held_back", active=batch.report.active, limit=batch.report.limit)
+        for result in batch.retried:
+            log.info("scenario_retried", scenario=result.job.scenario, session=result.session, cause=result.cause)
+        for result in batch.final:
+            if result.verdict is not Verdict.PASSED or self._verbose or self._first(("passed", batch.worker)):
+                self._scenario(log.bind(scenario=result.job.scenario, session=result.session), result)
+
+    def end(self, summary: Summary) -> None:
+        self._log.info("run_ended", verdict=summary.verdict, reason=summary.reason, **summary.scenarios.model_dump())
+        self._file.close()
+
+    def _scenario(self, log: Any, result: Result) -> None:
+        if (violation := result.violation) is not None:
+            say = log.warning if self._first(finding_key(violation)) else log.info
+            say("scenario_failed", property=str(violation.property), task=violation.task, line=violation.line)
+        elif result.verdict is Verdict.ERRORED:
+            say = log.warning if self._first(("error", result.line)) else log.info
+            say("scenario_errored", line=result.line, cause=result.cause)
+        elif result.verdict is Verdict.INCONCLUSIVE:
+            log.info("scenario_inconclusive", cause=result.cause)
+        else:
+            log.info("scenario_passed", tasks=len(result.tasks))
+
+    def _first(self, key: object) -> bool:
+        new = key not in self._seen
+        self._seen.add(key)
+        return new
+
+    def _show_notable(self, logger: object, level: str, event: EventDict) -> EventDict:
+        if self._verbose or level == "warning":
+            self._show(self._line(logger, level, dict(event)))
+        return event

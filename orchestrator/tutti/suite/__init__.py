@@ -1,0 +1,1 @@
+"""`tutti.toml`: which model to run, against what, and how."""

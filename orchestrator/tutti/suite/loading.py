@@ -1,0 +1,119 @@
+"""Reads a suite and its model, and reports all that is wrong with either."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from tutti.errors import BadInput, did_you_mean, nearest
+from tutti.files import read_text
+from tutti.language.compiler import Compiled, compile_file
+from tutti.language.source import printable
+from tutti.suite.schema import Suite
+from tutti_simulators.body import Body
+
+SUITE_FILE = "tutti.toml"
+_PLAINER = {
+    "missing": "this key is required",
+    "model_type": "this must be a table",
+    "dict_type": "this must be a table",
+    "path_type": "this must be a file's name, in quotes",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    path: Path
+    text: str
+    suite: Suite
+    model: Compiled
+
+    def body(self) -> Body:
+        return Body(*self.suite.body.start, self.suite.body.heading % 360)
+
+
+def load_suite(path: Path) -> Loaded:
+    if path.is_dir():
+        path = path / SUITE_FILE
+        if not path.exists():
+            raise BadInput(f"{path.parent} has no {SUITE_FILE}; `tutti init DIR` writes one to start from")
+    elif path.suffix.lower() == ".ttt":
+        raise BadInput(
+            f'{path} is a model, and a run needs a suite: a {SUITE_FILE} with the line model = "{path.name}"'
+        )
+    text = read_text(path)
+    try:
+        tables = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path}: error: this is not valid TOML: {error}") from None
+    try:
+        suite = Suite.model_validate(tables, context={"folder": path.parent})
+    except ValidationError as error:
+        problems = [_describe(path, text, each) for each in error.errors()[:100]]
+        raise BadInput("\n".join([*problems, *_model_errors(path.parent, tables.get("model"))])) from None
+    return Loaded(path, text, suite, compile_file(suite.model))
+
+
+def _model_errors(folder: Path, model: object) -> Iterator[str]:
+    if isinstance(model, str) and (folder / model).is_file():
+        try:
+            compile_file(folder / model)
+        except BadInput as error:
+            yield f"\n{error}"
+
+
+def _describe(path: Path, text: str, error: ErrorDetails) -> str:
+    """Never with the value, which may be a secret that was put in the wrong place."""
+    keys = [part for part in error["loc"] if isinstance(part, str)]
+    if error["type"] == "extra_forbidden":
+        problem = f"unknown key `{'.'.join(keys)}`; {_suggestion(keys)}"
+    else:
+        said = error["msg"].removeprefix("Value error, ").replace("Input should be", "this must be")
+        problem = f"`{'.'.join(keys)}`: {_PLAINER.get(error['type'], said)}"
+    line = _line_of(text, keys)
+    return printable(f"{path}{f':{line}' if line else ''}: error: {problem}")
+
+
+def _tables(model: type[BaseModel], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], list[str]]]:
+    """Each table with its keys. `*` stands for a name that the user chooses."""
+    yield path, list(model.model_fields)
+    for name, field in model.model_fields.items():
+        kind: Any = field.annotation
+        inner = (*path, name)
+        if get_origin(kind) is dict:
+            kind, inner = get_args(kind)[1], (*inner, "*")
+        if isinstance(kind, type) and issubclass(kind, BaseModel):
+            yield from _tables(kind, inner)
+
+
+def _suggestion(keys: list[str]) -> str:
+    *table, key = keys
+    if key.lower() in ("password", "username", "user"):
+        return "credentials come from the environment: see `mqtt.username_env` and `mqtt.password_env`"
+    tables = dict(_tables(Suite))
+    known = next(
+        known
+        for path, known in tables.items()
+        if len(path) == len(table) and all(want in ("*", got) for want, got in zip(path, table, strict=True))
+    )
+    for path, others in tables.items():
+        if key in others:
+            return (
+                f"it belongs under [{'.'.join(path).replace('*', 'NAME')}]" if path else "it belongs above every table"
+            )
+    return did_you_mean(key, known) or f"the nearest known key is `{nearest(key, known, cutoff=0)}`"
+
+
+def _line_of(text: str, keys: list[str]) -> int | None:
+    """tomllib keeps no places, so this follows the keys down the text."""
+    at = None
+    for key in keys:
+        pattern = re.compile(rf"^[^#\n]*?(?<![\w-])(?P<key>{re.escape(key)})[\"']?[ \t]*[=.\]]", re.MULTILINE)
+        if found := pattern.search(text, text.rfind("\n", 0, at or 0) + 1):
+            at = found.start("key")
+    return None if at is None else text.count("\n", 0, at) + 1

@@ -1,0 +1,139 @@
+"""The keys of a suite. `docs/suite.md` says what each one means."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from tutti import limits
+from tutti.errors import did_you_mean
+from tutti.language.words import seconds
+from tutti_agents.transport.endpoint import Endpoint
+
+EMBEDDED = "embedded"
+PLACEHOLDERS = ("broker.host", "broker.port", "broker.url", "python")
+PLACEHOLDER = re.compile(r"\{(python|broker\.\w+)\}")
+
+
+def _existing_file(path: Path, info: ValidationInfo) -> Path:
+    found: Path = (info.context or {}).get("folder", Path()) / path.expanduser()
+    if not found.is_file():
+        fix = did_you_mean(found.name, [each.name for each in found.parent.glob(f"*{found.suffix}")][:1000])
+        raise ValueError(f"there is no file {found}" + (f"; {fix}" if fix else ""))
+    return found
+
+
+def _duration(value: Any) -> float:
+    return seconds(str(value))
+
+
+def _words(command: Any) -> Any:
+    try:
+        return shlex.split(command) if isinstance(command, str) else command
+    except ValueError:
+        raise ValueError("a quote in the command is not closed") from None
+
+
+File = Annotated[Path, AfterValidator(_existing_file)]
+Seconds = Annotated[float, BeforeValidator(_duration), Field(gt=0)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Run(Table):
+    scenarios: StrictInt = Field(default=100, ge=1, le=limits.SCENARIOS)
+    concurrency: StrictInt = Field(default=100, ge=1, le=limits.CONCURRENCY)
+    workers: StrictInt | None = Field(default=None, ge=1, le=limits.WORKERS)
+    seed: StrictInt | None = Field(default=None, ge=0, le=limits.SEED)
+    max_steps: StrictInt = Field(default=limits.DEFAULT_STEPS, ge=1, le=limits.STEPS)
+    retries: StrictInt = Field(default=1, ge=0, le=100)
+    ready_timeout: Seconds = 12.0
+
+
+class Mqtt(Table):
+    broker: str | None = None
+    client: Literal["auto", "aiomqtt", "mqttium"] = "auto"
+    connection: Literal["pooled", "per-scenario"] = "pooled"
+    connections: StrictInt = Field(default=1, ge=1, le=64)
+    qos: Literal[0, 1, 2] = 0
+    version: Annotated[Literal["3.1.1", "5"], BeforeValidator(str)] = "3.1.1"
+    username_env: str = "TUTTI_BROKER_USERNAME"
+    password_env: str = "TUTTI_BROKER_PASSWORD"
+    ca_file: File | None = None
+    cert_file: File | None = None
+    key_file: File | None = None
+    echo_topic: str = "tutti-echo"
+
+    @field_validator("broker")
+    @classmethod
+    def _holds_no_secret(cls, url: str | None) -> str | None:
+        if url not in (None, EMBEDDED) and Endpoint.parse(url or "").username is not None:
+            raise ValueError("credentials do not belong in a file; set TUTTI_BROKER_USERNAME and TUTTI_BROKER_PASSWORD")
+        return url
+
+    @field_validator("username_env", "password_env")
+    @classmethod
+    def _names_a_variable(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z_]\w*", name):
+            raise ValueError("this takes the name of an environment variable, not its value")
+        return name
+
+    @field_validator("echo_topic")
+    @classmethod
+    def _is_a_topic(cls, topic: str) -> str:
+        if not re.fullmatch(r"[^#+$\0][^#+\0]{0,200}", topic):
+            raise ValueError("this is a topic, with no `#` or `+`, and no `$` at its start")
+        return topic
+
+    @model_validator(mode="after")
+    def _key_has_certificate(self) -> Self:
+        if self.key_file and not self.cert_file:
+            raise ValueError("`key_file` needs `cert_file`")
+        return self
+
+
+class Application(Table):
+    command: Annotated[list[str], BeforeValidator(_words), Field(min_length=1)]
+
+    @field_validator("command")
+    @classmethod
+    def _placeholders_are_known(cls, words: list[str]) -> list[str]:
+        for name in (name for word in words for name in PLACEHOLDER.findall(word)):
+            if name not in PLACEHOLDERS:
+                raise ValueError(
+                    f"unknown placeholder `{{{name}}}`; {did_you_mean(name, PLACEHOLDERS) or 'see the manual'}"
+                )
+        return words
+
+
+class BodyStart(Table):
+    start: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] = (45.1934, 5.7680)
+    heading: float = 0.0
+
+
+class Suite(Table):
+    model: File
+    run: Run = Run()
+    mqtt: Mqtt = Mqtt()
+    app: dict[str, Application] = {}
+    body: BodyStart = BodyStart()
+
+    @field_validator("app", mode="before")
+    @classmethod
+    def _one_application_needs_no_name(cls, tables: Any) -> Any:
+        unnamed = isinstance(tables, dict) and any(not isinstance(value, dict) for value in tables.values())
+        return {"app": tables} if unnamed else tables
