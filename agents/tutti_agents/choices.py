@@ -1,7 +1,9 @@
 """Every random decision of a scenario, drawn from separate seeded streams and recorded."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from enum import IntEnum
+from itertools import accumulate
 from random import Random
 
 
@@ -41,14 +43,11 @@ class Choices:
 
     def pick(self, weights: Sequence[float]) -> int:
         """An index, in proportion to the weights, of which at least one is above 0."""
-        point = self._random() * sum(weights)
-        chosen = 0
-        for index, weight in enumerate(weights):
-            if weight > 0:
-                chosen = index
-                point -= weight
-                if point < 0:
-                    break
+        return self.pick_by_totals(list(accumulate(weights)))
+
+    def pick_by_totals(self, totals: Sequence[float]) -> int:
+        """The same, from the running totals of the weights."""
+        chosen = bisect_right(totals, self._random() * totals[-1])
         self.record.append(chosen)
         return chosen
 

@@ -1,7 +1,6 @@
 """A program made ready to run: its routines loaded and its task tree built. Scenarios share one."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from graphlib import TopologicalSorter
 
 from tutti_agents import stepping
@@ -40,14 +39,20 @@ class Machine:
         self.awaited_outputs = {t.output for t in tasks if isinstance(t, ApplicationTask) and t.output}
         self.answers = {t.output for t in tasks if isinstance(t, Interaction) and t.output}
         self.nodes: dict[str, Node] = {}
+        self._first_values: list[object] | None = None  # kept if they are the same for all scenarios
         self._build_tasks()
 
     def new_state(self, seed: int, index: int, body: Body, clock: Callable[[], float]) -> State:
-        return State(seed, index, replace(body), clock, offline=self.offline)
+        return State(seed, index, Body(body.lat, body.lon, body.heading_deg), clock, offline=self.offline)
 
     def begin(self, state: State) -> Node:
         """Give the variables their first values, and return all that the scenario has to do."""
-        self.routines[self.program.setup](state)
+        if self._first_values is None:
+            self.routines[self.program.setup](state)
+            if self.program.setup_varies:
+                return self.nodes[self.program.root]
+            self._first_values = state.variables
+        state.variables = [value[:] if type(value) is list else value for value in self._first_values]
         return self.nodes[self.program.root]
 
     def _build_tasks(self) -> None:

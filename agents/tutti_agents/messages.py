@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tutti_agents.oracles import Violation
 from tutti_agents.program import Program, Property
@@ -42,7 +42,7 @@ class Message(NamedTuple):
     sent: bool
     modality: str  # empty for an output
     name: str
-    data: dict[str, Any]
+    content: bytes  # JSON, cut short if it is long
     task: str
     step: int
     planned_s: float | None = None

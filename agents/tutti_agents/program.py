@@ -138,6 +138,7 @@ class Program:
     constants: tuple[object, ...] = ()
     assertions: tuple[Assertion, ...] = ()
     setup: Routine  # gives the variables their first values
+    setup_varies: bool = True  # whether those can differ between scenarios
     handlers: dict[str, tuple[Routine, ...]] = field(default_factory=dict)
     invariants: Routine | None = None
     closing: Routine | None = None  # `finally`

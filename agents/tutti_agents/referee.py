@@ -40,8 +40,6 @@ class Referee:
             self._claimed[watch.task.output] = watch
 
     def output(self, name: str, fields: dict[str, Any], at_s: float) -> None:
-        if self.settled():
-            return
         self.last_output_s = at_s
         self.violation = self._judge(name, at_s)
         self._state.reply = fields
@@ -50,8 +48,7 @@ class Referee:
         self.check_invariants()
 
     def malformed(self, problem: str) -> None:
-        if not self.settled():
-            self.violation = self._unanswerable(Defect.MALFORMED, "a JSON object with a text `output`", problem)
+        self.violation = self._unanswerable(Defect.MALFORMED, "a JSON object with a text `output`", problem)
 
     def check_invariants(self) -> None:
         self.run(self._machine.invariants, Property.INVARIANT)

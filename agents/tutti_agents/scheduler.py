@@ -13,6 +13,11 @@ _NOTABLE_LAG_S = 0.002  # the loop's timers are only good to a millisecond
 _CALLS_PER_TURN = 256  # then sockets get their turn, so that a backlog does not also delay the replies
 
 
+def release(waiter: asyncio.Future[None] | None) -> None:
+    if waiter is not None and not waiter.done():
+        waiter.set_result(None)
+
+
 class Scheduler:
     def __init__(self, lag: DelayLog) -> None:
         self._loop = asyncio.get_running_loop()
@@ -28,6 +33,13 @@ class Scheduler:
         heappush(self._heap, (due_s, next(self._order), call, arguments))
         if due_s < self._timer_s:
             self._set_timer(due_s)
+
+    def alarm(self, due_s: float | None) -> asyncio.Future[None]:
+        """Done at that time, unless it is released sooner. Unlike a timeout, it raises nothing and leaves no cycle."""
+        waiter = self._loop.create_future()
+        if due_s is not None:
+            self.call_at(due_s, release, waiter)
+        return waiter
 
     def close(self) -> None:
         self._heap.clear()

@@ -5,16 +5,20 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+import orjson
+
 from tutti_agents import protocol
 from tutti_agents.lateness import Lateness
 from tutti_agents.link import Link
 from tutti_agents.messages import Message
 from tutti_agents.oracles import GUARD_FLOOR_S, Deadline, Watch
 from tutti_agents.referee import Referee
+from tutti_agents.scheduler import release
 from tutti_agents.switchboard import PATIENCE_S, Switchboard
 from tutti_simulators.simulator import Block, Sample
 
 TRACE_LENGTH = 500
+_TRACED_BYTES = 2000  # of one message
 _STEPS_PER_TURN = 64
 _POLL_S = 0.025
 _ECHO_AGAIN_S = 0.5
@@ -24,11 +28,6 @@ _LINGER_S = 2.0  # at most, for a missing output: "late" tells a tester more tha
 
 class Halt(Exception):
     """The referee has settled the scenario, or it is in doubt."""
-
-
-def _release(waiter: asyncio.Future[None]) -> None:
-    if not waiter.done():
-        waiter.set_result(None)
 
 
 class Session:
@@ -59,7 +58,8 @@ class Session:
         self._lateness.record(0 if planned_s is None else sent_s - planned_s)
         planned_s = None if planned_s is None else planned_s - self.began_s
         task = self._referee.task.name
-        self.trace.append(Message(sent_s - self.began_s, True, modality, name, data, task, self.step, planned_s))
+        content = orjson.dumps(data)[:_TRACED_BYTES]
+        self.trace.append(Message(sent_s - self.began_s, True, modality, name, content, task, self.step, planned_s))
         return sent_s
 
     async def emit(self, block: Block, start_s: float) -> float:
@@ -152,14 +152,11 @@ class Session:
 
     def _sleep(self, until_s: float | None) -> asyncio.Future[None]:
         """Ends at that time, or sooner if anything happens to the session."""
-        self._waiter = asyncio.get_running_loop().create_future()
-        if until_s is not None:
-            self._board.scheduler.call_at(until_s, _release, self._waiter)
+        self._waiter = self._board.scheduler.alarm(until_s)
         return self._waiter
 
     def _wake(self) -> None:
-        if self._waiter is not None:
-            _release(self._waiter)
+        release(self._waiter)
 
     def _send_sample(self, block: Block, sample: Sample, due_s: float) -> None:
         if self.doubt or self._referee.settled():
@@ -175,14 +172,14 @@ class Session:
             self._wake()
 
     def _receive(self, payload: bytes, at_s: float) -> None:
+        if self._referee.settled():  # the trace ends with what broke, however much follows
+            return
         try:
             name, fields = protocol.decode_output(payload)
         except protocol.MalformedOutput as error:
             self._referee.malformed(str(error))
         else:
-            if not self._referee.settled():  # the trace ends with what broke, however much follows
-                self.trace.append(
-                    Message(at_s - self.began_s, False, "", name, fields, self._referee.task.name, self.step)
-                )
+            content, task = payload[:_TRACED_BYTES], self._referee.task.name
+            self.trace.append(Message(at_s - self.began_s, False, "", name[:_TRACED_BYTES], content, task, self.step))
             self._referee.output(name, fields, at_s)
         self._wake()

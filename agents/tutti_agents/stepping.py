@@ -7,6 +7,7 @@ present place.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, compress
 from typing import Any
 
 from tutti_agents.choices import shares
@@ -113,7 +114,8 @@ class Then(Node):
         return self.always or self.first.ready(state)
 
     def step(self, state: State) -> Node | None:
-        return _then(self.first.step(state), self.rest)
+        remains = self.first.step(state)
+        return self.rest if remains is None else Then(remains, self.rest)
 
     def front(self) -> Sequence[Node]:
         return (self.first,)
@@ -128,23 +130,28 @@ def _then(first: Node | None, rest: Node | None) -> Node | None:
 class Weights:
     """The probabilities of an n-ary draw."""
 
-    __slots__ = ("_amounts", "fixed")
+    __slots__ = ("_amounts", "fixed", "fixed_totals", "has_remainder")
 
     def __init__(self, amounts: Sequence[Amount | None]) -> None:
         self._amounts = amounts
         constants = [amount for amount in amounts if not callable(amount)]
         self.fixed = shares(constants) if len(constants) == len(amounts) else None
+        self.fixed_totals = self.fixed and list(accumulate(self.fixed))
+        self.has_remainder = None in amounts
 
-    def of(self, operands: Sequence[Node | None], state: State) -> list[float]:
-        """Each operand's weight now: 0 if it has ended (None) or cannot take its next step."""
+    def totals(self, operands: Sequence[Node | None], state: State) -> list[float]:
+        """Running totals of the weights now. An operand that has ended, or cannot take a step, has none."""
         weights = self.fixed or shares([a(state) if callable(a) else a for a in self._amounts])
-        if None in operands and not any(w for w, node in zip(weights, operands, strict=True) if node):
+        if not any(compress(weights, operands)):
             # `a @1 ||| b` means that b comes last, not that it never comes.
-            weights = [float(not callable(amount)) for amount in self._amounts]
-        return [
-            weight if weight and node is not None and (node.always or node.ready(state)) else 0.0
-            for weight, node in zip(weights, operands, strict=True)
-        ]
+            ended = None in operands
+            weights = [float(ended and not callable(amount)) for amount in self._amounts]
+        totals, total = [], 0.0
+        for position, node in enumerate(operands):
+            if node is not None and weights[position] and (node.always or node.ready(state)):
+                total += weights[position]
+            totals.append(total)
+        return totals
 
 
 class Draw(Node):
@@ -154,21 +161,22 @@ class Draw(Node):
 
     def __init__(self, operands: tuple[Node | None, ...], weights: Weights) -> None:
         self.operands, self.weights = operands, weights
-        pairs = list(zip(weights.fixed or (), operands, strict=False))
-        self.always = any(weight and node is not None and node.always for weight, node in pairs)
-        # The weights themselves, if no state can change them.
-        self.sure = weights.fixed if pairs and all(node and node.always for _, node in pairs) else None
+        sure = [node is not None and node.always for node in operands]
+        if weights.fixed:
+            self.always = any(compress(weights.fixed, sure))
+        else:  # whatever the conditions say, something is left for an operand without `@`
+            self.always = all(sure) and weights.has_remainder
+        # The totals, if no state can change them.
+        self.sure = weights.fixed_totals if all(sure) else None
 
     def ready(self, state: State) -> bool:
-        return self.always or any(self.weights.of(self.operands, state))
+        return self.always or self.weights.totals(self.operands, state)[-1] > 0
 
     def step(self, state: State) -> Node | None:
-        weights = self.sure
-        if weights is None:
-            weights = self.weights.of(self.operands, state)
-            if not any(weights):
-                return _stall(self, state)
-        index = state.tasks.pick(weights)
+        totals = self.sure or self.weights.totals(self.operands, state)
+        if not totals[-1]:
+            return _stall(self, state)
+        index = state.tasks.pick_by_totals(totals)
         operand = self.operands[index]
         assert operand is not None
         return self.after(index, operand.step(state))
@@ -213,9 +221,10 @@ class Interruptible(Node):
 
     def __init__(self, main: Node, other: Node, amount: Amount) -> None:
         self.main, self.other, self.amount = main, other, amount
-        self.always = (main.always and other.always) or (
-            not callable(amount) and ((main.always and amount < 1) or (other.always and amount > 0))
-        )
+        if main.always == other.always or callable(amount):
+            self.always = main.always and other.always
+        else:
+            self.always = amount < 1 if main.always else amount > 0
 
     def _chance(self, state: State) -> float | None:
         """The probability that `other` starts now, or None if it must and cannot."""
@@ -232,8 +241,9 @@ class Interruptible(Node):
         return chance is not None and (chance > 0 or self.main.ready(state))
 
     def step(self, state: State) -> Node | None:
-        chance = self._chance(state)
-        if chance is None:
+        if self.main.always and self.other.always:
+            chance = self.amount(state) if callable(self.amount) else self.amount
+        elif (chance := self._chance(state)) is None:
             return _stall(self, state)
         return self.interrupt(state) if state.tasks.chance(chance) else self.proceed(state)
 

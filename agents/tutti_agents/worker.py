@@ -1,7 +1,6 @@
 """Runs thousands of scenarios on one event loop. The same class is a Ray actor and an in-process worker."""
 
 import asyncio
-import contextlib
 import traceback
 from collections import deque
 
@@ -11,6 +10,7 @@ from tutti_agents.lateness import Lateness
 from tutti_agents.machine import Machine
 from tutti_agents.messages import Brief, Job, Orders, Report, Result, Verdict
 from tutti_agents.scenario import Scenario, session_name
+from tutti_agents.scheduler import release
 from tutti_agents.session import Session
 from tutti_agents.switchboard import Switchboard
 from tutti_agents.transport.connection import TransportError
@@ -37,7 +37,7 @@ class Worker:
         self._abandoned: str | None = None
         self._peak = 0
         self._held_back_s = 0.0
-        self._idle = asyncio.Event()
+        self._reporting: asyncio.Future[None] | None = None
         self._collector = Collector()
         self._board = Switchboard(brief.group, brief.wiring)
         try:
@@ -56,11 +56,9 @@ class Worker:
         self._queued.extend(orders.jobs)
         if cause := orders.abandon or board.fatal:
             self._abandon(cause)
-        self._idle.clear()
         self._start_queued()
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(REPORT_EVERY_S):
-                await self._idle.wait()
+        self._reporting = board.scheduler.alarm(board.scheduler.now() + REPORT_EVERY_S)
+        await self._reporting
         return self._report()
 
     async def close(self) -> None:
@@ -119,7 +117,7 @@ class Worker:
         if not task.cancelled():
             self._start_queued()
         if not self._tasks:
-            self._idle.set()
+            release(self._reporting)
 
     async def _run(self, job: Job) -> None:
         try:

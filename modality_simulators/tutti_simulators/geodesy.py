@@ -4,6 +4,7 @@ An exact geodesic costs about forty times as much as the mid-latitude formula. W
 from the poles, the two agree to a centimetre, so the cheap one serves there.
 """
 
+from functools import lru_cache
 from math import atan2, cos, degrees, hypot, radians, sin, sqrt
 
 from geographiclib.geodesic import Geodesic
@@ -47,10 +48,11 @@ def course(lat1: float, lon1: float, lat2: float, lon2: float) -> tuple[float, f
     return line["s12"], line["azi1"] % 360
 
 
+@lru_cache(maxsize=16)  # a model asks for the latitude, then for the longitude
 def destination(lat: float, lon: float, bearing_deg: float, distance_m: float) -> tuple[float, float]:
     if abs(lat) < _POLAR_DEG and abs(distance_m) < _NEAR_M:
         dlat = dlon = 0.0
-        for _ in range(3):  # the middle of the way depends on its end
+        for _ in range(2):  # the middle of the way depends on its end
             middle = lat + dlat / 2
             north, east = _metres_per_degree(middle)
             direction = radians(bearing_deg + dlon * sin(radians(middle)) / 2)

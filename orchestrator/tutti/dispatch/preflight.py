@@ -45,4 +45,5 @@ def _silence(plan: Plan) -> str:
             "(`[run] ready_timeout` allows more)"
         )
     fix = "start it" if not plan.private_broker else "name the application's broker with --broker"
-    return f"no application answered `start` on {plan.endpoint.url} in {waited}: {fix}, or give the suite an [app.NAME] command"
+    fix += ", or give the suite an [app.NAME] command"
+    return f"no application answered `start` on {plan.endpoint.url} in {waited}: {fix}"

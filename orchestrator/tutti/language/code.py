@@ -1,6 +1,6 @@
 """Collects the Python source of a program's routines. See `tutti_agents.routines` for why it is safe to run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -14,6 +14,7 @@ class Uses:
 
     steers: bool = False  # it runs while the next task is being chosen
     reads_events: bool = False
+    varies: bool = False  # it draws, asserts or reads the clock or the body
     calls: set[Routine] = field(default_factory=set)
 
 
@@ -56,13 +57,14 @@ class Code:
             self.write(place, "v = s.variables")
             yield
 
-    def steered_by_events(self) -> bool:
-        pending = [name for name, uses in self.uses.items() if uses.steers]
+    def reached_from(self, routines: Iterable[Routine]) -> Iterator[Uses]:
+        pending = list(routines)
         reached = set(pending)
         while pending:
-            uses = self.uses[pending.pop()]
-            if uses.reads_events:
-                return True
+            yield (uses := self.uses[pending.pop()])
             pending += uses.calls - reached
             reached |= uses.calls
-        return False
+
+    def steered_by_events(self) -> bool:
+        steering = (name for name, uses in self.uses.items() if uses.steers)
+        return any(uses.reads_events for uses in self.reached_from(steering))

@@ -73,6 +73,7 @@ class _Compiler:
             constants=tuple(self._code.constants),
             assertions=tuple(self._code.assertions),
             setup=setup,
+            setup_varies=any(uses.varies for uses in self._code.reached_from([setup])),
             handlers=handlers,
             invariants=invariants,
             closing=closing,

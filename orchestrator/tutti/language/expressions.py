@@ -160,7 +160,7 @@ class Expressions:
         return self._read(node, value)
 
     def _sent_field(self, owner: Token, name: Token) -> Value:
-        self.scope.uses.reads_events = True
+        self.scope.uses.reads_events = self.scope.uses.varies = True
         known = self._model.event(owner)
         if known is None and fold(owner) != "body":
             self._model.events.unknown(owner, "only `reply`, `body` and events have fields", ("reply", "body"))
@@ -254,6 +254,7 @@ class Expressions:
             kind = self._common(node, values)
         else:  # `round` gives a fraction only when told how many digits to keep
             kind = INT if builtin.result == "int" and not (builtin.optional and len(values) == count) else FLOAT
+        self.scope.uses.varies |= builtin.stateful
         given = ["s"] * builtin.stateful + [value.code for value in values]
         return Value(f"builtin_{name}({', '.join(given)})", kind)
 

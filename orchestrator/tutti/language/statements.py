@@ -29,6 +29,7 @@ class Statements:
             )
 
     def assertion(self, kind: Property, condition: Node, message: Node | None = None) -> None:
+        self._scope.uses.varies = True
         expressions = Expressions(self._scope)
         with self._code.suite(condition, f"if {expressions.condition(condition)}"):
             self._code.write(condition, "s.held += 1")

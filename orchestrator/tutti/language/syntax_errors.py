@@ -165,10 +165,10 @@ def _unfinished(source: Source, stop: _Stop) -> _Explanation | None:
         if (starts_anew and not _continues_tree(source, stop)) or word in DECLARATION_WORDS | {"end", "else"}:
             return (end, end), "a `;` is missing", f"add it after `{stop.before[-1]}`"
     opener = _innermost_open(stop.before)
-    if opener is not None and _CLOSERS[opener.lower()] in stop.accepted and stop.found in ("", ";", ")", "]"):
-        if opener.lower() != "begin" or not stop.found:
-            return _unclosed(source, stop)
-    return None
+    if opener is None or _CLOSERS[opener.lower()] not in stop.accepted:
+        return None
+    ends_it = ("",) if opener.lower() == "begin" else ("", ";", ")", "]")
+    return _unclosed(source, stop) if stop.found in ends_it else None
 
 
 def _continues_tree(source: Source, stop: _Stop) -> bool:

@@ -19,7 +19,8 @@ _STYLES = {"passed": "bold green", "failed": "bold red"}
 
 
 def finding_title(finding: Finding) -> str:
-    return f"{finding.property} of `{finding.task}` failed {plural(finding.count, 'time')}, first in scenario {finding.first_index}"
+    times = plural(finding.count, "time")
+    return f"{finding.property} of `{finding.task}` failed {times}, first in scenario {finding.first_index}"
 
 
 def finding_details(finding: Finding) -> list[str]:
@@ -57,11 +58,12 @@ def _care_table(checks: list[Checks]) -> Table:
 
 def _notes(summary: Summary) -> Iterator[str]:
     lateness = ", ".join(f"{name} {value:.1f}" for name, value in summary.lateness_ms.items())
-    yield f"{plural(summary.events_sent, 'event')} sent, late by {lateness} ms. At most {summary.peak_concurrency:,} scenarios ran at once."
+    yield f"{plural(summary.events_sent, 'event')} sent, late by {lateness} ms."
+    yield f"At most {plural(summary.peak_concurrency, 'scenario')} ran at once."
     if summary.held_back_s:
         yield f"The workers or the broker lagged, so new scenarios were held back for {summary.held_back_s:g} s."
     if summary.truncated:
-        yield f"{plural(summary.truncated, 'scenario')} ended at the limit of {plural(summary.setup.max_steps, 'step')}."
+        yield f"{plural(summary.truncated, 'scenario')} ended at `max_steps`, which is {summary.setup.max_steps:,}."
     if summary.scenarios.retried:
         yield f"{plural(summary.scenarios.retried, 'scenario')} ran again after an inconclusive attempt."
     for cause, count in summary.inconclusive_causes.items():

@@ -1,16 +1,19 @@
 """Merges equal failures, and describes each by its first scenario."""
 
+import contextlib
 from dataclasses import dataclass
+from typing import Any
+
+import orjson
 
 from tutti.language.source import Source, printable
 from tutti.results.summary import Error, Finding, Place, TracedMessage
 from tutti_agents.messages import Message, Result
-from tutti_agents.operations import show
 from tutti_agents.oracles import Violation, in_words
 from tutti_agents.program import Interaction, Property
 
 _TRACE_SHOWN = 10
-_DATA_SHOWN = 2000  # characters
+_MOST_BRACKETS = 100  # JSON writers refuse deep nesting
 LONE_EVENTS_NEEDED = 20
 EARLY_SHARE_NEEDED = 0.1
 
@@ -42,14 +45,20 @@ def finding_key(violation: Violation) -> str:
     return f"{violation.property}/{violation.task}/{violation.line}/{violation.defect}"
 
 
+def _fields(content: bytes) -> dict[str, Any]:
+    if content.count(b"[") + content.count(b"{") <= _MOST_BRACKETS:
+        with contextlib.suppress(orjson.JSONDecodeError):
+            return dict(orjson.loads(content))
+    return {"shortened": content.decode(errors="replace")}
+
+
 def traced(message: Message) -> TracedMessage:
-    shown = show(message.data, _DATA_SHOWN)
     return TracedMessage(
         at_ms=round(message.at_s * 1000, 1),
         direction="sent" if message.sent else "received",
         modality=message.modality,
-        name=message.name[:_DATA_SHOWN],
-        data=message.data if shown.endswith("}") else {"shortened": shown},
+        name=message.name,
+        data=_fields(message.content),
         task=message.task,
         late_ms=None if message.planned_s is None else round((message.at_s - message.planned_s) * 1000, 1),
     )

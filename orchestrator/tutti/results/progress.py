@@ -23,7 +23,8 @@ def header(setup: Setup) -> str:
     where = "in this process" if setup.executor == "local" else "on Ray"
     broker = setup.broker if setup.broker_kind == "given" else f"{setup.broker_kind} at {setup.broker}"
     return (
-        f"{setup.model}: {plural(setup.scenarios, 'scenario')}, up to {setup.concurrency:,} at once, seed {setup.seed}\n"
+        f"{setup.model}: {plural(setup.scenarios, 'scenario')}, up to {setup.concurrency:,} at once, "
+        f"seed {setup.seed}\n"
         f"{plural(setup.workers, 'worker')} {where}, client {setup.client}, broker {broker}"
     )
 
@@ -33,7 +34,8 @@ def status(tally: Tally) -> str:
     reports = tally.latest.values()
     held_back = " (held back by lag)" if any(report.held_back_s for report in reports) else ""
     return (
-        f"{tally.elapsed_s():4.0f} s  {tally.verdicts.total():,}/{tally.setup.scenarios:,} done{f' ({counts})' if counts else ''}, "
+        f"{tally.elapsed_s():4.0f} s  {tally.verdicts.total():,}/{tally.setup.scenarios:,} done"
+        f"{f' ({counts})' if counts else ''}, "
         f"{sum(report.active for report in reports):,} running{held_back}, "
         f"lateness p99 {tally.lateness.percentile_ms(99):.1f} ms"
     )

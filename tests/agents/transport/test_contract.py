@@ -1,0 +1,136 @@
+"""What both clients must do, against real brokers."""
+
+import asyncio
+import socket
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+import aiomqtt
+import pytest
+
+from tests.rig import brokers
+from tutti.dispatch.broker import free_port
+from tutti_agents.transport.clients import connector
+from tutti_agents.transport.connection import TransportError
+from tutti_agents.transport.endpoint import Endpoint, Tls
+
+
+@pytest.fixture(params=["aiomqtt", "mqttium"])
+def client(request):
+    return request.param
+
+
+@pytest.fixture(params=["mosquitto", "amqtt"])
+def broker(request, tmp_path):
+    with getattr(brokers, request.param)(tmp_path) as running:
+        yield running
+
+
+@asynccontextmanager
+async def connected(client, endpoint, name="one"):
+    inbox, losses = asyncio.Queue(), asyncio.Queue()
+    connection = await connector(client, endpoint)(name, lambda *message: inbox.put_nowait(message), losses.put_nowait)
+    connection.inbox, connection.losses = inbox, losses
+    try:
+        yield connection
+    finally:
+        await connection.close()
+
+
+async def round_trip(client, endpoint):
+    async with connected(client, endpoint) as connection:
+        await connection.subscribe(["t/+"])
+        connection.publish("t/é", b"\0\xff")
+        assert await connection.inbox.get() == ("t/é", b"\0\xff", False)
+
+
+@pytest.mark.parametrize("qos", [0, 1, 2])
+async def test_a_burst_arrives_whole_and_in_order_and_only_where_subscribed(client, broker, qos):
+    endpoint = replace(Endpoint.parse(broker.url), qos=qos)
+    async with connected(client, endpoint) as sender, connected(client, endpoint, "two") as receiver:
+        await receiver.subscribe(["wanted/+/out", "also"])
+        sent = [(f"wanted/{number}/out", b"%d" % number * 40, False) for number in range(300)]
+        for topic, payload, _ in sent:
+            sender.publish("unwanted", b"")
+            sender.publish(topic, payload)
+        assert [await receiver.inbox.get() for _ in sent] == sent
+
+
+async def test_closing_sends_what_is_queued_and_is_not_a_loss(client, broker):
+    endpoint = Endpoint.parse(broker.url)
+    async with connected(client, endpoint, "two") as receiver:
+        await receiver.subscribe(["t"])
+        async with connected(client, endpoint) as sender:
+            for number in range(20):
+                sender.publish("t", b"%d" % number)
+        assert [int((await receiver.inbox.get())[1]) for _ in range(20)] == list(range(20))
+        assert sender.losses.empty()
+
+
+async def test_a_retained_message_is_marked(client, broker):
+    endpoint = Endpoint.parse(broker.url)
+    async with aiomqtt.Client(endpoint.host, endpoint.port) as earlier:
+        await earlier.subscribe("t")
+        await earlier.publish("t", b"old", qos=1, retain=True)
+        await anext(earlier.messages)
+    async with connected(client, endpoint) as connection:
+        await connection.subscribe(["t"])
+        assert await connection.inbox.get() == ("t", b"old", True)
+
+
+async def test_a_lost_connection_is_reported_and_refuses_more(client, broker):
+    async with connected(client, Endpoint.parse(broker.url)) as connection:
+        broker.server().kill()
+        assert "was lost" in await connection.losses.get()
+        with pytest.raises(TransportError, match="was lost"):
+            connection.publish("t", b"")
+
+
+async def test_the_queue_is_bounded_when_the_broker_takes_nothing(client, mosquitto):
+    def flood(connection):
+        for _ in range(100_000):
+            connection.publish("t", b"x" * 100)
+
+    async with connected(client, Endpoint.parse(mosquitto.url)) as connection:
+        with pytest.raises(TransportError, match="as fast as they were sent"):
+            flood(connection)
+
+
+@pytest.mark.parametrize("scheme", ["mqtts", "ws", "wss"])
+async def test_tls_and_websockets_carry_messages(client, scheme, tmp_path):
+    with brokers.mosquitto(tmp_path, schemes=("mqtt", scheme)) as broker:
+        await round_trip(client, replace(Endpoint.parse(broker.urls[scheme]), tls=Tls(broker.ca_file)))
+
+
+async def test_mqtt_5_carries_messages(client, mosquitto):
+    await round_trip(client, replace(Endpoint.parse(mosquitto.url), version="5"))
+
+
+async def test_an_unknown_certificate_is_refused_by_name(client, tmp_path):
+    with (
+        brokers.mosquitto(tmp_path, schemes=("mqtts",)) as broker,
+        pytest.raises(TransportError, match="certificate is not trusted"),
+    ):
+        await round_trip(client, Endpoint.parse(broker.urls["mqtts"]))
+
+
+@pytest.mark.parametrize("version", ["3.1.1", "5"])
+async def test_credentials_are_used_and_their_refusal_is_named(client, version, tmp_path):
+    with brokers.mosquitto(tmp_path, password=True) as broker:
+        endpoint = replace(Endpoint.parse(broker.url), version=version)
+        await round_trip(client, replace(endpoint, username=brokers.USER, password=brokers.PASSWORD))
+        with pytest.raises(TransportError, match="refused the user name or password"):
+            await round_trip(client, replace(endpoint, username=brokers.USER, password="wrong"))
+        with pytest.raises(TransportError, match="none was given"):
+            await round_trip(client, endpoint)
+
+
+async def test_a_closed_port_is_named(client):
+    with pytest.raises(TransportError, match="nothing listens on that port"):
+        await round_trip(client, Endpoint("127.0.0.1", free_port()))
+
+
+async def test_a_port_that_never_answers_is_given_up(client, monkeypatch):
+    monkeypatch.setattr("tutti_agents.transport.connection.TIMEOUT_S", 0.3)
+    with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(TransportError, match="no MQTT answer"):
+        await round_trip(client, Endpoint(*mute.getsockname()))

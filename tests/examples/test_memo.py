@@ -1,0 +1,23 @@
+"""The demo, on a real clock and a real broker."""
+
+import tomllib
+
+import pytest
+
+from tests.rig.needs import ROOT
+
+FAULTS = tomllib.loads((ROOT / "examples/memo/faults.toml").read_text())
+
+
+def test_the_correct_memo_fails_nothing_on_ray(tutti):
+    summary = tutti("demo", "--scenarios", 300, "--seed", 1, "--json").json
+    assert (summary["findings"], summary["errors"]) == ([], [])
+    assert summary["scenarios"]["passed"] >= 270
+    assert len({each["property"] for each in summary["checks"]}) == 7
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_each_seeded_fault_is_found_within_300_scenarios(tutti, fault):
+    run = tutti("demo", "--fault", fault, "--scenarios", 300, "--seed", 1, "--local", "--json")
+    assert run.status == 1
+    assert {finding["property"] for finding in run.json["findings"]} & set(FAULTS[fault]["breaks"])

@@ -1,0 +1,34 @@
+import pytest
+
+from tutti import bundled
+from tutti.dispatch.plan import Options, make_plan
+from tutti.errors import BadInput
+from tutti.suite.loading import load_suite
+
+MEMO = load_suite(bundled.example("memo"))
+
+
+def test_the_client_is_aiomqtt_until_the_planned_rate_needs_more():
+    assert [make_plan(MEMO, Options(concurrency=n)).setup.client for n in (10, 1000)] == ["aiomqtt", "mqttium"]
+
+
+def test_the_embedded_broker_lowers_the_suites_concurrency_but_not_one_that_was_asked_for():
+    plans = [make_plan(MEMO, Options(broker="embedded", concurrency=n)) for n in (None, 700)]
+    assert [plan.setup.concurrency for plan in plans] == [400, 700]
+
+
+def test_without_mosquitto_the_broker_is_the_embedded_one(monkeypatch):
+    monkeypatch.setattr("tutti.dispatch.broker.find_mosquitto", lambda: None)
+    assert make_plan(MEMO, Options()).setup.broker_kind == "embedded amqtt"
+
+
+def test_the_workers_shares_add_up_and_no_two_runs_share_a_group():
+    plans = [make_plan(MEMO, Options(concurrency=10, workers=3, seed=0)) for _ in range(2)]
+    assert [plans[0].brief(worker).concurrency for worker in range(3)] == [4, 3, 3]
+    assert len({plan.brief(worker).group for plan in plans for worker in range(3)}) == 6
+    assert plans[0].setup.seed == 0
+
+
+def test_no_app_without_a_broker_could_reach_nothing_and_is_refused():
+    with pytest.raises(BadInput, match="--broker must name"):
+        make_plan(MEMO, Options(no_app=True))

@@ -1,0 +1,160 @@
+"""Whole runs, through the command line, on real Ray and real brokers."""
+
+import ipaddress
+import json
+import os
+import re
+import signal
+import subprocess
+
+import pytest
+
+from tests.rig import brokers, needs
+from tests.rig.command import rows
+from tutti.dispatch.broker import free_port
+
+ENDLESS = ("--scenarios", 10**9, "--concurrency", 10, "--out", "out")
+
+
+def assert_no_verdict(run, cause, *, before_any_scenario=True):
+    assert run.status == 3
+    lines = run.stderr.splitlines()
+    assert re.search(cause, lines[-1]), run.stderr
+    if before_any_scenario:
+        assert (len(lines), run.stdout) == (1, "")
+    assert run.survivors() == []
+
+
+def test_one_seed_gives_the_same_tasks_on_one_worker_on_two_locally_and_in_generate(tutti, tmp_path):
+    suite, common = tutti.suite(), ("--scenarios", 60, "--seed", 11, "--json")
+    generated = [json.loads(line)["tasks"] for line in tutti("generate", suite, *common).stdout.splitlines()]
+    for name, workers, *options in (("one", 1, "--workers", 1), ("two", 2, "--workers", 2), ("local", 1, "--local")):
+        run = tutti("run", suite, *common, "--out", name, *options)
+        assert (run.status, run.json["scenarios"]["passed"], run.survivors()) == (0, 60, [])
+        stored = rows(tmp_path / name, "SELECT tasks, worker FROM scenarios ORDER BY scenario")
+        assert [json.loads(tasks) for tasks, _ in stored] == generated
+        assert len({worker for _, worker in stored}) == workers
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        'mqtt = { broker = "embedded", client = "aiomqtt" }',
+        'mqtt = { broker = "embedded", client = "mqttium", connections = 3, qos = 1 }',
+        'mqtt = { client = "aiomqtt", connection = "per-scenario", version = "5" }',
+        'mqtt = { client = "mqttium", connection = "per-scenario", qos = 2 }',
+    ],
+)
+def test_each_way_to_connect_carries_a_run(tutti, tables):
+    if "embedded" not in tables:
+        needs.program("mosquitto")
+    run = tutti("run", tutti.suite(tables=tables), "--local", "--scenarios", 20, "--json")
+    assert (run.status, run.json["scenarios"]["passed"]) == (0, 20)
+
+
+def test_ray_workers_reach_a_broker_over_tls_and_websockets_and_no_file_gets_the_password(tutti, tmp_path):
+    (tmp_path / "broker").mkdir()
+    with brokers.mosquitto(tmp_path / "broker", password=True, schemes=("mqtt", "wss")) as broker:
+        tables = f'[mqtt]\nbroker = "{broker.urls["wss"]}"\nca_file = "broker/ca.pem"\npassword_env = "MY_SECRET"'
+        suite = tutti.suite(tables=tables, app=f"--leak-password --broker {broker.url}")
+        options = ("--scenarios", 5, "--workers", 1, "--out", "out", "--junit", "out/junit.xml", "--verbose")
+        run = tutti("run", suite, *options, TUTTI_BROKER_USERNAME=brokers.USER, MY_SECRET=brokers.PASSWORD)
+    assert run.status == 0
+    assert "my password is [secret]" in (tmp_path / "out/app-echo.log").read_text()
+    written = b"".join(file.read_bytes() for file in (tmp_path / "out").iterdir())
+    assert b"s3cret" not in written + (run.stdout + run.stderr).encode()
+
+
+def test_no_application_is_no_verdict(tutti):
+    run = tutti("run", tutti.suite(tables='run.ready_timeout = "1s"', app=None))
+    assert_no_verdict(run, "^No application answered `start`")
+
+
+def test_an_application_that_cannot_start_is_no_verdict(tutti):
+    run = tutti("run", tutti.suite(tables='app.mine.command = "no-such-program"', app=None))
+    assert_no_verdict(run, "^The application `mine` could not be started: No such file or directory: no-such-program")
+
+
+def test_an_application_that_dies_at_once_is_no_verdict(tutti):
+    run = tutti("run", tutti.suite(app="--die-after 1"))
+    assert_no_verdict(run, '^The application `echo` exited with status 7 after printing "out of cheese"')
+
+
+def test_an_application_that_dies_during_the_run_fails_no_check(tutti):
+    run = tutti("run", tutti.suite(app="--die-after 600"), "--scenarios", 5000, "--concurrency", 20, "--json")
+    assert_no_verdict(run, "^The application `echo` exited with status 7", before_any_scenario=False)
+    scenarios = run.json["scenarios"]
+    assert (scenarios["failed"], scenarios["passed"] + scenarios["inconclusive"]) == (0, 5000)
+    assert scenarios["passed"] > 0
+
+
+def test_a_closed_port_is_no_verdict(tutti):
+    run = tutti("run", tutti.suite(), "--broker", f"mqtt://127.0.0.1:{free_port()}")
+    assert_no_verdict(run, "nothing listens on that port")
+
+
+def test_a_refused_password_is_no_verdict(tutti, tmp_path):
+    with brokers.mosquitto(tmp_path, password=True) as broker:
+        run = tutti("run", tutti.suite(), "--broker", broker.url.replace("//", "//ann:not-it@"), "--out", "out")
+    assert_no_verdict(run, "refused the user name or password")
+    assert "not-it" not in run.stderr + (tmp_path / "out/summary.json").read_text()
+
+
+def test_a_broker_that_forbids_the_echoes_says_which_topic_to_allow(tutti, tmp_path):
+    with brokers.mosquitto(tmp_path, acl="topic readwrite tutti/#\n") as broker:
+        assert_no_verdict(tutti("run", tutti.suite(), "--broker", broker.url), "`tutti-echo/#`")
+
+
+def test_a_broker_that_dies_during_the_run_fails_no_check(tutti, mosquitto):
+    run = tutti.start("run", tutti.suite(), *ENDLESS, "--local", "--broker", mosquitto.url, "--json").until_results()
+    mosquitto.server().kill()
+    assert_no_verdict(run.wait(), "was lost", before_any_scenario=False)
+    assert run.json["findings"] == []
+
+
+def test_a_worker_that_dies_ends_the_run_and_keeps_its_results(tutti):
+    run = tutti.start("run", tutti.suite(), *ENDLESS, "--json").until_results()
+    run.member("ray::Worker").kill()
+    assert_no_verdict(run.wait(), "worker was lost", before_any_scenario=False)
+    assert run.json["scenarios"]["passed"] > 0
+
+
+@pytest.mark.parametrize(("number", "executor"), [(signal.SIGINT, "--workers=2"), (signal.SIGTERM, "--local")])
+def test_an_interrupted_run_reports_and_leaves_nothing_running(tutti, tmp_path, number, executor):
+    run = tutti.start("run", tutti.suite(app="--spawn"), *ENDLESS, executor).until_results()
+    os.killpg(run.process.pid, number)  # as a terminal does
+    assert (run.wait().status, run.survivors()) == (130, [])
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    assert (summary["verdict"], summary["findings"]) == ("interrupted", [])
+    assert [(summary["scenarios"]["passed"],)] == rows(
+        tmp_path / "out", "SELECT sum(verdict = 'passed') FROM scenarios"
+    )
+
+
+def test_a_killed_orchestrator_takes_broker_application_and_ray_with_it_and_leaves_its_results(tutti, tmp_path):
+    run = tutti.start("run", tutti.suite(app="--spawn"), *ENDLESS).until_results()
+    assert run.member("a-helper")
+    assert run.member("raylet")
+    run.process.kill()
+    needs.eventually(lambda: not run.survivors())
+    assert rows(tmp_path / "out", "SELECT count(*) > 0 FROM scenarios") == [(1,)]
+
+
+def test_a_run_on_ray_contacts_and_listens_on_loopback_only(tutti, tmp_path):
+    isolate = [needs.program("unshare"), "--net", "--map-root-user"]
+    if subprocess.run([*isolate, "true"], check=False).returncode:
+        needs.lacking("this user cannot make a network namespace")
+    up = ["sh", "-c", f'{needs.program("ip")} link set lo up && exec "$@"', "sh"]
+    calls = "trace=connect,sendto,sendmsg,sendmmsg,listen"
+    trace = [needs.program("strace"), "--seccomp-bpf", "-f", "-qq", "-yy", "-e", calls, "-o", tmp_path / "trace"]
+    run = tutti(
+        "run", tutti.suite(), "--scenarios", 5, "--workers", 1, "--broker", "embedded", prefix=isolate + up + trace
+    )
+    assert run.status == 0
+    traced = (tmp_path / "trace").read_text()
+    contacted = re.findall(r'inet_(?:addr\(|pton\(AF_INET6, )"([^"]+)"', traced)
+    listening = re.findall(r"listen\(\d+<TCP(?:v6)?:\[\[?([0-9a-f.:]+)\]?:\d+\]>", traced)
+    assert len(contacted) > 10
+    assert len(listening) > 3
+    addresses = {ipaddress.ip_address(text.removeprefix("::ffff:")) for text in contacted + listening}
+    assert [address for address in addresses if not address.is_loopback] == []

@@ -1,0 +1,44 @@
+"""An application, on another MQTT library than Memo's, that answers each event with its name."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+import paho.mqtt.client as paho
+
+parser = argparse.ArgumentParser()
+parser.add_argument("--die-after", type=int)
+parser.add_argument("--ignore", default="")
+parser.add_argument("--leak-password", action="store_true")
+parser.add_argument("--spawn", action="store_true")
+parser.add_argument("--broker", default=os.environ["TUTTI_BROKER"])
+arguments = parser.parse_args()
+count = 0
+
+
+def answer(client, _, message):
+    global count
+    count += 1
+    if count == arguments.die_after:
+        print("out of cheese")
+        os._exit(7)
+    name = json.loads(message.payload)["name"]
+    if name not in ("stop", arguments.ignore):
+        client.publish(message.topic.rsplit("/", 2)[0] + "/out", json.dumps({"output": name.replace("start", "ready")}))
+
+
+if arguments.spawn:
+    subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)", "a-helper"], start_new_session=True)
+if arguments.leak_password:
+    print("my password is", os.environ["TUTTI_BROKER_PASSWORD"])
+url = urlsplit(arguments.broker)
+client = paho.Client(paho.CallbackAPIVersion.VERSION2)
+if "TUTTI_BROKER_USERNAME" in os.environ:
+    client.username_pw_set(os.environ["TUTTI_BROKER_USERNAME"], os.environ["TUTTI_BROKER_PASSWORD"])
+client.on_connect = lambda *_: client.subscribe("tutti/+/+/in/+")
+client.on_message = answer
+client.connect(url.hostname, url.port)
+client.loop_forever()

@@ -1,0 +1,36 @@
+"""What a test needs from the machine. Without it the test is skipped, except in CI, where it fails."""
+
+import os
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def lacking(reason):
+    if os.environ.get("CI"):
+        pytest.fail(f"{reason}, and CI must have it")
+    pytest.skip(reason)
+
+
+def program(name):
+    found = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"]))
+    return found or lacking(f"{name} is not installed")
+
+
+def shared(name):
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"this clone has no {path.relative_to(ROOT.parent)} beside it")
+    return path
+
+
+def eventually(condition, patience_s=120):
+    give_up_s = time.monotonic() + patience_s
+    while not (outcome := condition()):
+        assert time.monotonic() < give_up_s, "the condition never came true"
+        time.sleep(0.05)
+    return outcome
