@@ -1,0 +1,1 @@
+"""Each module measures one thing and prints a table for `docs/performance.md`."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from tutti_agents.histogram import Histogram
 from tutti_agents.oracles import Violation
 from tutti_agents.program import Program, Property
 from tutti_agents.switchboard import Wiring
@@ -83,7 +84,6 @@ class Report:
     peak: int
     limit: int  # on scenarios at once, as admission has it now
     held_back_s: float  # time during which scenarios waited because the worker or the broker lagged
-    events_sent: int
     strays: int
-    lateness: bytes  # an encoded histogram
+    lateness: Histogram  # of every event sent
     fatal: str | None

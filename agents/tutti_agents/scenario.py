@@ -4,7 +4,7 @@ from functools import partial
 
 from tutti_agents import protocol
 from tutti_agents.fusion import Trial
-from tutti_agents.lateness import Lateness
+from tutti_agents.histogram import Histogram
 from tutti_agents.link import Link
 from tutti_agents.machine import Machine
 from tutti_agents.messages import Brief, Job, Result, Verdict
@@ -27,7 +27,7 @@ def session_name(group: str, job: Job) -> str:
 
 class Scenario:
     def __init__(
-        self, job: Job, brief: Brief, machine: Machine, board: Switchboard, link: Link, lateness: Lateness
+        self, job: Job, brief: Brief, machine: Machine, board: Switchboard, link: Link, lateness: Histogram
     ) -> None:
         self._machine = machine
         self._max_steps = brief.max_steps

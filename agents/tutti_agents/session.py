@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from tutti_agents import protocol
-from tutti_agents.lateness import Lateness
+from tutti_agents.histogram import Histogram
 from tutti_agents.link import Link
 from tutti_agents.messages import Message
 from tutti_agents.oracles import GUARD_FLOOR_S, Deadline, Watch
@@ -33,7 +33,7 @@ class Halt(Exception):
 class Session:
     """`doubt`, once set, makes the attempt inconclusive, whatever the referee has found."""
 
-    def __init__(self, name: str, board: Switchboard, link: Link, referee: Referee, lateness: Lateness) -> None:
+    def __init__(self, name: str, board: Switchboard, link: Link, referee: Referee, lateness: Histogram) -> None:
         self.name = name
         self.now = board.scheduler.now
         self.began_s = self.now()
@@ -58,7 +58,7 @@ class Session:
         self._lateness.record(0 if planned_s is None else sent_s - planned_s)
         planned_s = None if planned_s is None else planned_s - self.began_s
         task = self._referee.task.name
-        content = orjson.dumps(data)[:_TRACED_BYTES]
+        content = bytes(memoryview(orjson.dumps(data))[:_TRACED_BYTES])  # a copy, as orjson holds on to 4 kB
         self.trace.append(Message(sent_s - self.began_s, True, modality, name, content, task, self.step, planned_s))
         return sent_s
 

@@ -56,7 +56,7 @@ class Switchboard:
         for _ in range(self.wiring.connections):
             self._pool.append(await self._new_link(pooled=True))
         await self._pool[0].connection.subscribe([protocol.output_filter(self.group), self._echo_topic])
-        self._beat(self.scheduler.now())
+        self._beat()
         give_up_s = self.scheduler.now() + _FIRST_ECHO_S
         while any(link.confirmed_s == -math.inf for link in self._pool):
             if self.fatal or self.scheduler.now() > give_up_s:
@@ -146,12 +146,13 @@ class Switchboard:
     def _fail(self, cause: str) -> None:
         self.fatal = self.fatal or cause
 
-    def _beat(self, due_s: float) -> None:
+    def _beat(self) -> None:
+        now_s = self.scheduler.now()
         for link in self._pool:
-            link.cover(due_s)
-        self.scheduler.call_at(next_s := self.scheduler.now() + _HEARTBEAT_S, self._beat, next_s)
+            link.cover(now_s)
+        self.scheduler.call_at(now_s + _HEARTBEAT_S, self._beat)
         # An echo that a stall of this very process kept waiting is no sign of a dead broker.
-        stalled_s = self.delays.loop.longest_s(due_s - PATIENCE_S, due_s) if self.backlog_s() > PATIENCE_S else 0
+        stalled_s = self.delays.loop.longest_s(now_s - PATIENCE_S, now_s) if self.backlog_s() > PATIENCE_S else 0
         if self.backlog_s() - stalled_s > PATIENCE_S:
             self._fail(f"the broker stopped answering: an echo was not back after {in_words(PATIENCE_S)}")
 

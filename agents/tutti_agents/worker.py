@@ -6,7 +6,7 @@ from collections import deque
 
 from tutti_agents.admission import Admission
 from tutti_agents.collector import Collector
-from tutti_agents.lateness import Lateness
+from tutti_agents.histogram import Histogram
 from tutti_agents.machine import Machine
 from tutti_agents.messages import Brief, Job, Orders, Report, Result, Verdict
 from tutti_agents.scenario import Scenario, session_name
@@ -29,7 +29,7 @@ class Worker:
         self._brief = brief
         self._machine = Machine(brief.program)
         self._admission = Admission(brief.concurrency, brief.program.settings.margin_s)
-        self._lateness = Lateness()
+        self._lateness = Histogram()
         self._queued: deque[Job] = deque()
         self._tasks: set[asyncio.Task[None]] = set()
         self._sessions: set[Session] = set()
@@ -79,7 +79,6 @@ class Worker:
             peak=self._peak,
             limit=limit,
             held_back_s=self._held_back_s,
-            events_sent=self._lateness.count(),
             strays=self._board.strays,
             lateness=self._lateness.drain(),
             fatal=self._board.fatal,

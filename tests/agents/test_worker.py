@@ -95,5 +95,5 @@ def test_memory_stays_flat_from_scenario_to_scenario():
         blocks.extend([sys.getallocatedblocks()] * len(batch.final))
         batch.final.clear()
 
-    play("interaction a -> a; task T = a(2);", bus=bus, scenarios=6000, concurrency=25, watch=watch)
+    play("think 1s; interaction a -> a; task T = a(2);", bus=bus, scenarios=6000, concurrency=25, watch=watch)
     assert blocks[-100] - blocks[2000] < 3900  # less than one block for each scenario

@@ -1,6 +1,6 @@
 """Random task trees, and what they allow, worked out without the stepping machine."""
 
-from functools import cache
+from functools import cache, partial
 
 from hypothesis import strategies as st
 
@@ -48,19 +48,23 @@ def _shuffles(left, right):
     }
 
 
+def _clip(most, traces):
+    return frozenset(t if len(t) <= most and "…" not in t else t.partition("…")[0][:most] + "…" for t in traces)
+
+
+def _then(most, lefts, rights):
+    return _clip(most, (left + right for left in lefts for right in rights))
+
+
+def _disabled(most, mains, others):
+    return _then(most, {main[:end] for main in mains for end in range(len(main))}, others)
+
+
 @cache
 def language(tree, most):
     """Every whole trace of at most `most` steps, and every start of a longer one, marked with `…`."""
 
-    def clip(traces):
-        return frozenset(t if len(t) <= most and "…" not in t else t.partition("…")[0][:most] + "…" for t in traces)
-
-    def then(lefts, rights):
-        return clip(left + right for left in lefts for right in rights)
-
-    def disabled(mains, others):
-        starts = {main[:end] for main in mains for end in range(len(main))}
-        return then(starts, others)
+    clip, then, disabled = (partial(function, most) for function in (_clip, _then, _disabled))
 
     match tree:
         case str():

@@ -4,7 +4,6 @@ import os
 import shutil
 import socket
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -45,19 +44,16 @@ def listening(port: int) -> bool:
 @contextmanager
 def private_broker(mosquitto: str | None, port: int, log: Path, check: Callable[[], None]) -> Iterator[ManagedProcess]:
     """That Mosquitto, or amqtt if there is none. `check` may raise to give up the wait."""
-    with tempfile.TemporaryDirectory(prefix="tutti-") as folder:
-        command = [sys.executable, "-P", str(Path(__file__).with_name("embedded_broker.py")), str(port)]
-        if mosquitto is not None:
-            config = Path(folder) / "mosquitto.conf"
-            config.write_text(_MOSQUITTO_CONFIG.format(port=port, host=LOOPBACK), encoding="utf-8")
-            command = [mosquitto, "-c", str(config)]
-        with ManagedProcess("the private broker", command, log) as broker:
-            give_up_s = time.monotonic() + _START_S
-            while not listening(port):
-                check()
-                if broker.ending() or time.monotonic() > give_up_s:
-                    raise NoVerdict(
-                        broker.ending() or f"the private broker did not start in {_START_S:g} s (see {log})"
-                    )
-                time.sleep(0.02)
-            yield broker
+    command = [sys.executable, "-P", str(Path(__file__).with_name("embedded_broker.py")), str(port)]
+    if mosquitto is not None:
+        config = log.with_suffix(".conf")
+        config.write_text(_MOSQUITTO_CONFIG.format(port=port, host=LOOPBACK), encoding="utf-8")
+        command = [mosquitto, "-c", str(config)]
+    with ManagedProcess("the private broker", command, log) as broker:
+        give_up_s = time.monotonic() + _START_S
+        while not listening(port):
+            check()
+            if broker.ending() or time.monotonic() > give_up_s:
+                raise NoVerdict(broker.ending() or f"the private broker did not start in {_START_S:g} s (see {log})")
+            time.sleep(0.02)
+        yield broker

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from tutti.dispatch.private_ray import private_ray
@@ -46,9 +47,9 @@ class _Actor:
 
 
 @contextmanager
-def start_workers(count: int, *, local: bool) -> Iterator[Sequence[WorkerHandle]]:
+def start_workers(count: int, log: Path, *, local: bool) -> Iterator[Sequence[WorkerHandle]]:
     if local:
         yield [Worker() for _ in range(count)]
     else:
-        with private_ray(count):
+        with private_ray(count, log):
             yield [_Actor() for _ in range(count)]

@@ -4,10 +4,13 @@ import logging
 import os
 import secrets
 import site
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 from tutti.errors import NoVerdict
 
@@ -39,12 +42,27 @@ def _environment(values: Mapping[str, str]) -> Iterator[None]:
 
 
 @contextmanager
-def private_ray(cpus: int) -> Iterator[None]:
+def _sweeper(folder: str) -> Iterator[None]:
+    command = [sys.executable, "-P", str(Path(__file__).with_name("sweeper.py")), folder]
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, start_new_session=True) as sweeper:
+        assert sweeper.stdout is not None
+        sweeper.stdout.readline()  # it knows which processes are not Ray's
+        try:
+            yield
+        finally:
+            sweeper.communicate(b"done\n")
+
+
+@contextmanager
+def private_ray(cpus: int, log: Path) -> Iterator[None]:
     """Ray reads its settings as it is imported, so nothing may import it before this."""
     parent = None if len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP - 12 else "/tmp"
     with (
         tempfile.TemporaryDirectory(prefix="ray", dir=parent, ignore_cleanup_errors=True) as home,
         _environment({**_SETTINGS, "RAY_AUTH_TOKEN": secrets.token_hex(32)}),
+        _sweeper(home),
+        log.open("w", encoding="utf-8") as printed,
+        redirect_stdout(printed),  # Ray prints its own troubles there
     ):
         import ray
 

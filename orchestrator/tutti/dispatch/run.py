@@ -53,7 +53,10 @@ class Run:
             broker = private_broker(plan.mosquitto, plan.endpoint.port, log, self._check)
             self._broker.append(self._stack.enter_context(broker))
         asyncio.run(preflight(plan, self._start_applications, self._check))
-        workers = self._stack.enter_context(start_workers(plan.setup.workers, local=plan.setup.executor == "local"))
+        local = plan.setup.executor == "local"
+        workers = self._stack.enter_context(
+            start_workers(plan.setup.workers, self._folder.path / "ray.log", local=local)
+        )
         self._interruption.listen()  # Ray has put in a handler of its own
         self._check()
         for reporter in self._reporters:

@@ -209,7 +209,7 @@ class _Compiler:
         flow.check_recursion(self._source, tasks, places)
         flow.check_endings(self._source, tasks, self._trees.places)
         root = next((name for name, task in tasks.items() if isinstance(task, AbstractTask)), "")
-        if not root and self._whole:
+        if not root and self._whole and not self._all("task"):
             self._source.error(_FILE_START, "this model has no task to run", "add one, as in `task Main = a >> b;`")
         if not self._source.errors:
             reached = flow.reachable(tasks, [root])

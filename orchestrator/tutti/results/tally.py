@@ -10,7 +10,7 @@ from tutti.results import findings
 from tutti.results.findings import Group, LoneEvents
 from tutti.results.stream import Batch
 from tutti.results.summary import Checks, Finding, Scenarios, Setup, Summary
-from tutti_agents.lateness import Lateness
+from tutti_agents.histogram import Histogram
 from tutti_agents.messages import Report, Result, Verdict
 from tutti_agents.program import Interaction, Property
 
@@ -28,13 +28,13 @@ class Tally:
         self.failures: dict[str, Group] = {}
         self.errors: dict[int, Group] = {}
         self.latest: dict[int, Report] = {}  # by worker
-        self.lateness = Lateness()
+        self.lateness = Histogram()
         self._checked: Counter[tuple[str, Property]] = Counter()
         self._failed: Counter[tuple[str, Property]] = Counter()
         self._causes: Counter[str] = Counter()
         self._held_back_s: dict[int, float] = {}
         self._lone: dict[str, LoneEvents] = {}
-        self._truncated = self._peak = self._events_sent = self._strays = 0
+        self._truncated = self._peak = self._strays = 0
 
     def elapsed_s(self) -> float:
         return time.monotonic() - self._began_s
@@ -43,7 +43,6 @@ class Tally:
         report = self.latest[batch.worker] = batch.report
         self._peak = max(self._peak, sum(each.peak for each in self.latest.values()))
         self._held_back_s[batch.worker] = self._held_back_s.get(batch.worker, 0) + report.held_back_s
-        self._events_sent += report.events_sent
         self._strays += report.strays
         self.lateness.merge(report.lateness)
         self.retried += sum(result.job.attempt == 0 for result in batch.retried)
@@ -89,7 +88,7 @@ class Tally:
             truncated=self._truncated,
             peak_concurrency=self._peak,
             held_back_s=round(max(self._held_back_s.values(), default=0), 1),
-            events_sent=self._events_sent,
+            events_sent=self.lateness.count(),
             stray_outputs=self._strays,
             lateness_ms={n: self.lateness.percentile_ms(p) for n, p in (("p50", 50), ("p99", 99), ("max", 100))},
             findings=found,

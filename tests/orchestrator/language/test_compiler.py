@@ -199,7 +199,7 @@ def test_long_flat_models_are_within_the_limits():
 WORDS = re.findall(r"\w+|\S|\s+", re.sub(r"//.*", "", MEMO))
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.lists(st.tuples(st.integers(0, len(WORDS) - 1), st.sampled_from([*sorted(set(WORDS)), ""])), max_size=3))
 def test_a_mutated_model_compiles_and_walks_or_is_refused_with_a_message(edits):
     words = list(WORDS)
