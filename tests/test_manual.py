@@ -1,0 +1,61 @@
+import re
+import tomllib
+
+import pytest
+
+from tests.rig import manual
+from tests.rig.needs import ROOT
+from tutti.language.compiler import compile_text
+from tutti.results.summary import Summary
+from tutti.suite import schema
+from tutti_agents.generation import Generator
+from tutti_agents.library import BUILTINS
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")])
+
+
+def examples(language):
+    found = [(page, code) for page in PAGES for code in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)]
+    return [pytest.param(code, id=f"{page.stem}-{number}") for number, (page, code) in enumerate(found)]
+
+
+@pytest.mark.parametrize("model", examples("ttt"))
+def test_every_model_compiles_without_a_warning_and_walks(model):
+    compiled = compile_text(model)
+    walk = Generator(compiled.program).walk(0, 0, 50)
+    assert (compiled.source.report(), walk.error) == ("", None)
+    assert walk.steps > 0
+
+
+@pytest.mark.parametrize("suite", examples("toml"))
+def test_every_suite_is_valid(suite):
+    assert schema.Suite.model_validate(tomllib.loads(suite), context={"folder": ROOT / "examples/memo"}).model.exists()
+
+
+@pytest.mark.parametrize("code", examples("python"))
+def test_every_program_runs_and_checks_its_own_result(code):
+    assert "assert" in code
+    exec(code, {})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_link_leads_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        ("suite", [k for t in (schema.Run, schema.Mqtt, schema.Application, schema.BodyStart) for k in t.model_fields]),
+        ("running", Summary.model_fields),
+        ("language", BUILTINS),
+    ],
+)
+def test_every_key_and_built_in_has_an_entry(page, names):
+    text = (ROOT / f"docs/{page}.md").read_text()
+    assert [name for name in names if not re.search(f"`{name}[`(]", text)] == []
+
+
+def test_the_simulators_page_is_that_of_the_code():
+    assert manual.PAGE.read_text() == manual.simulators_page()
