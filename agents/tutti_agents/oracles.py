@@ -130,11 +130,13 @@ class Watch:
         return self.sent_s[-1] + wait_s
 
     def gap_ends_s(self) -> tuple[float, ...]:
-        """When the two events whose distance decides the outcome were sent; empty until both have been."""
-        gap = self.trial.gap
-        if gap is None or self.task.output is None or gap[1] >= len(self.sent_s):
+        """When the two events whose distance decides the outcome were sent; empty until there are two."""
+        if self.trial.gap is None or self.task.output is None:
             return ()
-        return self.sent_s[gap[0]], self.sent_s[gap[1]]
+        first, second = self.trial.gap
+        # Of events that must all fuse, one in the middle can cross the edge before the last is sent.
+        second = min(second, len(self.sent_s) - 1)
+        return (self.sent_s[first], self.sent_s[second]) if first < second else ()
 
     def doubt(self, guard_s: float) -> str | None:
         """Why the events, as they really left, prove nothing about fusion."""

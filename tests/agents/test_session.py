@@ -44,6 +44,11 @@ def test_a_gap_that_a_stall_pushed_over_the_edge_is_inconclusive():
     )
 
 
+def test_a_middle_event_that_a_stall_pushed_over_the_edge_is_inconclusive():
+    model = "interaction x = redundant(Task_a @1, Task_b @1, Task_c @1) early -> done; task T = x;"
+    assert "crossed the window's edge" in causes(play(model, once(lambda _: stall(0.6), fusers.early()), scenarios=1))
+
+
 def test_a_gap_that_landed_next_to_the_edge_is_inconclusive():
     assert "guard band" in causes(play(PAIR, once(lambda _: stall(0.495), fusers.all_parts()), scenarios=1))
 
@@ -116,15 +121,23 @@ def test_a_long_stall_of_the_worker_is_not_taken_for_a_dead_broker():
     assert play(PLAIN, once(lambda _: stall(20), echo), scenarios=1, retries=1).summary.verdict == "passed"
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_no_mix_of_stalls_and_freezes_fails_a_correct_application(seed):
-    random = Random(seed)
+@pytest.mark.parametrize(
+    ("form", "application"),
+    [
+        ("redundant(Speech_a, Mouse_a, Gesture_a) early", fusers.early()),
+        ("redundant(Speech_a, Mouse_a, Gesture_a) late", fusers.late(parts=3)),
+        ("complementary(Speech_a, Mouse_a, Gesture_a)", fusers.all_parts(parts=3)),
+        ("assigned(Speech_a, not Mouse_a)", fusers.only("speech")),
+    ],
+)
+def test_no_mix_of_stalls_and_freezes_fails_a_correct_application(form, application):
+    random = Random(form)
 
     def chaos(peer):
         random.choice([stall, peer.bus.freeze])(random.choice([0.01, 0.03, 0.1, 0.4, 1.2]))
         later(random.uniform(1, 4), chaos, peer)
 
-    model = "probe 0.3; interaction x = redundant(Speech_a, Mouse_a) early -> done; task T = x(3);"
-    scenarios = play(model, once(chaos, fusers.early()), scenarios=200, concurrency=20, seed=seed).summary.scenarios
+    model = f"probe 0.3; interaction x = {form} -> done; task T = x(3);"
+    scenarios = play(model, once(chaos, application), scenarios=600, concurrency=30).summary.scenarios
     assert (scenarios.failed, scenarios.errored) == (0, 0)
-    assert min(scenarios.passed, scenarios.inconclusive) > 10
+    assert min(scenarios.passed, scenarios.inconclusive) > 5

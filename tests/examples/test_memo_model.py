@@ -4,7 +4,7 @@ import pytest
 from geographiclib.geodesic import Geodesic
 
 from tests.rig.needs import ROOT
-from tests.rig.virtual import play
+from tests.rig.virtual import Bus, play
 
 MODEL = (ROOT / "examples/memo/memo.ttt").read_text()
 HOME = (45.1934, 5.7680)
@@ -121,7 +121,7 @@ class OtherMemo:
         return ok
 
 
-def judge(**rules):
+def judge(bus=None, **rules):
     def ready(peer):
         peer.memory["memo"] = OtherMemo(peer, **rules)
         peer.memory["memo"].answer("ready")
@@ -133,7 +133,7 @@ def judge(**rules):
     def react(event, peer):
         peer.memory["memo"].event(event)
 
-    return play(MODEL, react, ready=ready, stopped=stopped, scenarios=300, max_steps=30).summary
+    return play(MODEL, react, ready=ready, stopped=stopped, scenarios=300, max_steps=30, bus=bus)
 
 
 @pytest.mark.parametrize(
@@ -142,8 +142,14 @@ def judge(**rules):
     ids=str,
 )
 def test_an_implementation_within_the_rules_passes(rules):
-    summary = judge(**rules)
+    summary = judge(**rules).summary
     assert (summary.findings, summary.scenarios.passed) == ([], 300)
+
+
+def test_the_tasks_of_a_scenario_do_not_depend_on_timing():
+    quick, slow = ([result.tasks for result in judge(Bus(delay_s)).results] for delay_s in (0.0002, 0.06))
+    assert quick == slow
+    assert any("first_window_closed" in tasks for tasks in quick)
 
 
 DEPARTURES = [
@@ -158,4 +164,4 @@ DEPARTURES = [
 
 @pytest.mark.parametrize("rules", DEPARTURES, ids=lambda rules: "".join(map(str, *rules.items()))[:20])
 def test_an_implementation_that_departs_from_them_fails(rules):
-    assert judge(**rules).verdict == "failed"
+    assert judge(**rules).summary.verdict == "failed"

@@ -31,6 +31,7 @@ def generate(
     max_steps = max_steps or (loaded.suite.run.max_steps if loaded else limits.DEFAULT_STEPS)
     generator = Generator(compiled.program, loaded.body() if loaded else None)
     errors: dict[int, str] = {}
+    write = sys.stdout.buffer.write
     for index in range(scenarios or 0):
         walk = generator.walk(seed, index, max_steps)
         line: dict[str, object] = {"index": index, "tasks": walk.tasks}
@@ -42,7 +43,7 @@ def generate(
             line["error"] = walk.error.message
             note = f"  (error: {walk.error.message})"
             errors.setdefault(walk.error.line, f"{walk.error.message}, first in scenario {index}")
-        sys.stdout.write((orjson.dumps(line).decode() if json else f"{index}: {' '.join(walk.tasks)}{note}") + "\n")
+        write(orjson.dumps(line) + b"\n" if json else f"{index}: {' '.join(walk.tasks)}{note}\n".encode())
     for number, message in errors.items():
         compiled.source.error(compiled.source.whole_line(number), message)
     if errors:
