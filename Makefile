@@ -20,6 +20,7 @@ format: install
 	$(BIN)/ruff format .
 
 benchmarks: install
+	$(BIN)/python -m benchmarks.compiling
 	$(BIN)/python -m benchmarks.generate
 	$(BIN)/python -m benchmarks.throughput
 	$(BIN)/python -m benchmarks.verdicts

@@ -15,7 +15,9 @@ PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("example
 
 
 def examples(language):
-    found = [(page, code) for page in PAGES for code in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)]
+    found = [
+        (page, code) for page in PAGES for code in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+    ]
     return [pytest.param(code, id=f"{page.stem}-{number}") for number, (page, code) in enumerate(found)]
 
 

@@ -1,19 +1,22 @@
-"""Walks a task tree with no application, broker or clock."""
+"""Follows a model with no application, broker or clock."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from tutti_agents import protocol
 from tutti_agents.machine import Machine
 from tutti_agents.person import Person
 from tutti_agents.program import Interaction, Program
 from tutti_agents.routines import MODEL_FAULTS, ModelError
-from tutti_agents.state import FUEL
+from tutti_agents.script import Action, Script, Tick
+from tutti_agents.state import State
 from tutti_agents.stepping import Node, awaited
 from tutti_simulators.body import Body
 
 
 @dataclass(slots=True)
 class Walk:
-    tasks: list[str] = field(default_factory=list)
+    tasks: list[str]
     steps: int = 0
     truncated: bool = False  # by the limit on steps
     waits_for: list[str] = field(default_factory=list)  # if only a reply could have let it go on
@@ -21,31 +24,45 @@ class Walk:
 
 
 class Generator:
-    def __init__(self, program: Program, body: Body | None = None) -> None:
-        self._machine = Machine(program, offline=True)
+    def __init__(self, program: Program, body: Body | None = None, machine: Machine | None = None) -> None:
+        self.machine = machine or Machine(program, offline=True)
         self._body = body or Body()
 
-    def walk(self, seed: int, index: int, max_steps: int) -> Walk:
-        machine, walk = self._machine, Walk()
+    def walk(
+        self, seed: int, index: int, max_steps: int, observe: Callable[[Script, State], None] | None = None
+    ) -> Walk:
+        machine = self.machine
         state = machine.new_state(seed, index, self._body, float)
         person = Person(state, machine.routines) if machine.program.steered_by_events else None
-        steps, performed = 0, walk.tasks.append
+        script = Script(machine, state, max_steps, max_steps)
+        walk = Walk(script.tasks)
         try:
-            node: Node | None = machine.begin(state)
-            while node is not None and steps < max_steps:
-                state.leaf, state.fuel = None, FUEL
-                node = node.step(state)
-                if state.stalled and node is not None:
-                    walk.waits_for = [task.name for task in awaited(node)]
+            machine.begin(state)
+            if person is not None:
+                state.note(protocol.CONTROL, protocol.START, 0.0)
+            for action in script.actions():
+                if isinstance(action, Node):
+                    walk.waits_for = [task.name for task in awaited(action)] or ["a probability above 0"]
                     break
-                steps += 1
-                if (leaf := state.leaf) is not None:
-                    performed(leaf.name)
-                    if person is not None and isinstance(leaf, Interaction):
-                        for event in (event for trial in person.plan(leaf) for event in trial.events):
-                            state.sent[event.label] = person.render(event).samples[-1].data
-            walk.truncated = node is not None and not state.stalled
+                if person is not None:
+                    _send_nowhere(action, person, state)
+                if observe is not None:
+                    observe(script, state)
         except MODEL_FAULTS as error:
             walk.error = machine.routines.explain(error)
-        walk.steps = steps
+        finally:
+            state.close()
+        walk.steps, walk.truncated = state.step, script.truncated
         return walk
+
+
+def _send_nowhere(action: Action, person: Person, state: State) -> None:
+    if isinstance(action, Interaction):
+        state.doing, events = action.name, [event for trial in person.plan(action) for event in trial.events]
+    elif isinstance(action, Tick):
+        state.doing, events = action.symbol, list(action.events)
+    else:
+        return
+    for event in events:
+        state.sent[event.label] = person.render(event).samples[-1].data
+        state.note(event.modality, event.name, 0.0)

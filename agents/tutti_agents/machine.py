@@ -4,10 +4,11 @@ from collections.abc import Callable
 from graphlib import TopologicalSorter
 
 from tutti_agents import stepping
-from tutti_agents.program import AbstractTask, ApplicationTask, Interaction, Number, Operator, Program, Tree
+from tutti_agents.program import AbstractTask, ApplicationTask, Interaction, Number, Operator, Program, Task, Tree
 from tutti_agents.routines import Routines
 from tutti_agents.state import State
-from tutti_agents.stepping import Amount, Node
+from tutti_agents.stepping import Amount, Code, Node
+from tutti_agents.tables import TRACE, Database, Tables
 from tutti_simulators.body import Body
 
 _DRAWS: dict[Operator, type[stepping.Draw]] = {
@@ -26,9 +27,16 @@ def first_tasks(tree: Tree | str) -> list[str]:
 
 
 class Machine:
-    """With `offline`, application tasks are always available."""
+    """With `offline`, application tasks are always available. `before` may replace what runs as a task starts."""
 
-    def __init__(self, program: Program, *, offline: bool = False) -> None:
+    def __init__(
+        self,
+        program: Program,
+        *,
+        offline: bool = False,
+        before: Callable[[Task, Code | None], Code | None] = lambda task, code: code,
+    ) -> None:
+        self._before = before
         self.program = program
         self.offline = offline
         self.routines = routines = Routines(program)
@@ -41,24 +49,33 @@ class Machine:
         self.nodes: dict[str, Node] = {}
         self._first_values: list[object] | None = None  # kept if they are the same for all scenarios
         self._build_tasks()
+        self.sites = [self._build(tree) for tree in program.sites]
+        self._database = Database(program) if program.queries else None
+        self._traced = any(query.table == TRACE for query in program.queries)
 
     def new_state(self, seed: int, index: int, body: Body, clock: Callable[[], float]) -> State:
-        return State(seed, index, Body(body.lat, body.lon, body.heading_deg), clock, offline=self.offline)
+        state = State(seed, index, Body(body.lat, body.lon, body.heading_deg), clock, offline=self.offline)
+        if self._database is not None:
+            state.tables, state.traced = Tables(self._database, lenient=self.offline), self._traced
+        if self.sites:
+            state.roots, state.sites = self.sites, [None] * len(self.sites)
+        if self.program.checks:
+            state.remembers = True
+        return state
 
-    def begin(self, state: State) -> Node:
-        """Give the variables their first values, and return all that the scenario has to do."""
+    def begin(self, state: State) -> None:
+        """Give the variables their first values."""
         if self._first_values is None:
             self.routines[self.program.setup](state)
             if self.program.setup_varies:
-                return self.nodes[self.program.root]
+                return
             self._first_values = state.variables
         state.variables = [value[:] if type(value) is list else value for value in self._first_values]
-        return self.nodes[self.program.root]
 
     def _build_tasks(self) -> None:
         calls: dict[str, tuple[stepping.Call, Tree | str]] = {}
         for name, task in self.program.tasks.items():
-            when, before = self.routines.optional(task.when), self.routines.optional(task.before)
+            when, before = self.routines.optional(task.when), self._before(task, self.routines.optional(task.before))
             if isinstance(task, AbstractTask):
                 self.nodes[name] = call = stepping.Call(before)
                 calls[name] = call, task.tree
@@ -95,6 +112,9 @@ class Machine:
         if tree.operator is Operator.FOREVER:
             return stepping.Forever(nodes[0])
         assert amounts[0] is not None
+        if tree.operator is Operator.VALUE:
+            assert callable(amounts[0])
+            return stepping.Value(amounts[0])
         if tree.operator is Operator.OPTION:
             return stepping.Option(nodes[0], amounts[0])
         if tree.operator is Operator.REPEAT:

@@ -104,6 +104,16 @@ def to_string(value: Any) -> str | None:
     raise ValueError(f"a text is needed here, not {show(value)}")
 
 
+def to_member(value: Any, name: str, members: tuple[Any, ...]) -> Any:
+    if value not in (None, "", 0, *members):
+        raise ValueError(f"{show(value)} is not in the set `{name}`")
+    return value
+
+
+def otherwise(value: Any, default: Any) -> Any:
+    return default if value is None else value
+
+
 def to_array(value: Any, size: int, convert: Callable[[Any], Any]) -> list[Any]:
     if not isinstance(value, list) or len(value) != size:
         raise ValueError(f"an array of {size} is needed here, not {show(value)}")
@@ -139,6 +149,6 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
         *(number, join, add, multiply, equal, position, element, member, sendable, probability, times),
-        *(to_int, to_float, to_bool, to_string, to_array),
+        *(to_int, to_float, to_bool, to_string, to_member, to_array, otherwise),
     )
 }

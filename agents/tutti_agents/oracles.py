@@ -1,6 +1,6 @@
 """The CARE oracles: what a trial's events demand of the outputs, judged on the times they really left."""
 
-from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -8,6 +8,7 @@ from tutti_agents.fusion import Shape, Trial
 from tutti_agents.program import Form, Interaction, Property, Timing
 
 GUARD_FLOOR_S = 0.010
+NEAR_THE_EDGE = "a gap landed within the guard band of the window's edge"
 _PROPERTIES = {
     Form.PLAIN: Property.RESPONSE,
     Form.EQUIVALENT: Property.EQUIVALENCE,
@@ -64,19 +65,25 @@ def _answers(task: Interaction, trial: Trial) -> list[Answer]:
     if trial.shape is Shape.APART:
         return [Answer(0, 0, late), Answer(1, 1, late)]
     if late:
-        return [Answer(last, 0) if len(trial.events) == len(task.events) else Answer(0, 0, True)]
+        if set(task.events) <= set(trial.events):
+            return [Answer(max(map(trial.events.index, task.events)), 0)]
+        return [Answer(0, 0, True)]
     return [Answer(0, 0 if task.timing is Timing.EARLY else last)]
 
 
 class Watch:
     """Follows one trial, from its first event until another interaction claims its output."""
 
-    __slots__ = ("answered_s", "owed", "property", "sent_s", "task", "trial", "wanted")
+    __slots__ = ("allowed", "answered_s", "owed", "property", "sent_s", "task", "trial", "wanted")
 
-    def __init__(self, task: Interaction, trial: Trial) -> None:
+    def __init__(
+        self, task: Interaction, trial: Trial, owed: Sequence[Answer] | None = None, allowed: Sequence[int] = ()
+    ) -> None:
+        """`allowed` are the events after each of which one more output may come, though none need."""
+        self.allowed = list(allowed)
         self.task = task
         self.trial = trial
-        self.owed = deque(_answers(task, trial))
+        self.owed = list(_answers(task, trial) if owed is None else owed)
         self.wanted = len(self.owed)
         self.sent_s: list[float] = []
         self.answered_s: list[float] = []
@@ -87,8 +94,19 @@ class Watch:
         else:
             self.property = _PROPERTIES[task.form]
 
-    def output(self, name: str, at_s: float) -> Violation | None:
+    def could_take(self, at_s: float) -> bool:
+        """Whether an output at that time would be neither surplus nor overdue."""
+        if self.owed:
+            deadline = self.deadline()
+            return self.owed[0].not_before < len(self.sent_s) and (deadline is None or at_s <= deadline.due_s)
+        closes_s = self.sent_s[-1] + self.task.settings.window_s + self.task.settings.deadline_s
+        return bool(self.allowed) and self.allowed[0] < len(self.sent_s) and at_s <= closes_s
+
+    def output(self, name: str | None, at_s: float) -> Violation | None:
         """Judge an output that is this trial's to judge."""
+        if not self.owed and self.allowed and self.allowed[0] < len(self.sent_s):
+            del self.allowed[0]
+            return None
         if not self.owed:
             article = "another" if self.answered_s else "the output"
             return self._violation(Defect.UNWANTED, f"{article} `{name}` came {self._after(at_s)}")
@@ -103,7 +121,7 @@ class Watch:
         if deadline and at_s > deadline.due_s:
             got = f"`{name}` came {in_words(at_s - deadline.due_s)} late"
             return self._violation(Defect.UNANSWERED, got, (deadline, at_s))
-        self.owed.popleft()
+        del self.owed[0]
         self.answered_s.append(at_s)
         return None
 
@@ -145,7 +163,7 @@ class Watch:
         beyond_s = ends_s[1] - ends_s[0] - self.task.settings.window_s
         if (beyond_s > 0) != (self.trial.shape is Shape.APART):
             return "an event was sent so late that its gap crossed the window's edge"
-        return "a gap landed within the guard band of the window's edge" if abs(beyond_s) < guard_s else None
+        return NEAR_THE_EDGE if abs(beyond_s) < guard_s else None
 
     def _after(self, at_s: float) -> str:
         return f"{in_words(at_s - self.sent_s[-1])} after {self.trial.events[len(self.sent_s) - 1].label}"
@@ -161,7 +179,7 @@ class Watch:
             what += " of the window's close" if task.timing is Timing.LATE else ""
         if len(labels) == 1:
             return f"{what} for {labels[0]}" + (" alone" if task.fused else "")
-        what += f" for {' then '.join(labels)}"
+        what += f" for {' then '.join(labels[:6])}{' and more' * (len(labels) > 6)}"
         if ends_s := self.gap_ends_s():
             what += f", {in_words(ends_s[1] - ends_s[0])} apart with a window of {in_words(task.settings.window_s)}"
         return what

@@ -3,11 +3,20 @@
 Conditions, handlers and other code are *routines*: functions of `Program.code`, referred to by name.
 """
 
+import unicodedata
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import ClassVar
+
+from tutti_simulators.catalogue import SIMULATORS
 
 Routine = str
 Number = float | Routine  # a constant, or the routine that computes it
+
+
+def fold(name: str) -> str:
+    """Names are the same whatever their case, and however an editor has composed their accents."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 class Property(StrEnum):
@@ -48,6 +57,7 @@ class Operator(StrEnum):
     OPTION = "[ ]"
     FOREVER = "*"
     REPEAT = "(n)"
+    VALUE = "value"  # a leaf of an operator call. Its one number is the routine that gives its value
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +69,7 @@ class Tree:
     # One for each operand of an n-ary draw, with None for a share of the remainder. One in all for
     # `[>`, `|>` and an option. The least and the most times for a repeat.
     numbers: tuple[Number | None, ...] = ()
+    text: str = ""  # of a value, as written
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +88,12 @@ class Event:
     modality: str
     name: str  # its name on the wire
     arguments: Routine | None = None
+
+    @classmethod
+    def spelled_out(cls, label: str, line: int) -> "Event | None":
+        """`Speech_get` is `speech("get")`."""
+        modality, _, name = label.partition("_")
+        return cls(label, line, fold(modality), name) if name and fold(modality) in SIMULATORS else None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -127,6 +144,35 @@ class Assertion:
     reads: tuple[str, ...]  # the parts of it whose values a failure shows
 
 
+@dataclass(frozen=True, slots=True)
+class Table:
+    name: str
+    columns: int
+    created: bool  # by a statement; otherwise it is there from the start
+
+
+class Verb(StrEnum):
+    CREATE = "create"
+    DROP = "drop"
+    INSERT = "insert"
+    UPDATE = "update"
+    DELETE = "delete"
+    SELECT = "select"
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """Parameter 1 is the scenario, then come the statement's values and, for an insert, the row's number."""
+
+    TRUTH: ClassVar[int] = -1
+
+    verb: Verb
+    table: int
+    sql: str = ""
+    stores: tuple[tuple[int, int], ...] = ()  # which value goes, as it is, to which column
+    gives: tuple[int | None, ...] = ()  # for each result, the column that it is a value of, or TRUTH
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Program:
     name: str
@@ -137,9 +183,32 @@ class Program:
     code_lines: tuple[int, ...] = ()  # the model's line for each line of `code`
     constants: tuple[object, ...] = ()
     assertions: tuple[Assertion, ...] = ()
+    written: dict[Routine, tuple[str, ...]] = field(
+        default_factory=dict, compare=False
+    )  # the parts of each `@` and count
     setup: Routine  # gives the variables their first values
     setup_varies: bool = True  # whether those can differ between scenarios
     handlers: dict[str, tuple[Routine, ...]] = field(default_factory=dict)
     invariants: Routine | None = None
     closing: Routine | None = None  # `finally`
     steered_by_events: bool = False  # whether what was sent can change which task comes next
+    tables: tuple[Table, ...] = ()
+    queries: tuple[Query, ...] = ()
+
+    # The procedural style.
+    body: Routine | None = None
+    acts: bool = False  # whether anything calls the application or performs a task
+    ticks: bool = False  # whether anything calls the application
+    tick_s: float = 0.1
+    sites: tuple[Tree, ...] = ()  # one for each operator call that is not inside another
+    performed: tuple[str, ...] = ()  # the tasks that `perform` names
+    checks: tuple[Interaction, ...] = ()
+    events: dict[str, Event] = field(default_factory=dict)  # by folded name
+    drawable: dict[str, Event] = field(default_factory=dict)  # by label, those that `Modalities` names
+    event_aliases: dict[str, Event] = field(default_factory=dict)  # by symbol
+    output_aliases: dict[str, str] = field(default_factory=dict)  # each output's symbol
+
+    def event_for(self, symbol: str) -> Event:
+        """What `call_X(symbol)` sends."""
+        known = self.event_aliases.get(symbol) or self.events.get(fold(symbol))
+        return known or Event.spelled_out(symbol, 0) or Event("", 0, "task", symbol)

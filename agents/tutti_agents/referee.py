@@ -24,6 +24,7 @@ class Referee:
         self.watch: Watch | None = None  # the trial in progress
         self.ready_s: float | None = None
         self.last_output_s = 0.0
+        self.last_output = ""  # since the last tick
         self.passed: Counter[tuple[str, Property]] = Counter()
         self.violation: Violation | None = None
         self.error: tuple[int, str] | None = None
@@ -39,8 +40,14 @@ class Referee:
         if watch.task.output is not None:
             self._claimed[watch.task.output] = watch
 
+    def release_claims(self) -> None:
+        """A tick sends events of its own, so an output may no more be held against an earlier interaction."""
+        self._claimed.clear()
+
     def output(self, name: str, fields: dict[str, Any], at_s: float) -> None:
         self.last_output_s = at_s
+        if self.ready_s is not None:
+            self.last_output = name
         self.violation = self._judge(name, at_s)
         self._state.reply = fields
         for handler in self._machine.handlers.get(name, ()):
@@ -103,6 +110,8 @@ class Referee:
     def _surplus(self, name: str, at_s: float) -> Violation | None:
         if name in self._claimed:
             return self._claimed[name].output(name, at_s)
+        if self._machine.program.ticks:
+            return None  # `call_X` returns it, and the model's checks judge it
         if name in self._machine.handlers and name not in self._machine.answers and name != READY:
             return None  # the model follows it, and no interaction counts it
         return self._unanswerable(Defect.UNWANTED, "only outputs that a task asks for", f"{show(name, 60)} came")

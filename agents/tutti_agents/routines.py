@@ -7,11 +7,13 @@ functions in reach are the operations and built-ins given here.
 
 from collections.abc import Callable
 from traceback import walk_tb
-from typing import Any
+from typing import Any, get_args
 
 from tutti_agents.library import BUILTINS
 from tutti_agents.operations import OPERATIONS
+from tutti_agents.operator_calls import ask, at_once
 from tutti_agents.program import Number, Program, Routine
+from tutti_agents.requests import Request
 from tutti_agents.state import AssertionBroken, State
 
 _FILE_NAME = "<model>"
@@ -38,6 +40,7 @@ class Routines:
         self._program = program
         self._names: dict[str, Any] = {"__builtins__": {}, "K": program.constants, **OPERATIONS}
         self._names |= {f"builtin_{name}": builtin.call for name, builtin in BUILTINS.items()}
+        self._names |= {each.__name__: each for each in (at_once, ask, *get_args(Request))}
         exec(compile(program.code, _FILE_NAME, "exec"), self._names)
 
     def __getitem__(self, routine: Routine) -> Callable[[State], Any]:

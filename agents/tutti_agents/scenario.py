@@ -1,6 +1,6 @@
 """One simulated user: steps through the model, performs each task, and comes to a verdict."""
 
-from functools import partial
+from functools import cached_property, partial
 
 from tutti_agents import protocol
 from tutti_agents.fusion import Trial
@@ -12,13 +12,14 @@ from tutti_agents.oracles import GUARD_FLOOR_S, Deadline, Defect, Violation, Wat
 from tutti_agents.person import Person
 from tutti_agents.program import ApplicationTask, Interaction, Property, Task, Timing, UserTask
 from tutti_agents.referee import Referee
+from tutti_agents.requests import Review, Wait
 from tutti_agents.routines import MODEL_FAULTS
+from tutti_agents.script import Script, Tick
 from tutti_agents.session import Halt, Session
 from tutti_agents.state import FUEL
-from tutti_agents.stepping import Node, advance, awaited
+from tutti_agents.stepping import Node, awaited
 from tutti_agents.switchboard import Switchboard
-
-_TASKS_KEPT = 10_000
+from tutti_agents.ticks import Ticks
 
 
 def session_name(group: str, job: Job) -> str:
@@ -30,12 +31,16 @@ class Scenario:
         self, job: Job, brief: Brief, machine: Machine, board: Switchboard, link: Link, lateness: Histogram
     ) -> None:
         self._machine = machine
-        self._max_steps = brief.max_steps
         self._state = machine.new_state(brief.seed, job.scenario, brief.body, board.scheduler.now)
         self._person = Person(self._state, machine.routines)
         self._referee = Referee(machine, self._state)
-        self.session = Session(session_name(brief.group, job), board, link, self._referee, lateness)
-        self._result = Result(job, self.session.name, Verdict.PASSED)
+        self.session = Session(session_name(brief.group, job), board, link, self._state, self._referee, lateness)
+        self._script = Script(machine, self._state, brief.max_steps)
+        self._result = Result(job, self.session.name, Verdict.PASSED, self._script.tasks)
+
+    @cached_property
+    def _ticks(self) -> Ticks:
+        return Ticks(self._machine.program, self._state, self._person, self._referee, self.session)
 
     async def play(self) -> Result:
         try:
@@ -49,27 +54,29 @@ class Scenario:
             return self._conclude()
         finally:
             self.session.close()
+            self._state.close()
 
     async def _walk(self) -> None:
         session, referee, state = self.session, self._referee, self._state
         root = referee.task
-        node: Node | None = self._machine.begin(state)
+        self._machine.begin(state)
+        state.doing = root.name
         await self._start(root)
-        waited = False
-        while node is not None and session.step < self._max_steps:
-            draws = len(state.tasks.record)
-            node = advance(node, state)
-            if state.stalled and node is not None:
-                await self._wait_until_ready(node)
-                waited = True
+        draws = 0  # made before the step in progress
+        for action in self._script.actions():
+            if isinstance(action, Node):
+                await self._wait_until_ready(action)
+                draws = -1
                 continue
-            session.step += 1
-            if state.leaf is not None:
-                await self._perform(state.leaf, unavoidable=waited or draws == len(state.tasks.record))
-            waited = False
+            if isinstance(action, Task):
+                await self._perform(action, unavoidable=draws in (-1, len(state.tasks.record)))
+            elif action is not None:
+                referee.task = root
+                await self._serve(action)
             referee.check_invariants()
             await session.breathe()
-        self._result.truncated = node is not None
+            draws = len(state.tasks.record)
+        self._result.truncated = self._script.truncated
         # One round trip more, in which an output too many can still arrive.
         await session.confirm(session.now())
         referee.count_assertions()
@@ -95,7 +102,8 @@ class Scenario:
         came = await self.session.expect(deadline, ready, poll=True)
         leaves = list(awaited(node))
         names = " or ".join(f"`{leaf.name}`" for leaf in leaves[:5])
-        self._require_in_time(leaves[0], f"{names} to become available", deadline, came)
+        wanted = f"{names or 'an operand'} to become available"
+        self._require_in_time(leaves[0] if leaves else self._referee.task, wanted, deadline, came)
         # A condition that draws at random can be true here and false at the step; that must not spin.
         await self.session.breathe(always=True)
 
@@ -116,10 +124,8 @@ class Scenario:
 
     async def _perform(self, task: Task, *, unavoidable: bool) -> None:
         session, referee = self.session, self._referee
-        referee.task = task
+        referee.task, self._state.doing = task, task.name
         referee.count_assertions()
-        if len(self._result.tasks) < _TASKS_KEPT:
-            self._result.tasks.append(task.name)
         if isinstance(task, Interaction):
             trials = self._person.plan(task)
             await session.pause(session.now() + self._person.planner.think_s(task.settings))
@@ -132,6 +138,19 @@ class Scenario:
             checked = task.output or (unavoidable and referee.last_output_s != referee.ready_s)
             if checked:
                 referee.passed[task.name, Property.RESPONSE] += 1
+
+    async def _serve(self, action: Tick | Wait | Review) -> None:
+        referee = self._referee
+        if isinstance(action, Tick):
+            self._state.doing = action.symbol
+            await self._ticks.tick(action)
+            self._script.answer, referee.last_output = referee.last_output, ""
+        elif isinstance(action, Wait):
+            await self.session.pause(self.session.now() + action.seconds)
+        else:
+            for watch in await self._ticks.review(action):
+                referee.passed[watch.task.name, watch.property] += 1
+                self._note_lone_event(watch)
 
     async def _try(self, task: Interaction, trial: Trial) -> None:
         session = self.session
@@ -161,10 +180,11 @@ class Scenario:
             if not await self.session.expect(deadline, partial(watch.has_answers, len(watch.answered_s) + 1)):
                 self._referee.violation = watch.missing()
                 raise Halt
-        if watch.task.timing is Timing.EARLY and watch.property is Property.EQUIVALENCE:
-            self._note_lone_event(watch)
+        self._note_lone_event(watch)
 
     def _note_lone_event(self, watch: Watch) -> None:
+        if watch.task.timing is not Timing.EARLY or watch.property is not Property.EQUIVALENCE or not watch.answered_s:
+            return
         window_s, sent_s = watch.task.settings.window_s, watch.sent_s[0]
         early = watch.answered_s[0] < sent_s + window_s - GUARD_FLOOR_S
         if early or self.session.known_delay_s(sent_s) < window_s / 2:

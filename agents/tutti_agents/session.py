@@ -14,6 +14,7 @@ from tutti_agents.messages import Message
 from tutti_agents.oracles import GUARD_FLOOR_S, Deadline, Watch
 from tutti_agents.referee import Referee
 from tutti_agents.scheduler import release
+from tutti_agents.state import State
 from tutti_agents.switchboard import PATIENCE_S, Switchboard
 from tutti_simulators.simulator import Block, Sample
 
@@ -33,12 +34,14 @@ class Halt(Exception):
 class Session:
     """`doubt`, once set, makes the attempt inconclusive, whatever the referee has found."""
 
-    def __init__(self, name: str, board: Switchboard, link: Link, referee: Referee, lateness: Histogram) -> None:
+    def __init__(
+        self, name: str, board: Switchboard, link: Link, state: State, referee: Referee, lateness: Histogram
+    ) -> None:
         self.name = name
         self.now = board.scheduler.now
         self.began_s = self.now()
         self.trace: deque[Message] = deque(maxlen=TRACE_LENGTH)
-        self.step = 0
+        self._state = state
         self.doubt: str | None = None
         self.next_watch: Watch | None = None  # armed as the next block's last sample leaves
         self._board = board
@@ -57,9 +60,8 @@ class Session:
         self._stopped = (modality, name) == (protocol.CONTROL, protocol.STOP)
         self._lateness.record(0 if planned_s is None else sent_s - planned_s)
         planned_s = None if planned_s is None else planned_s - self.began_s
-        task = self._referee.task.name
-        content = bytes(memoryview(orjson.dumps(data))[:_TRACED_BYTES])  # a copy, as orjson holds on to 4 kB
-        self.trace.append(Message(sent_s - self.began_s, True, modality, name, content, task, self.step, planned_s))
+        # A copy, as orjson's bytes hold on to 4 kB.
+        self._record(sent_s, modality, name, bytes(memoryview(orjson.dumps(data))[:_TRACED_BYTES]), planned_s)
         return sent_s
 
     async def emit(self, block: Block, start_s: float) -> float:
@@ -90,7 +92,7 @@ class Session:
     async def breathe(self, *, always: bool = False) -> None:
         """Halt if the scenario is settled. Steps that never wait must also let the other scenarios run."""
         self._check()
-        if always or self.step % _STEPS_PER_TURN == 0:
+        if always or self._state.step % _STEPS_PER_TURN == 0:
             await self._sleep(self.now())
             self._check()
 
@@ -143,8 +145,20 @@ class Session:
             self.abandon(doubt)
         return self._board.delays.guard_s(watch.sent_s[-1])
 
+    async def guard_of(self, *sent_s: float) -> float:
+        await self.confirm(max(sent_s))
+        return self._board.delays.guard_s(*sent_s)
+
     def known_delay_s(self, since_s: float) -> float:
         return self._board.delays.excuse_s(since_s, self.now())
+
+    def _record(self, at_s: float, modality: str, name: str, content: bytes, planned_s: float | None = None) -> None:
+        state, since_s = self._state, at_s - self.began_s
+        self.trace.append(Message(since_s, bool(modality), modality, name, content, state.doing, state.step, planned_s))
+        try:
+            state.note(modality, name, at_s)
+        except ValueError as error:  # the tables are full
+            self._referee.error = self._referee.task.line, str(error)
 
     def _check(self) -> None:
         if self.doubt or self._referee.settled():
@@ -167,8 +181,8 @@ class Session:
             if (watch := self.next_watch) is not None:
                 self._referee.sent(watch, sample.data, sent_s)
                 self.doubt = watch.doubt(GUARD_FLOOR_S)
-                if watch.task.fused:
-                    self._link.cover(sent_s)
+            if watch is None or watch.task.fused:
+                self._link.cover(sent_s)
             self._wake()
 
     def _receive(self, payload: bytes, at_s: float) -> None:
@@ -179,7 +193,6 @@ class Session:
         except protocol.MalformedOutput as error:
             self._referee.malformed(str(error))
         else:
-            content, task = payload[:_TRACED_BYTES], self._referee.task.name
-            self.trace.append(Message(at_s - self.began_s, False, "", name[:_TRACED_BYTES], content, task, self.step))
+            self._record(at_s, "", name[:_TRACED_BYTES], payload[:_TRACED_BYTES])
             self._referee.output(name, fields, at_s)
         self._wake()

@@ -1,14 +1,20 @@
 """All that one scenario's routines and task tree can read and change."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tutti_agents.choices import Choices, Stream
 from tutti_agents.program import Task
+from tutti_agents.tables import MAX_ROWS, RECEIVED, SENT, Tables
 from tutti_simulators.body import Body
 
+if TYPE_CHECKING:
+    from tutti_agents.stepping import Node
+
 FUEL = 200_000  # loop rounds and calls that one step, or one output, may use
+_QUERY_FUEL = 4
 
 
 class AssertionBroken(Exception):
@@ -18,8 +24,28 @@ class AssertionBroken(Exception):
         self.values = values
 
 
+class Entry(NamedTuple):
+    at_s: float
+    modality: str  # empty for an output
+    name: str
+
+
 class State:
     """With `offline` there is no application: its tasks count as available, and assertions are not judged."""
+
+    # What only some models use has its first value here, where it costs a scenario nothing.
+    doing = ""  # the task, or the symbol, that the latest events belong to
+    tables: Tables | None = None
+    traced = False  # whether the model reads the table `trace`
+    remembers = False  # whether it has CARE checks, which read `history`
+    noted = 0  # entries that `history` has had in all
+    roots: Sequence["Node"] = ()  # by operator call
+    sites: list["Node | None"]  # what remains of each; None when it is to start again
+    parts: Sequence[Callable[[], Any]] = ()  # of the call being evaluated
+    naming = False  # while one is, a task's leaf gives its name and is not performed
+    value: Any = None  # of the leaf that it came to
+    drawn: Sequence[str] = ()  # the events of the latest `Modalities`
+    to_send: list[str] | None = None  # those of all since the last tick; None if none has run
 
     def __init__(self, seed: int, index: int, body: Body, clock: Callable[[], float], *, offline: bool) -> None:
         self.seed = seed
@@ -33,6 +59,7 @@ class State:
         self.reply: dict[str, Any] = {}
         self.sent: dict[str, dict[str, Any]] = {}  # by event, its fields as last sent
         self.unused: dict[str, int] = {}  # outputs that wait for an application task
+        self.step = 0
         self.held = 0  # assertions that were true, since the scenario last counted them
         self.fuel = FUEL
         self.leaf: Task | None = None  # what the last step performed
@@ -51,13 +78,39 @@ class State:
     def timing(self) -> Choices:
         return Choices(self.seed, self.index, Stream.TIMING)
 
+    @cached_property
+    def history(self) -> deque[Entry]:
+        return deque(maxlen=MAX_ROWS)
+
+    def note(self, modality: str, name: str, at_s: float) -> None:
+        """An event has been sent or, with no modality, an output has come."""
+        if self.remembers:
+            self.history.append(Entry(at_s, modality, name))
+            self.noted += 1
+        if self.traced and self.tables is not None:
+            t_ms = round((at_s - self.started_s) * 1000, 1)
+            self.tables.trace((self.step, t_ms, SENT if modality else RECEIVED, modality, name, self.doing))
+
+    def query(self, number: int, *values: Any) -> list[Any]:
+        assert self.tables is not None
+        row, self.fuel = self.tables.run(number, values, self.fuel - _QUERY_FUEL)
+        return row
+
+    def modalities(self, events: Sequence[str], chances: Sequence[float]) -> None:
+        self.drawn = [event for event, chance in zip(events, chances, strict=True) if self.fusion.chance(chance)]
+        self.to_send = list(dict.fromkeys([*(self.to_send or ()), *self.drawn]))
+
+    def close(self) -> None:
+        if self.tables is not None:
+            self.tables.close()
+
     def recorded(self) -> dict[str, list[float]]:
         return {name: stream.record for name, stream in vars(self).items() if isinstance(stream, Choices)}
 
     def burn(self) -> None:
         self.fuel -= 1
         if self.fuel < 0:
-            raise ValueError(f"this went round {FUEL:,} times without taking a step")
+            raise ValueError("this loops on without taking a step")
 
     def broke(self, assertion: int, message: object, values: tuple[object, ...]) -> None:
         if not self.offline:

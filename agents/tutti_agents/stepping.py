@@ -12,7 +12,7 @@ from typing import Any
 
 from tutti_agents.choices import shares
 from tutti_agents.program import Task
-from tutti_agents.state import FUEL, State
+from tutti_agents.state import State
 
 Code = Callable[[State], Any]
 Amount = float | Code
@@ -32,13 +32,6 @@ class Node:
     def front(self) -> Sequence["Node"]:
         """The operands that could take its next step."""
         return ()
-
-
-def advance(node: Node, state: State) -> Node | None:
-    state.leaf = None
-    state.stalled = False
-    state.fuel = FUEL
-    return node.step(state)
 
 
 def awaited(node: Node) -> Iterator[Task]:
@@ -73,11 +66,25 @@ class Leaf(Node):
         if not self.always:
             if not self.ready(state):
                 return _stall(self, state)
-            if self.output is not None:
+            if self.output is not None and not state.naming:
                 state.unused[self.output] -= 1
-        if self.before is not None:
+        if self.before is not None and not state.naming:
             self.before(state)
         state.leaf = self.task
+        return None
+
+
+class Value(Node):
+    """A leaf of an operator call."""
+
+    __slots__ = ("give",)
+
+    def __init__(self, give: Code) -> None:
+        self.give = give
+        self.always = True
+
+    def step(self, state: State) -> Node | None:
+        state.value = self.give(state)
         return None
 
 

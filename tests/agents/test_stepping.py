@@ -1,12 +1,11 @@
 import json
-import math
-from collections import Counter
 
 import pytest
 from hypothesis import given, settings
 
 from tests.rig import trees
 from tests.rig.needs import ROOT
+from tests.rig.trees import assert_frequencies
 from tutti.language.compiler import compile_text
 from tutti_agents.generation import Generator
 
@@ -16,14 +15,6 @@ EXACT = [json.loads(line) for line in (ROOT / "tests/data/probabilities.jsonl").
 def walks(tree, declarations=trees.LEAVES, count=4000, max_steps=200):
     generator = Generator(compile_text(f"task Main = {tree}; {declarations}").program)
     return [generator.walk(5, index, max_steps) for index in range(count)]
-
-
-def assert_frequencies(found, expected):
-    counts = Counter(" ".join(walk.tasks) for walk in found)
-    for trace, p in expected.items():
-        assert counts[trace] / len(found) == pytest.approx(p, abs=4 * math.sqrt(p * (1 - p) / len(found)) + 1e-9), trace
-    if sum(expected.values()) > 0.9999:
-        assert set(counts) == set(expected)
 
 
 @pytest.mark.parametrize("case", EXACT, ids=lambda case: case["tree"])

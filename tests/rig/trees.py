@@ -1,7 +1,10 @@
 """Random task trees, and what they allow, worked out without the stepping machine."""
 
+import math
+from collections import Counter
 from functools import cache, partial
 
+import pytest
 from hypothesis import strategies as st
 
 LEAVES = "interaction a, b, c, d;"
@@ -98,3 +101,11 @@ def language(tree, most):
         return frozenset(found)
     mixes = (mix for one in left for other in right for mix in _shuffles(one, other))
     return clip(mix for mix in mixes if "…" not in mix[:most])
+
+
+def assert_frequencies(found, expected):
+    counts = Counter(" ".join(walk.tasks) for walk in found)
+    for trace, p in expected.items():
+        assert counts[trace] / len(found) == pytest.approx(p, abs=4 * math.sqrt(p * (1 - p) / len(found)) + 1e-9), trace
+    if sum(expected.values()) > 0.9999:
+        assert set(counts) == set(expected)

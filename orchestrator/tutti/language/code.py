@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from tutti.language.source import Place, Source
-from tutti_agents.program import Assertion, Routine
+from tutti_agents.program import Assertion, Interaction, Query, Routine, Tree
 
 
 @dataclass(slots=True)
@@ -26,6 +26,11 @@ class Code:
         self.model_lines: list[int] = []
         self.constants: dict[str, int] = {}
         self.assertions: list[Assertion] = []
+        self.queries: list[Query] = []
+        self.sites: list[Tree] = []
+        self.checks: dict[Interaction, tuple[int, int]] = {}  # equal checks are one: its number and first line
+        self.written: dict[Routine, tuple[str, ...]] = {}
+        self.later: list[tuple[Place, Routine, str]] = []  # one-line routines that were needed inside another
         self.uses: dict[Routine, Uses] = {}
 
     def new_routine(self, *, steers: bool = False) -> Routine:
@@ -56,6 +61,16 @@ class Code:
         with self.suite(place, f"def {routine}({', '.join(('s', *parameters))})"):
             self.write(place, "v = s.variables")
             yield
+
+    def define_later(self, place: Place, expression: str) -> Routine:
+        self.later.append((place, routine := self.new_routine(), expression))
+        return routine
+
+    def source(self) -> str:
+        for place, routine, expression in self.later:
+            self.write(place, f"def {routine}(s): return {expression}")
+        self.later.clear()
+        return "\n".join(self.lines)
 
     def reached_from(self, routines: Iterable[Routine]) -> Iterator[Uses]:
         pending = list(routines)

@@ -1,24 +1,39 @@
 """From a model's text to a program, or to every error in it."""
 
+import gc
 import warnings
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 
 from lark import Token
 
 from tutti.errors import did_you_mean
 from tutti.files import read_text
-from tutti.language import events, flow, numbers
+from tutti.language import events, flow, numbers, procedural, queries
+from tutti.language.effects import Needs, find_needs
+from tutti.language.expressions import Expressions
 from tutti.language.interactions import Interactions
 from tutti.language.parser import parse
 from tutti.language.scope import Function, Model, Scope, Variable
-from tutti.language.settings import compile_settings, period_s
-from tutti.language.source import Node, Source
+from tutti.language.settings import compile_settings, compile_tick, period_s
+from tutti.language.source import MAX_REPORTED, Node, Source
 from tutti.language.statements import Statements
 from tutti.language.trees import Trees
-from tutti.language.words import fold
-from tutti_agents.program import AbstractTask, ApplicationTask, Program, Property, Routine, Settings, Task, UserTask
+from tutti_agents.program import (
+    AbstractTask,
+    ApplicationTask,
+    Program,
+    Property,
+    Routine,
+    Settings,
+    Table,
+    Task,
+    Tree,
+    UserTask,
+    fold,
+)
 
 _TASK_KINDS = ("task", "interaction", "application", "user")
 _FILE_START = (0, 0)
@@ -36,7 +51,22 @@ def compile_file(path: Path) -> Compiled:
 
 def compile_text(text: str, name: str = "model.ttt") -> Compiled:
     source = Source(text, name)
-    return Compiled(_Compiler(source).compile(), source)
+    collecting = gc.isenabled()
+    gc.disable()  # it would walk the growing parse tree again and again, for a third of the time
+    try:
+        return Compiled(_Compiler(source).compile(), source)
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _hoisted(declarations: list[Node]) -> list[Node]:
+    """The `init` and `invar` that open a body hold from the start, as they do when written before it."""
+    moved = []
+    for body in (node.children[0] for node in declarations if node.data == "main"):
+        while body.children and body.children[0].data in ("init", "invar", "variables"):
+            moved.append(body.children.pop(0))
+    return [*declarations, *moved]
 
 
 class _Compiler:
@@ -44,12 +74,16 @@ class _Compiler:
         parsed = parse(source)
         self._source = source
         self._whole = not parsed.unread
-        self._declarations = parsed.declarations
+        self._declarations = _hoisted(parsed.declarations)
         self._model = Model(source, parsed.unread)
         self._code = self._model.code
         settings = [node.children[0] for node in self._all("setting")]
-        self._settings = compile_settings(self._model, settings, Settings())
-        self._interactions = Interactions(self._model, self._settings)
+        self._model.settings = compile_settings(self._model, settings, Settings())
+        self._model.tick_s = compile_tick(self._model, self._all("tick"))
+        self._interactions = Interactions(self._model)
+        self._needs = find_needs(
+            {fold(n.children[0]) if n.data == "function" else "": n for n in self._all("function", "main")}
+        )
         self._trees = Trees(self._model)
 
     def compile(self) -> Program:
@@ -61,23 +95,39 @@ class _Compiler:
             events.compile_arguments(self._model, node)
         tasks = self._tasks()
         handlers, invariants, closing = self._handlers(), self._invariants(), self._closing()
+        body = self._body()
         root = self._check_flow(tasks)
         self._source.raise_errors()
+        model, needs = self._model, self._needs.get("", Needs.NOTHING)
         return Program(
             name=self._name(),
             root=root,
             tasks=tasks,
-            settings=self._settings,
+            settings=model.settings,
             code=self._checked_code(),
             code_lines=tuple(self._code.model_lines),
             constants=tuple(self._code.constants),
             assertions=tuple(self._code.assertions),
+            written=self._code.written,
             setup=setup,
             setup_varies=any(uses.varies for uses in self._code.reached_from([setup])),
             handlers=handlers,
             invariants=invariants,
             closing=closing,
             steered_by_events=self._code.steered_by_events(),
+            tables=tuple(Table(str(name), len(table.columns), table.created) for name, table in model.tables),
+            queries=tuple(self._code.queries),
+            body=body,
+            acts=bool(needs & (Needs.TASKS | Needs.TICKS)),
+            ticks=bool(needs & Needs.TICKS),
+            tick_s=model.tick_s,
+            performed=tuple(sorted(model.performed)),
+            sites=tuple(self._code.sites),
+            checks=tuple(replace(check, line=line) for check, (_, line) in self._code.checks.items()),
+            events={fold(name): known.event for name, known in model.events},
+            drawable=model.drawable,
+            event_aliases=model.event_aliases,
+            output_aliases={output: symbol for symbol, output in model.output_aliases.items()},
         )
 
     def _all(self, *kinds: str) -> list[Node]:
@@ -91,6 +141,9 @@ class _Compiler:
         model = self._model
         for header in self._all("header")[1:]:
             self._source.error(header, "a model has one `testctt`", "put each model in a file of its own")
+        for node in (each for sets in self._all("sets") for each in sets.children):
+            procedural.declare_set(Expressions(Scope(model, self._code.new_routine())), node)
+        queries.declare_tables(model, self._all("function", "main", "handler", "before", "closing"))
         declared = [pair for node in self._all("variables") for pair in model.typed_names(node.children[0])]
         for slot, (name, kind) in enumerate(declared):
             model.variables.declare(name, Variable(f"v[{slot}]", kind))
@@ -100,9 +153,13 @@ class _Compiler:
             results = model.typed_names(result) if result else []
             if len(results) > 1:
                 self._source.error(result, "a function returns one value")
-            model.functions.declare(name, Function(self._code.new_routine(), parameters, next(iter(results), None)))
+            model.functions.declare(
+                name, Function(self._code.new_routine(), parameters, next(iter(results), None), self._needs[fold(name)])
+            )
         for node in self._all("event"):
             events.declare_event(model, node)
+        for node in (each for aliases in self._all("aliases") for each in aliases.children):
+            procedural.declare_alias(model, node)
         for node in self._all(*_TASK_KINDS):
             for name in node.children[:1] if node.data == "task" else node.children[0].children:
                 model.tasks.declare(name, node)
@@ -111,7 +168,7 @@ class _Compiler:
         routine = self._code.new_routine(steers=True)
         statements = Statements(Scope(self._model, routine))
         with self._code.define(_FILE_START, routine):
-            self._code.write(_FILE_START, f"v += [None] * {len(list(self._model.variables))}")
+            self._code.write(_FILE_START, f"v += [None] * {len(self._model.variables)}")
             for name, variable in self._model.variables:
                 statements.initialise(name, variable, None)
             for node in self._all("variables", "init"):
@@ -125,7 +182,7 @@ class _Compiler:
     def _function(self, node: Node) -> None:
         function = self._model.functions.get(node.children[0])
         assert function is not None
-        scope = Scope(self._model, function.routine, has_reply=True)
+        scope = Scope(self._model, function.routine, has_reply=True, yields=bool(function.needs))
         statements = Statements(scope)
         slots = tuple(scope.declare(name, kind).slot for name, kind in function.parameters)
         with self._code.define(node, function.routine, slots):
@@ -135,6 +192,21 @@ class _Compiler:
                 statements.initialise(function.result[0], result, None)
             statements.write(node.children[-1])
             self._code.write(node, f"return {result.slot if result else None}")
+            if function.needs:
+                self._code.write(node, "yield")  # never reached, but it makes a generator of the routine
+
+    def _body(self) -> Routine | None:
+        bodies = self._all("main")
+        for extra in bodies[1:]:
+            self._source.error(extra, "a model has one body", "join the two, or make this one a function")
+        if not bodies:
+            return None
+        routine = self._code.new_routine(steers=True)
+        with self._code.define(bodies[0], routine):
+            Statements(Scope(self._model, routine, yields=True)).write(bodies[0].children[0])
+            self._code.write(bodies[0], "return")
+            self._code.write(bodies[0], "yield")
+        return routine
 
     def _routine(self, bodies: list[Node], *, steers: bool = False, has_reply: bool = False) -> Routine:
         routine = self._code.new_routine(steers=steers)
@@ -165,10 +237,10 @@ class _Compiler:
         if node.data == "task":
             return AbstractTask(name=str(name), line=line, tree=self._trees.compile(detail))
         if node.data == "user":
-            pause_s = self._settings.think_s if detail is None else period_s(self._model, detail)
+            pause_s = self._model.settings.think_s if detail is None else period_s(self._model, detail)
             return UserTask(name=str(name), line=line, pause_s=pause_s)
         if detail is None:
-            return ApplicationTask(name=str(name), line=line, output=self._interactions.output(name))
+            return ApplicationTask(name=str(name), line=line, output=self._model.output(name))
         routine, expressions = numbers.steering(self._model)
         condition = expressions.condition(detail.children[0])
         with self._code.define(detail, routine):
@@ -176,15 +248,16 @@ class _Compiler:
         return ApplicationTask(name=str(name), line=line, output=None, when=routine)
 
     def _handlers(self) -> dict[str, tuple[Routine, ...]]:
-        named = dict(self._interactions.outputs)
+        named, strangers = dict(self._model.outputs), count()
         handlers: dict[str, tuple[Routine, ...]] = {}
         for node in self._all("handler"):
             routine = self._routine([node.children[1]], has_reply=True)
             names = [output.children[0] for output in node.children[0].children]
             for name in names:
-                if name.type == "NAME" and fold(name) not in named and (fix := did_you_mean(name, named.values())):
+                unnamed = name.type == "NAME" and fold(name) not in named and next(strangers) < MAX_REPORTED
+                if unnamed and (fix := did_you_mean(name, named.values())):
                     self._source.warn(name, f"no task names the output `{name}`", fix)
-            for output in dict.fromkeys(map(self._interactions.output, names)):
+            for output in dict.fromkeys(map(self._model.output, names)):
                 handlers[output] = (*handlers.get(output, ()), routine)
         return handlers
 
@@ -207,20 +280,26 @@ class _Compiler:
         """Returns the root."""
         places = {str(name): name for name, _ in self._model.tasks}
         flow.check_recursion(self._source, tasks, places)
-        flow.check_endings(self._source, tasks, self._trees.places)
+        flow.check_endings(self._source, tasks, self._code.sites, self._model.sequences)
         root = next((name for name, task in tasks.items() if isinstance(task, AbstractTask)), "")
+        used_in = f"`{root}`, the first task"
+        roots: list[Tree | str] = [root]
+        if bodies := self._all("main"):
+            # The body stands for the root, under the model's name, so that its failures have a task.
+            root, used_in, roots = self._name(), "the body", [*self._model.performed, *self._code.sites]
+            tasks.setdefault(root, Task(name=root, line=self._source.line_of(bodies[0])))
         if not root and self._whole and not self._all("task"):
             self._source.error(_FILE_START, "this model has no task to run", "add one, as in `task Main = a >> b;`")
         if not self._source.errors:
-            reached = flow.reachable(tasks, [root])
-            for name in (name for name in tasks if name not in reached):
-                fix = f"use it in `{root}`, the first task, with a probability above 0"
+            reached = flow.reachable(tasks, roots)
+            for name in (name for name in places if name not in reached):
+                fix = f"use it in {used_in}, with a probability above 0"
                 self._source.warn(places[name], f"task `{name}` is unreachable", fix)
         return root
 
     def _checked_code(self) -> str:
         """Python has limits of its own, such as twenty loops inside each other."""
-        code = "\n".join(self._code.lines)
+        code = self._code.source()
         try:
             with warnings.catch_warnings(action="ignore"):
                 compile(code, self._source.name, "exec")

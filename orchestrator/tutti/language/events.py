@@ -5,8 +5,8 @@ from tutti.language.expressions import Expressions
 from tutti.language.scope import KnownEvent, Model, Scope, simulator_fields
 from tutti.language.source import Node
 from tutti.language.value_types import ANY, NULL, OF_PYTHON, common
-from tutti.language.words import fold, unquote
-from tutti_agents.program import Event
+from tutti.language.words import unquote
+from tutti_agents.program import Event, fold
 from tutti_simulators.catalogue import SIMULATORS
 from tutti_simulators.simulator import Simulator
 

@@ -3,17 +3,17 @@
 import math
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from lark import Token
 
 from tutti.errors import did_you_mean
+from tutti.language import calls, queries
 from tutti.language.scope import Scope
 from tutti.language.source import Node, Place
-from tutti.language.value_types import ANY, BOOL, FLOAT, INT, NULL, NUMBERS, STRING, Type, common
-from tutti.language.words import fold, seconds, unquote
-from tutti_agents.library import BUILTINS, Builtin
+from tutti.language.value_types import ANY, BOOL, FLOAT, INT, NULL, NUMBERS, STRING, UNKNOWN, VOID, Type, Value, common
+from tutti.language.words import seconds, unquote
 from tutti_agents.operations import MAX_INT
+from tutti_agents.program import fold
 
 _ORDERINGS = {"<": "less", "<=": "at_most", ">": "greater", ">=": "at_least"}
 _FOLDS: dict[str, Callable[[float, float], float]] = {
@@ -24,16 +24,6 @@ _FOLDS: dict[str, Callable[[float, float], float]] = {
     "%": operator.mod,
 }
 _BODY = {"lat": "lat", "lon": "lon", "heading": "heading_deg"}
-
-
-@dataclass(frozen=True, slots=True)
-class Value:
-    code: str
-    type: Type
-    constant: float | None = None  # a number known before the model runs
-
-
-_UNKNOWN = Value("None", ANY)  # stands for what has been reported as wrong, and causes no second error
 
 
 def _constant(number: float) -> Value:
@@ -64,16 +54,30 @@ class Expressions:
 
     def converted(self, node: Node, target: Type, holder: str) -> str:
         """The value, fit to be stored in `holder`."""
-        value = self.value(node)
+        return self.stored(node, self.value(node), target, holder)
+
+    def stored(self, node: Place, value: Value, target: Type, holder: str) -> str:
         if common(value.type, target) is None:
             self._source.error(node, f"{holder} is {target}, and this is {value.type}")
         elif target.element == INT and value.type.element == FLOAT:
             self._source.warn(node, f"{holder} is {target}, so the fraction is dropped", "use `round(...)`, or a float")
+        if target.of_set is not None and target.size is None and not self.check_member(node, value, target):
+            members = "".join(f"{code}, " for code in target.of_set.members.values())
+            return f"to_member({value.code}, {self._text_of(target.of_set.name)}, ({members}))"
         if target == ANY or (target.size is None and value.type in (target, NULL)):
             return value.code
         if target.size is None:
             return f"to_{target.name}({value.code})"
         return f"to_array({value.code}, {target.size}, to_{target.name})"
+
+    def check_member(self, place: Place, value: Value, kind: Type) -> bool:
+        """Whether the value is known now, and so needs no test when the model runs."""
+        known = value.constant if value.literal is None else value.literal
+        if kind.of_set is not None and known not in (None, "", 0, *kind.of_set.members):
+            members = [str(member) for member in kind.of_set.members]
+            fix = did_you_mean(str(known), members) or f"it has {', '.join(members[:10])}"
+            self._source.error(place, f"this is not in the set `{kind.of_set.name}`", fix)
+        return known is not None
 
     def position(self, node: Node, array: Type) -> str:
         index = self.numeric(node)
@@ -88,7 +92,7 @@ class Expressions:
             return Value(f"number({value.code})", ANY)
         if value.type not in NUMBERS:
             self._source.error(place, f"a number is needed here, and this is {value.type}")
-            return _UNKNOWN
+            return UNKNOWN
         return value
 
     def _read(self, node: Node, value: Value) -> Value:
@@ -100,14 +104,14 @@ class Expressions:
     def _number(self, node: Node, digits: Token) -> Value:
         if not math.isfinite(float(digits)) or (digits.isdigit() and int(digits.lstrip("0") or 0) > MAX_INT):
             self._source.error(node, "this number is too large")
-            return _UNKNOWN
+            return UNKNOWN
         return _constant(int(digits.lstrip("0") or 0) if digits.isdigit() else float(digits))
 
     def _duration(self, node: Node, duration: Token) -> Value:
         return _constant(min(seconds(duration), float(MAX_INT)))
 
     def _text(self, node: Node, quoted: Token) -> Value:
-        return Value(self._text_of(unquote(quoted)), STRING)
+        return Value(self._text_of(unquote(quoted)), STRING, literal=unquote(quoted))
 
     def _true(self, node: Node) -> Value:
         return Value("True", BOOL)
@@ -122,6 +126,9 @@ class Expressions:
         return self.value(inner)
 
     def _variable(self, node: Node, name: Token) -> Value:
+        if self.scope.find(name) is None and (known := self._model.event(name)):
+            label = self._text_of(known.event.label)
+            return self._read(node, Value(f"({label} if {label} in s.drawn else '')", STRING))
         if fold(name) != "reply":
             variable = self.scope.variable(name)
             return self._read(node, Value(variable.slot, variable.type))
@@ -131,7 +138,7 @@ class Expressions:
 
     def _array(self, node: Node, *elements: Node) -> Value:
         values = [self.value(element) for element in elements]
-        kind = self._common(node, values)
+        kind = self.common_type(node, values)
         if kind.size is not None:
             self._source.error(node, "an array cannot hold arrays")
         return Value(f"[{', '.join(value.code for value in values)}]", Type(kind.name, len(values)))
@@ -142,13 +149,13 @@ class Expressions:
             return Value(f"member({array.code}, {self.value(index).code})", ANY)
         if array.type.size is None:
             self._source.error(holder, f"only an array can be indexed, and this is {array.type}")
-            return _UNKNOWN
+            return UNKNOWN
         return Value(f"element({array.code}, {self.position(index, array.type)})", array.type.element)
 
     def _field(self, node: Node, holder: Node, name: Token) -> Value:
         if holder.data == "variable" and fold(holder.children[0]) != "reply":
             return self._read(node, self._sent_field(holder.children[0], name))
-        earlier = dict(self.reads)
+        known = len(self.reads)
         whole = self.value(holder)
         if whole.type != ANY:
             self._source.error(holder, f"only a reply and an event have fields, and this is {whole.type}")
@@ -156,7 +163,8 @@ class Expressions:
         value = Value(f"s.reply.get({key})" if whole.code == "s.reply" else f"member({whole.code}, {key})", ANY)
         if holder.data not in ("variable", "field"):
             return value
-        self.reads = earlier  # a failure shows the field, and not all that holds it
+        while len(self.reads) > known:  # a failure shows the field, and not all that holds it
+            self.reads.popitem()
         return self._read(node, value)
 
     def _sent_field(self, owner: Token, name: Token) -> Value:
@@ -164,13 +172,13 @@ class Expressions:
         known = self._model.event(owner)
         if known is None and fold(owner) != "body":
             self._model.events.unknown(owner, "only `reply`, `body` and events have fields", ("reply", "body"))
-            return _UNKNOWN
+            return UNKNOWN
         fields = known.fields if known else dict.fromkeys(_BODY, FLOAT)
         field = name if name in fields else next((each for each in fields if fold(each) == fold(name)), None)
         if field is None:
             fix = did_you_mean(name, fields) or f"it has {', '.join(fields) or 'none'}"
             self._source.error(name, f"`{owner}` has no field `{name}`", fix)
-            return _UNKNOWN
+            return UNKNOWN
         if known is None:
             return Value(f"s.body.{_BODY[field]}", FLOAT)
         return Value(f"member(s.sent.get({self._text_of(known.event.label)}), {self._text_of(field)})", fields[field])
@@ -198,6 +206,9 @@ class Expressions:
     def _comparison(self, node: Node, left_node: Node, sign_node: Node, right_node: Node) -> Value:
         sign, left, right = str(sign_node.children[0]), self.value(left_node), self.value(right_node)
         kind = common(left.type, right.type)
+        if sign not in _ORDERINGS:
+            self.check_member(right_node, right, left.type)
+            self.check_member(left_node, left, right.type)
         if kind is None:
             self._source.error(node, f"{left.type} and {right.type} cannot be compared")
         elif sign in _ORDERINGS and (kind not in (*NUMBERS, STRING, ANY) or NULL in (left.type, right.type)):
@@ -206,6 +217,18 @@ class Expressions:
             return Value(f"{_ORDERINGS[sign]}({left.code}, {right.code})", BOOL)
         same = f"equal({left.code}, {right.code})" if kind == ANY else f"({left.code} == {right.code})"
         return Value(same if sign in ("=", "==") else f"(not {same})", BOOL)
+
+    def _is_null(self, node: Node, inner: Node, negated: Token | None) -> Value:
+        return Value(f"({self.value(inner).code} {'!=' if negated else '=='} None)", BOOL)
+
+    def _select(self, node: Node, *clauses: Node) -> Value:
+        return queries.select_value(self, node)
+
+    def _all_rows(self, node: Node, *_: object) -> Value:
+        self._source.error(node, "this has a meaning only in a `select`", "write `(select count(*) from ...)`")
+        return UNKNOWN
+
+    _distinct = _all_rows
 
     def _negation(self, node: Node, _: Token, inner: Node) -> Value:
         return Value(f"(not {self.condition(inner)})", BOOL)
@@ -217,56 +240,14 @@ class Expressions:
         return Value(f"(True if {' or '.join(map(self.condition, parts))} else False)", BOOL)
 
     def _call(self, node: Node, name: Token, *arguments: Node) -> Value:
-        value = self.call(node)
-        if value.type == NULL and (function := self._model.functions.get(name)) and function.result is None:
-            self._source.error(node, f"`{name}` returns nothing", "give it `returns(result: int)` or the like")
-            return _UNKNOWN
+        value = calls.call(self, node)
+        if value.type == VOID:
+            fix = "give it `returns(result: int)` or the like" if self._model.functions.get(name) else None
+            self._source.error(node, f"`{name}` returns nothing", fix)
+            return UNKNOWN
         return value
 
-    def call(self, node: Node) -> Value:
-        """A model's own function hides a built-in one, so that a new built-in breaks no model."""
-        name, *arguments = node.children
-        if function := self._model.functions.get(name):
-            names = [str(parameter) for parameter, _ in function.parameters]
-            if not self._arity_fits(node, names, len(names), len(names)):
-                return _UNKNOWN
-            self.scope.uses.calls.add(function.routine)
-            given = [
-                self.converted(argument, kind, f"`{parameter}` of `{name}`")
-                for argument, (parameter, kind) in zip(arguments, function.parameters, strict=True)
-            ]
-            return Value(
-                f"{function.routine}({', '.join(('s', *given))})", function.result[1] if function.result else NULL
-            )
-        if fold(name) in BUILTINS:
-            return self._builtin(node, fold(name), BUILTINS[fold(name)], arguments)
-        self._model.functions.unknown(name, also=BUILTINS)
-        for argument in arguments:
-            self.value(argument)
-        return _UNKNOWN
-
-    def _builtin(self, node: Node, name: str, builtin: Builtin, arguments: list[Node]) -> Value:
-        count, names = len(builtin.parameters), [*builtin.parameters, *["..."] * builtin.variadic]
-        if not self._arity_fits(node, names, count - builtin.optional, math.inf if builtin.variadic else count):
-            return _UNKNOWN
-        values = [self.numeric(argument) if builtin.numeric else self.value(argument) for argument in arguments]
-        if builtin.result == "like arguments":
-            kind = self._common(node, values)
-        else:  # `round` gives a fraction only when told how many digits to keep
-            kind = INT if builtin.result == "int" and not (builtin.optional and len(values) == count) else FLOAT
-        self.scope.uses.varies |= builtin.stateful
-        given = ["s"] * builtin.stateful + [value.code for value in values]
-        return Value(f"builtin_{name}({', '.join(given)})", kind)
-
-    def _arity_fits(self, node: Node, parameters: list[str], least: int, most: float) -> bool:
-        name, given = node.children[0], len(node.children) - 1
-        if not least <= given <= most:
-            count = f"{least}" if least == most else f"{least} or {'more' if most == math.inf else most}"
-            problem = f"`{name}` takes {count} argument{'s' * (count != '1')}, not {given}"
-            self._source.error(node, problem, f"write `{name}({', '.join(parameters)})`")
-        return least <= given <= most
-
-    def _common(self, node: Node, values: list[Value]) -> Type:
+    def common_type(self, node: Node, values: list[Value]) -> Type:
         kind = NULL
         for value in values:
             if (wider := common(kind, value.type)) is None:

@@ -18,12 +18,12 @@ def subtrees(tree: Tree | str) -> Iterator[Tree | str]:
         yield from subtrees(operand)
 
 
-def _trees(tasks: Mapping[str, Task]) -> dict[str, Tree | str]:
+def task_trees(tasks: Mapping[str, Task]) -> dict[str, Tree | str]:
     return {name: task.tree for name, task in tasks.items() if isinstance(task, AbstractTask)}
 
 
 def check_recursion(source: Source, tasks: Mapping[str, Task], places: Mapping[str, Place]) -> None:
-    entered = {name: first_tasks(tree) for name, tree in _trees(tasks).items()}
+    entered = {name: first_tasks(tree) for name, tree in task_trees(tasks).items()}
     while True:
         try:
             TopologicalSorter(entered).prepare()
@@ -36,19 +36,21 @@ def check_recursion(source: Source, tasks: Mapping[str, Task], places: Mapping[s
         del entered[cycle[0]]
 
 
-def check_endings(source: Source, tasks: Mapping[str, Task], sequences: Mapping[int, Node]) -> None:
-    trees = _trees(tasks)
-    ending = _ending(trees)
+def check_endings(
+    source: Source, tasks: Mapping[str, Task], sites: Iterable[Tree], sequences: Mapping[int, list[Node]]
+) -> None:
+    trees = task_trees(tasks) | {f"call {number}": site for number, site in enumerate(sites)}
+    ending = can_end(trees)
     for tree in (each for whole in trees.values() for each in subtrees(whole)):
         if isinstance(tree, Tree) and tree.operator is Operator.SEQUENCE:
-            for operand, node in zip(tree.operands[:-1], sequences[id(tree)].children, strict=False):
-                if _key(operand) not in ending:
+            for operand, node in zip(tree.operands[:-1], sequences[id(tree)], strict=False):
+                if key(operand) not in ending:
                     fix = "give it a way out, as in `(A* [> stop) >> B`, or a count, as in `A(1..3)`"
                     source.error(node, "this never ends, so what follows it is unreachable", fix)
                     break
 
 
-def _key(tree: Tree | str) -> _Key:
+def key(tree: Tree | str) -> _Key:
     return tree if isinstance(tree, str) else id(tree)
 
 
@@ -82,19 +84,19 @@ def _needs(tree: Tree) -> tuple[Iterable[Tree | str], int]:
     return tree.operands, len(tree.operands)
 
 
-def _ending(trees: Mapping[str, Tree | str]) -> set[_Key]:
+def can_end(trees: Mapping[str, Tree | str]) -> set[_Key]:
     """All that can end. Each fact is passed up once, so the time is linear in the size of the model."""
     lacking: dict[_Key, int] = dict.fromkeys(trees, 1)
     users: defaultdict[_Key, list[_Key]] = defaultdict(list)
     for name, whole in trees.items():
-        users[_key(whole)].append(name)
+        users[key(whole)].append(name)
         for tree in subtrees(whole):
             if isinstance(tree, str):
                 lacking.setdefault(tree, 0)
             else:
                 operands, lacking[id(tree)] = _needs(tree)
                 for operand in operands:
-                    users[_key(operand)].append(id(tree))
+                    users[key(operand)].append(id(tree))
     pending = [key for key, count in lacking.items() if count == 0]
     while pending:
         for user in users[pending.pop()]:
@@ -104,8 +106,8 @@ def _ending(trees: Mapping[str, Tree | str]) -> set[_Key]:
     return {key for key, count in lacking.items() if count <= 0}
 
 
-def reachable(tasks: Mapping[str, Task], roots: Iterable[str]) -> set[str]:
-    trees, reached = _trees(tasks), set()
+def reachable(tasks: Mapping[str, Task], roots: Iterable[Tree | str]) -> set[str]:
+    trees, reached = task_trees(tasks), set()
     pending: list[Tree | str] = list(roots)
     while pending:
         tree = pending.pop()

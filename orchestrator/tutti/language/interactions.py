@@ -6,12 +6,11 @@ from lark import Token
 
 from tutti.errors import did_you_mean
 from tutti.language import numbers
+from tutti.language.probabilities import check_sum
 from tutti.language.scope import Model
 from tutti.language.settings import compile_settings
 from tutti.language.source import Node
-from tutti.language.words import fold, unquote
-from tutti_agents.program import Event, Form, Interaction, Number, Routine, Settings, Timing
-from tutti_agents.protocol import READY
+from tutti_agents.program import Event, Form, Interaction, Number, Routine, Timing, fold
 from tutti_simulators.catalogue import SIMULATORS
 
 _FORMS = [form for form in Form if form is not Form.PLAIN]
@@ -19,15 +18,9 @@ _REDUNDANT_CHANCE = 0.5
 
 
 class Interactions:
-    def __init__(self, model: Model, settings: Settings) -> None:
+    def __init__(self, model: Model) -> None:
         self._model = model
         self._source = model.source
-        self._settings = settings
-        self.outputs = {READY: READY}  # by folded name, the spelling that the wire must have
-
-    def output(self, name: Token) -> str:
-        """The first spelling counts. A name in quotes is exact, and may hold any character."""
-        return unquote(name) if name.type == "TEXT" else self.outputs.setdefault(fold(name), str(name))
 
     def compile(self, name: Token, node: Node) -> Interaction:
         _, sends, answer, *clauses = node.children
@@ -38,9 +31,9 @@ class Interactions:
             line=line,
             form=Form.PLAIN,
             events=(Event(str(name), line, "task", str(name)),),
-            output=self.output(answer.children[0]) if answer and answer.data == "output" else None,
+            output=self._model.output(answer.children[0]) if answer and answer.data == "output" else None,
             silent=answer is not None and answer.data == "nothing",
-            settings=compile_settings(self._model, overrides, self._settings),
+            settings=compile_settings(self._model, overrides, self._model.settings),
         )
         if sends is not None and sends.data == "lone":
             task = replace(task, events=self._events(sends.children))
@@ -96,7 +89,7 @@ class Interactions:
         given = [operand.children[2] for operand in operands]
         weights = tuple(default if each is None else numbers.probability(self._model, each) for each in given)
         if form is Form.EQUIVALENT:
-            numbers.check_sum(self._model, node, weights)
+            check_sum(self._source, node, weights)
         return weights
 
     def _availability(self, task: Interaction, node: Node, conditions: list[Node]) -> Routine | None:

@@ -7,7 +7,7 @@ from lark import Token
 
 from tutti.errors import did_you_mean
 from tutti.language.source import Source
-from tutti.language.words import fold
+from tutti_agents.program import fold
 
 T = TypeVar("T")
 
@@ -22,6 +22,9 @@ class Namespace(Generic[T]):
     def __iter__(self) -> Iterator[tuple[Token, T]]:
         """Each name as it was declared, with its meaning."""
         return iter(self._entries.values())
+
+    def __len__(self) -> int:
+        return len(self._entries)
 
     def declare(self, name: Token, meaning: T) -> bool:
         if earlier := self._entries.get(fold(name)):

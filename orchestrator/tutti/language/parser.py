@@ -14,14 +14,15 @@ from lark.lark import PostLex
 
 from tutti.language import syntax_errors
 from tutti.language.source import Node, Source
-from tutti.language.words import DECLARATION_WORDS, fold
+from tutti.language.words import DECLARATION_WORDS
+from tutti_agents.program import fold
 
 MAX_NESTING = 80
 _MAX_SYNTAX_ERRORS = 20
-_ANYWHERE = "|".join(DECLARATION_WORDS - {"var", "init", "invar"})
+_ANYWHERE = "|".join(DECLARATION_WORDS - {"var", "init", "invar", "set"})
 _DECLARATION_START = re.compile(
     rf"""//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"|'[^'\n]*'"""  # skipped, as nothing in them starts anything
-    rf"|(?:^[ \t]*|(?<=;)[ \t]*)(?P<inner>{_ANYWHERE})(?=\s+[\w\"'])|^(?P<outer>var|init|invar)\b",
+    rf"|(?:^[ \t]*|(?<=;)[ \t]*)(?P<inner>{_ANYWHERE})(?=\s+[\w\"'])|^(?P<outer>var|init|invar|set)\b",
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
 
@@ -72,7 +73,7 @@ def parse(source: Source) -> Parsed:
             following = bisect_left(starts, max(at, begin + 1))
             broken = max(begin, starts[following - 1]) if following else begin
             resume = min(end, starts[following]) if following < len(starts) else end
-            syntax_errors.report(source, _parser(), error, begin, at)
+            syntax_errors.report(source, _parser(), error, TextSlice(text, begin, end), at)
             if len(source.errors) >= _MAX_SYNTAX_ERRORS:
                 source.raise_errors()
             parsed.unread |= {"", *map(fold, re.findall(r"\w+", text[broken:resume]))}

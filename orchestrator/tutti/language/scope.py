@@ -10,11 +10,13 @@ from lark import Token
 
 from tutti.errors import did_you_mean
 from tutti.language.code import Code
+from tutti.language.effects import Needs
 from tutti.language.names import Namespace
 from tutti.language.source import Node, Source
 from tutti.language.value_types import ANY, MAX_ARRAY, OF_PYTHON, TYPE_NAMES, Type
-from tutti.language.words import NOT_VARIABLES, fold
-from tutti_agents.program import Event, Routine
+from tutti.language.words import NOT_VARIABLES, unquote
+from tutti_agents.program import Event, Routine, Settings, fold
+from tutti_agents.protocol import READY
 from tutti_simulators.catalogue import SIMULATORS
 
 
@@ -29,12 +31,20 @@ class Function:
     routine: Routine
     parameters: tuple[tuple[Token, Type], ...]
     result: tuple[Token, Type] | None
+    needs: Needs
 
 
 @dataclass(frozen=True, slots=True)
 class KnownEvent:
     event: Event
     fields: dict[str, Type]
+
+
+@dataclass(frozen=True, slots=True)
+class KnownTable:
+    number: int
+    columns: dict[str, Type]  # by folded name, in order
+    created: bool
 
 
 class Model:
@@ -48,15 +58,36 @@ class Model:
         self.functions: Namespace[Function] = Namespace("function", source, unread)
         self.events: Namespace[KnownEvent] = Namespace("event", source, unread)
         self.tasks: Namespace[Node] = Namespace("task", source, unread)
+        self.sets: Namespace[Type] = Namespace("set", source, unread)
+        self.tables: Namespace[KnownTable] = Namespace("table", source, unread)
+        self.settings = Settings()
+        self.tick_s = 0.1
+        self.outputs = {READY: READY}  # by folded name, the spelling that the wire must have
+        self.event_aliases: dict[str, Event] = {}
+        self.output_aliases: dict[str, str] = {}  # by symbol
+        self.sequences: dict[int, list[Node]] = {}  # by the id of each sequence, where its operands are written
+        self.drawable: dict[str, Event] = {}  # by label, those that `Modalities` names
+        self.performed: set[str] = set()  # tasks that procedural code names
+
+    def output(self, name: Token) -> str:
+        """The first spelling counts. A name in quotes is exact, and may hold any character."""
+        return unquote(name) if name.type == "TEXT" else self.outputs.setdefault(fold(name), str(name))
+
+    def task(self, name: Token) -> str:
+        if self.tasks.get(name) is not None:
+            return self.tasks.spelling(name)
+        if self.events.get(name):
+            self.source.error(name, f"`{name}` is an event, not a task", f"wrap it: `interaction act = {name};`")
+        else:
+            self.tasks.unknown(name, f"declare it, as in `interaction {name};`")
+        return str(name)
 
     def event(self, name: Token) -> KnownEvent | None:
         """A declared event, or one that its name spells out: `Speech_get` is `speech("get")`."""
         if known := self.events.get(name):
             return known
-        modality, _, meaning = name.partition("_")
-        if fold(modality) not in SIMULATORS or not meaning:
+        if (event := Event.spelled_out(str(name), self.source.line_of(name))) is None:
             return None
-        event = Event(str(name), self.source.line_of(name), fold(modality), meaning)
         self.events.declare(name, KnownEvent(event, simulator_fields(event.modality)))
         return self.events.get(name)
 
@@ -78,16 +109,22 @@ class Model:
 
     def _type(self, node: Node) -> Type:
         name, size = node.children
-        if fold(name) not in TYPE_NAMES:
-            fix = did_you_mean(name, TYPE_NAMES) or "the types are int, float, bool and string"
-            self.source.error(name, f"unknown type `{name}`", fix)
-            return ANY
-        if size is None:
-            return TYPE_NAMES[fold(name)]
+        kind = self.named_type(name)
+        if size is None or kind == ANY:
+            return kind
         if not size.isdigit() or not 1 <= float(size) <= MAX_ARRAY:
             self.source.error(size, f"an array has from 1 to {MAX_ARRAY:,} elements")
             return ANY
-        return Type(TYPE_NAMES[fold(name)].name, int(float(size)))
+        return Type(kind.name, int(float(size)), kind.of_set)
+
+    def named_type(self, name: Token) -> Type:
+        kind = TYPE_NAMES.get(fold(name)) or self.sets.get(name)
+        if kind is None and fold(name) not in self.unread:
+            known = [*TYPE_NAMES, *(str(each) for each, _ in self.sets)]
+            self.source.error(
+                name, f"unknown type `{name}`", did_you_mean(name, known) or "the types are int, float, bool and string"
+            )
+        return kind or ANY
 
 
 def simulator_fields(modality: str) -> dict[str, Type]:
@@ -97,7 +134,8 @@ def simulator_fields(modality: str) -> dict[str, Type]:
 class Scope:
     """Inside one routine. A local variable lasts until the end of its block."""
 
-    def __init__(self, model: Model, routine: Routine, *, has_reply: bool = False) -> None:
+    def __init__(self, model: Model, routine: Routine, *, has_reply: bool = False, yields: bool = False) -> None:
+        self.yields = yields  # whether the code being written can hand a request to the scenario
         self.model = model
         self.uses = model.code.uses[routine]
         self.has_reply = has_reply
@@ -109,6 +147,12 @@ class Scope:
         self._locals = self._locals.new_child()
         yield
         self._locals = self._locals.parents
+
+    @contextmanager
+    def without_yielding(self) -> Iterator[None]:
+        yields, self.yields = self.yields, False
+        yield
+        self.yields = yields
 
     def declare(self, name: Token, kind: Type) -> Variable:
         if fold(name) in self._locals:
@@ -122,5 +166,8 @@ class Scope:
     def variable(self, name: Token) -> Variable:
         if variable := self.find(name):
             return variable
-        self.model.variables.unknown(name, f"declare it, as in `var {name}: int;`", self._locals)
+        fix = (
+            f"for a text, write `'{name}'`" if fold(name) in NOT_VARIABLES else f"declare it, as in `var {name}: int;`"
+        )
+        self.model.variables.unknown(name, fix, self._locals)
         return Variable("v[0]", ANY)

@@ -13,6 +13,7 @@ from tutti.language.words import seconds
 from tutti_agents.oracles import GUARD_FLOOR_S, in_words
 from tutti_agents.program import Settings
 
+_TICKS_PER_WINDOW = 5
 _LONGEST_S = 1000 * 3600
 
 
@@ -37,6 +38,15 @@ def compile_settings(model: Model, nodes: Iterable[Node], inherited: Settings) -
     elif (place := given.get("window") or given.get("margin")) and settings.window_s <= settings.margin_s:
         source.error(place, f"the window must be longer than the margin of {in_words(settings.margin_s)}")
     return settings
+
+
+def compile_tick(model: Model, nodes: list[Node]) -> float:
+    for extra in nodes[1:]:
+        model.source.error(extra, f"`tick` is already set on line {model.source.line_of(nodes[0])}", "keep one")
+    tick_s = duration_s(model, nodes[0].children[0]) if nodes else model.settings.window_s / _TICKS_PER_WINDOW
+    if nodes and not tick_s:
+        model.source.error(nodes[0], "a tick must be longer than 0")
+    return tick_s
 
 
 def duration_s(model: Model, duration: Token) -> float:

@@ -59,8 +59,11 @@ class Source:
         return start + len(line) - len(line.lstrip()), start + len(line)
 
     def quote(self, place: Place) -> str:
-        start, end = span(place)
-        return " ".join(self.text[start:end].split())
+        """On one line."""
+        return " ".join(self.excerpt(place).split())
+
+    def excerpt(self, place: Place) -> str:
+        return self.text[slice(*span(place))]
 
     def error(self, place: Place, problem: str, fix: str | None = None) -> None:
         self.errors.add(Diagnostic(*span(place), "error", f"{problem}; {fix}" if fix else problem))

@@ -2,6 +2,7 @@
 
 from lark import Token
 
+from tutti.language import calls, procedural, queries
 from tutti.language.expressions import Expressions
 from tutti.language.scope import Scope, Variable
 from tutti.language.source import Node
@@ -75,7 +76,7 @@ class Statements:
         self._code.write(node, f"{target} = {self._expressions.converted(value, kind, holder)}")
 
     def _evaluate(self, node: Node, call: Node) -> None:
-        self._code.write(node, self._expressions.call(call).code)
+        self._code.write(node, calls.call(self._expressions, call).code)
 
     def _if(self, node: Node, condition: Node, then: Node, otherwise: Node | None) -> None:
         self._nested(condition, f"if {self._expressions.condition(condition)}", then)
@@ -94,6 +95,24 @@ class Statements:
             with self._scope.block():
                 self.write(body)
             self._code.write(condition, f"if not {self._expressions.condition(condition)}: break")
+
+    def _invar(self, node: Node, *conditions: Node) -> None:
+        for condition in conditions:
+            self.assertion(Property.INVARIANT, condition)
+
+    def _wait(self, node: Node, duration: Node) -> None:
+        length = procedural.length_s(self._expressions, duration)
+        self._code.write(node, procedural.request(self._scope, node, "`wait`", f"Wait({length.code})"))
+
+    def _perform(self, node: Node, name: Token) -> None:
+        self._scope.model.performed.add(task := self._scope.model.task(name))
+        self._code.write(node, procedural.request(self._scope, node, "`perform`", f"Perform({self._code.text(task)})"))
+
+    def _create(self, node: Node, *_: object) -> None:
+        for line in queries.statement(self._expressions, node):
+            self._code.write(node, line)
+
+    _drop = _insert = _update = _delete = _select_into = _create
 
     def _expect(self, node: Node, condition: Node, message: Node | None) -> None:
         self.assertion(Property.EXPECTATION, condition, message)

@@ -1,13 +1,16 @@
 """Says what is wrong where the parser stopped, in the words of someone who knows the usual slips."""
 
+import contextlib
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from lark import Lark, TextSlice, Token, UnexpectedInput, UnexpectedToken
 
 from tutti.errors import did_you_mean
 from tutti.language.source import Place, Source, span
-from tutti.language.words import DECLARATION_WORDS, NOT_VARIABLES, STATEMENT_WORDS, fold
+from tutti.language.words import DECLARATION_WORDS, NOT_VARIABLES, STATEMENT_WORDS
+from tutti_agents.program import fold
 
 _KINDS = {"NAME": "a name", "NUMBER": "a number", "DURATION": "a duration", "TEXT": "a text in quotes"}
 _CLOSERS = {"(": ")", "[": "]", "begin": "end"}
@@ -50,11 +53,13 @@ def at_end(error: UnexpectedInput) -> bool:
     return isinstance(error, UnexpectedToken) and error.token.type == "$END"
 
 
-def report(source: Source, parser: Lark, error: UnexpectedInput, begin: int, at: int) -> None:
-    reading = parser.parse_interactive(TextSlice(source.text, begin, at))
-    before = reading.exhaust_lexer()
+def report(source: Source, parser: Lark, error: UnexpectedInput, part: TextSlice[str], at: int) -> None:
+    reading = parser.parse_interactive(part)
+    before: list[Token] = []
+    with contextlib.suppress(UnexpectedInput):  # each token is given to us before the parser takes it
+        before.extend(takewhile(lambda token: span(token)[0] < at, reading.iter_parse()))
     accepted = {
-        name if name in _KINDS else parser.get_terminal(name).pattern.value
+        name if name in _KINDS else _spelling(parser, name)
         for name in reading.choices()  # type: ignore[no-untyped-call]
         if name.isupper() and name != "$END" and _takes(reading.parser_state, name)
     }
@@ -65,6 +70,11 @@ def report(source: Source, parser: Lark, error: UnexpectedInput, begin: int, at:
             source.error(*explanation)
             return
     source.error(*_unexpected(stop))
+
+
+def _spelling(parser: Lark, terminal: str) -> str:
+    pattern = parser.get_terminal(terminal).pattern
+    return pattern.value if pattern.type == "str" else terminal.strip("_").replace("_", " ").lower()
 
 
 def _takes(parser_state: object, terminal: str) -> bool:
@@ -99,6 +109,8 @@ def _closes(source: Source, at: int) -> bool:
 
 def _foreign(source: Source, stop: _Stop) -> _Explanation | None:
     at = stop.place[0]
+    if "{" in stop.accepted or "}" in stop.accepted:
+        return None
     for sign, fix in _FOREIGN.items():
         for start in (at, at - 1)[: len(sign)]:
             if start >= 0 and source.text.startswith(sign, start):
@@ -207,7 +219,7 @@ def _unexpected(stop: _Stop) -> _Explanation:
         return place, problem, "a task is needed here"
     wanted = stop.accepted
     if "or" in wanted:
-        wanted = wanted & {";", ")", "]", ",", ":", "begin"}
+        wanted = wanted & {";", ")", "]", "}", ",", ":", "begin", "from"}
     words = sorted(_KINDS.get(each, f"`{each}`") for each in wanted)
     if len(words) > 8:
         return place, problem, "a statement or a declaration is needed here"

@@ -1,8 +1,7 @@
 """Compiles task trees: resolves their names, and gives each `@` to the operator that draws with it."""
 
-from lark import Token
-
 from tutti.language import numbers
+from tutti.language.probabilities import INTERRUPTION_CHANCE, OPTION_CHANCE, check_count, check_sum
 from tutti.language.scope import Model
 from tutti.language.source import Node
 from tutti_agents.program import Number, Operator, Tree
@@ -15,15 +14,12 @@ _DRAWS = {
 }
 _INTERRUPTIONS = {"disable": Operator.DISABLE, "suspend": Operator.SUSPEND}
 _SEQUENCES = ("tree", "enabling")
-INTERRUPTION_CHANCE = 0.1
-OPTION_CHANCE = 0.5
 
 
 class Trees:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._source = model.source
-        self.places: dict[int, Node] = {}  # by the id of each sequence, for the errors about its flow
 
     def compile(self, node: Node) -> Tree | str:
         tree, stray = self._operand(node)
@@ -42,7 +38,7 @@ class Trees:
         """The tree, and the `@` at its end that it has no use for."""
         kind, children = node.data, node.children
         if kind == "reference":
-            return self._reference(children[0]), None
+            return self._model.task(children[0]), None
         if kind == "weighted":
             return self.compile(children[0]), children[1]
         if kind == "bracketed":
@@ -54,7 +50,7 @@ class Trees:
         if kind in _SEQUENCES:
             last, probability = self._operand(children[-1])
             tree = Tree(Operator.SEQUENCE, (*map(self.compile, children[:-1]), last))
-            self.places[id(tree)] = node
+            self._model.sequences[id(tree)] = children
             return tree, probability
         return self._operator(node), None
 
@@ -62,7 +58,7 @@ class Trees:
         kind, children = node.data, node.children
         if kind in _DRAWS:
             operands, weights = zip(*(self._weighted(child, None) for child in children), strict=True)
-            numbers.check_sum(self._model, node, weights)
+            check_sum(self._source, node, weights)
             return Tree(_DRAWS[kind], operands, weights)
         if kind in _INTERRUPTIONS:
             main, stray = self._operand(children[0])
@@ -77,8 +73,7 @@ class Trees:
         if kind == "forever":
             return Tree(Operator.FOREVER, (self.compile(children[0]),))
         least, most = (child and numbers.count(self._model, child) for child in children[1:])
-        if not isinstance(least, str) and isinstance(most, int | float) and least > most:
-            self._source.error(children[1], "the smaller count comes first", f"write `({most:g}..{least:g})`")
+        check_count(self._source, children[1], least, most)
         return Tree(Operator.REPEAT, (self.compile(children[0]),), (least, most))
 
     def _weighted(self, node: Node, default: float | None) -> tuple[Tree | str, Number | None]:
@@ -93,12 +88,3 @@ class Trees:
             if last.data == "weighted" and not any(other.data == "weighted" for other in others):
                 problem = f"this `@` belongs to the draw around it, not to `{operator}`"
                 self._source.warn(last.children[1], problem, f"use brackets, as in `{example.format(operator)}`")
-
-    def _reference(self, name: Token) -> str:
-        if self._model.tasks.get(name) is not None:
-            return self._model.tasks.spelling(name)
-        if self._model.events.get(name):
-            self._source.error(name, f"`{name}` is an event, not a task", f"wrap it: `interaction act = {name};`")
-        else:
-            self._model.tasks.unknown(name, f"declare it, as in `interaction {name};`")
-        return str(name)

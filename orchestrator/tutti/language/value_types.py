@@ -1,19 +1,26 @@
 """The types of TTT's values. A value of any type may also be null."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class Enumeration:
+    name: str
+    members: dict[object, str]  # each value, and its Python source
 
 
 @dataclass(frozen=True, slots=True)
 class Type:
     name: str
     size: int | None = None  # of an array of `name`
+    of_set: "Enumeration | None" = field(default=None, compare=False)
 
     def __str__(self) -> str:
         return self.name if self.size is None else f"{self.name}[{self.size}]"
 
     @property
     def element(self) -> "Type":
-        return Type(self.name)
+        return Type(self.name, None, self.of_set)
 
 
 INT = Type("int")
@@ -22,6 +29,7 @@ BOOL = Type("bool")
 STRING = Type("string")
 NULL = Type("null")
 ANY = Type("any")  # known only when the model runs: what the application sent, or the result of an error
+VOID = Type("nothing")
 
 NUMBERS = (INT, FLOAT)
 TYPE_NAMES = {
@@ -32,6 +40,17 @@ TYPE_NAMES = {
 }
 OF_PYTHON: dict[type, Type] = {int: INT, float: FLOAT, str: STRING}
 MAX_ARRAY = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    code: str
+    type: Type
+    constant: float | None = None  # a number known before the model runs
+    literal: str | None = None  # a text known before it runs
+
+
+UNKNOWN = Value("None", ANY)  # stands for what has been reported as wrong, and causes no second error
 
 
 def common(one: Type, other: Type) -> Type | None:

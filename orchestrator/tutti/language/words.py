@@ -1,63 +1,23 @@
 """What the words of a model mean: names, numbers, durations and texts."""
 
 import re
-import unicodedata
 
 DECLARATION_WORDS = frozenset(
-    [
-        "testctt",
-        "window",
-        "deadline",
-        "margin",
-        "think",
-        "probe",
-        "var",
-        "init",
-        "event",
-        "interaction",
-        "application",
-        "user",
-        "task",
-        "on",
-        "before",
-        "invar",
-        "finally",
-        "function",
-    ]
+    {"testctt", "window", "deadline", "margin", "think", "probe", "tick", "var", "init", "set", "alias", "event"}
+    | {"interaction", "application", "user", "task", "on", "before", "invar", "finally", "function"}
 )
-STATEMENT_WORDS = frozenset(["begin", "end", "if", "then", "else", "while", "do", "expect"])
-VALUE_WORDS = frozenset(["true", "false", "null", "not", "and", "or", "reply", "body"])
+STATEMENT_WORDS = frozenset(
+    {"begin", "end", "if", "then", "else", "while", "do", "expect", "wait", "perform"}
+    | {"create", "drop", "insert", "update", "delete", "select"}
+)
+VALUE_WORDS = frozenset({"true", "false", "null", "not", "and", "or", "reply", "body"})
 # Kept free now, so that no model breaks when they come to mean something.
-FUTURE_WORDS = frozenset(
-    [
-        "set",
-        "tick",
-        "alias",
-        "wait",
-        "perform",
-        "create",
-        "drop",
-        "insert",
-        "update",
-        "delete",
-        "select",
-        "output",
-        "whenever",
-        "stream",
-        "role",
-        "param",
-    ]
-)
+FUTURE_WORDS = frozenset({"output", "whenever", "stream", "role", "param"})
 NOT_VARIABLES = DECLARATION_WORDS | STATEMENT_WORDS | VALUE_WORDS | FUTURE_WORDS
 
 _UNITS_S = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0}
 _DURATION = re.compile(r"([0-9]*\.?[0-9]+) ?(ms|s|m|h)")
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", '"': '"', "'": "'"}
-
-
-def fold(name: str) -> str:
-    """Names are the same whatever their case, and however an editor has composed their accents."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def seconds(duration: str) -> float:

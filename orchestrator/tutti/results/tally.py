@@ -12,7 +12,7 @@ from tutti.results.stream import Batch
 from tutti.results.summary import Checks, Finding, Scenarios, Setup, Summary
 from tutti_agents.histogram import Histogram
 from tutti_agents.messages import Report, Result, Verdict
-from tutti_agents.program import Interaction, Property
+from tutti_agents.program import Interaction, Property, Timing
 
 MOST_INCONCLUSIVE = 0.01
 
@@ -106,8 +106,9 @@ class Tally:
         source = self._model.source
         found = [findings.describe_failure(source, group) for group in self.failures.values()]
         for name, lone in self._too_slow().items():
-            task = self._model.program.tasks[name]
-            assert isinstance(task, Interaction)
+            program = self._model.program
+            named = (each for each in (*program.tasks.values(), *program.checks) if each.name == name)
+            task = next(each for each in named if isinstance(each, Interaction) and each.timing is Timing.EARLY)
             found.append(findings.describe_slowness(source, task, lone))
         return sorted(found, key=lambda finding: (-finding.count, finding.first_index))
 

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.rig.needs import ROOT
+
 
 def test_init_writes_a_suite_that_checks_clean_and_never_overwrites(tutti, tmp_path):
     assert tutti("init", "my app").status == 0
@@ -39,6 +41,24 @@ def test_generate_ends_quietly_when_its_reader_does(tutti, tmp_path):
     assert (run.stdout, run.stderr) == ("0: a\n", "")
 
 
+@pytest.mark.parametrize("style", [[], ["--procedural"]])
+def test_an_imported_model_passes_check_and_generate_and_is_not_overwritten(tutti, style):
+    assert tutti("import", ROOT / "tests/data/kiosk.xml", "-o", "k.ttt", *style).status == 0
+    assert tutti("check", "k.ttt").stdout == "k.ttt: no errors\n"
+    assert {line.split()[-1] for line in tutti("generate", "k.ttt", "--seed", 1).stdout.splitlines()} == {"Leave"}
+    assert "already exists" in tutti("import", ROOT / "tests/data/kiosk.xml", "-o", "k.ttt").stderr
+
+
+def test_analyze_reports_and_draws(tutti, tmp_path, snapshot):
+    (tmp_path / "m.ttt").write_text("interaction a, b, c; task T = (a >> [b @0.1])* [> c @0.25;")
+    assert tutti("analyze", "m.ttt").stdout == snapshot
+    drawings = tutti("analyze", "m.ttt", "--json").json["drawings"]
+    assert tutti("analyze", "m.ttt", "--draw", "tree").stdout.strip() == drawings["tree"]["mermaid"]
+    assert (
+        tutti("analyze", "m.ttt", "--draw", "machine", "--format", "dot").stdout.strip() == drawings["machine"]["dot"]
+    )
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -50,6 +70,8 @@ def test_generate_ends_quietly_when_its_reader_does(tutti, tmp_path):
         (["demo", "--fault", "double-fier"], "did you mean `double-fire`?"),
         (["demo", "--broker", "ftp://localhost"], "begins with mqtt://"),
         (["demo", "--junit", "bad.ttt/j.xml"], "cannot write"),
+        (["analyze", "bad.ttt", "--format", "dot"], "--format goes with --draw"),
+        (["import", "bad.ttt"], "is already a model"),
         (["init", "x", "--example", "mem"], "did you mean `memo`?"),
     ],
 )

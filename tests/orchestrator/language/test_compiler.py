@@ -70,6 +70,28 @@ MISTAKES = {
     "backwards range": f"think 2s..1s;\n{ABC}task Main = a(3..1);",
     "window inside the margin": f"window 15ms;\n{ABC}task Main = a;",
     "invisible character": f"{ABC}task Main = a\u200b >> b;",
+    "two bodies": "begin end;\nbegin end;",
+    "tick in a handler": f"{ABC}task Main = a;\non x begin call_App('a'); end",
+    "wait in a condition": "interaction a when f();\ntask Main = a;\nfunction f() returns(k: bool) begin wait 1s; end",
+    "operator without its second operand": "var T: char;\nbegin T = choice('a'); end",
+    "condition without its probability": "var T: char;\nbegin T = option('a', 0.5, T = 'b'); end",
+    "listed probabilities above one": "var T: char;\nbegin T = choice(['a', 'b'], [0.7, 0.7]); end",
+    "iteration before enabling": "var T: char;\nbegin T = enabling(iteration('a'), 'b'); end",
+    "too few probabilities": "begin Modalities(Speech_a, Mouse_a, 0.5); end",
+    "misspelt check": "begin TestComplementary(Speech_a, Mouse_a, 'a', 5); end",
+    "check without its window": "begin TestAssignment(Speech_a, Mouse_a, 'a'); end",
+    "unquoted symbol": "begin call_App(on); end",
+    "not in the set": "set colour = {'red', 'green'};\nvar c: colour;\nbegin c = 'gren'; end",
+    "missing while": "var n: int;\nbegin\n    do begin n = n + 1; end;\nend;",
+    "unknown table": "begin insert into acts(a) values(1); delete from act; end",
+    "unknown column": "begin create table t(input); insert into t(inptu) values(1); end",
+    "too few values": "begin insert into t(a, b) values(1); end",
+    "writing to the trace": "begin delete from trace; end",
+    "unknown direction": "invar((select count(*) from trace where direction = 'in') > 0);\nbegin end",
+    "aggregate in where": "invar((select name from trace where step = max(step)) = '');\nbegin end",
+    "number for a table": "invar((select name from 1) = '');\nbegin end",
+    "aggregate of nothing": "invar((select max() from trace) = 0);\nbegin end",
+    "select without into": "begin select count(*) from trace; end",
     "several at once": f"{ABC}task Main = a >> ;\ntask Two = x [] Main;\nvar n int;\ninvar(n > 0, m > 0);",
 }
 
@@ -196,17 +218,20 @@ def test_long_flat_models_are_within_the_limits():
     assert Generator(program).walk(0, 0, 10_000).steps == 4001
 
 
-WORDS = re.findall(r"\w+|\S|\s+", re.sub(r"//.*", "", MEMO))
+MODELS = [
+    re.findall(r"'[^'\n]*'|[\w.]+|[|\[\]<>=-]+|\S", re.sub(r"//.*", "", path.read_text()))
+    for path in sorted([*ROOT.glob("examples/*/*.ttt"), *ROOT.glob("tests/data/*.ttt")])
+]
 
 
-@settings(max_examples=80)
-@given(st.lists(st.tuples(st.integers(0, len(WORDS) - 1), st.sampled_from([*sorted(set(WORDS)), ""])), max_size=3))
-def test_a_mutated_model_compiles_and_walks_or_is_refused_with_a_message(edits):
-    words = list(WORDS)
-    for position, word in edits:
-        words[position] = word
+@settings(max_examples=200)
+@given(st.randoms(use_true_random=True))
+def test_a_mutated_model_compiles_and_walks_or_is_refused_with_a_message(random):
+    words = list(random.choice(MODELS))
+    for _ in range(random.randint(1, 2)):
+        words[random.randrange(len(words))] = random.choice([*words, *[""] * 100])
     try:
-        program = compile_text("".join(words)).program
+        program = compile_text(" ".join(words)).program
     except BadInput as error:
         outcome = re.match(r"model\.ttt:\d+:\d+: ", str(error))
     else:

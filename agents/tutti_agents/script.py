@@ -1,0 +1,136 @@
+"""What a scenario does next, in either style of model. A run and `generate` both follow this."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from tutti_agents import requests
+from tutti_agents.machine import Machine
+from tutti_agents.operations import join
+from tutti_agents.operator_calls import evaluate
+from tutti_agents.program import Event, Task
+from tutti_agents.requests import Review, Wait
+from tutti_agents.state import FUEL, State
+from tutti_agents.stepping import Node
+
+TASKS_KEPT = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Tick:
+    symbol: str
+    events: tuple[Event, ...]
+
+
+# A task to perform; a node that must become ready; a tick, a wait or a check; or None, for a step with nothing to do.
+Action = Task | Node | Tick | Wait | Review | None
+
+
+class _OutOfSteps(Exception):
+    pass
+
+
+class Script:
+    def __init__(self, machine: Machine, state: State, max_steps: int, tasks_kept: int = TASKS_KEPT) -> None:
+        self._machine = machine
+        self._state = state
+        self._max_steps = max_steps
+        self._tasks_kept = tasks_kept
+        self._drawn = False  # an operator's step is open: whatever acts next completes it
+        self.node: Node | None = None  # what remains of the tree in progress
+        self.tasks: list[str] = []
+        self.truncated = False
+        self.answer = ""  # the output that the tick in progress is to return
+
+    def actions(self) -> Iterator[Action]:
+        """The variables must have been given their first values."""
+        machine, program = self._machine, self._machine.program
+        if program.body is None:
+            return self._tree(machine.nodes[program.root])
+        return self._procedure(machine.routines[program.body](self._state))
+
+    def _tree(self, node: Node | None) -> Iterator[Action]:
+        state, tasks = self._state, self.tasks
+        while node is not None:
+            if state.step >= self._max_steps:
+                self.truncated = True
+                return
+            state.leaf, state.stalled, state.fuel = None, False, FUEL
+            self.node = node = node.step(state)
+            if state.stalled:
+                yield node
+                continue
+            state.step += 1
+            leaf: Task | None = state.leaf
+            if leaf is not None and len(tasks) < self._tasks_kept:
+                tasks.append(leaf.name)
+            yield leaf
+
+    def _procedure(self, body: Generator[requests.Request, Any, None]) -> Iterator[Action]:
+        answer = None
+        try:
+            while True:
+                answer = yield from self._serve(body.send(answer))
+        except StopIteration:
+            pass
+        except _OutOfSteps:
+            self.truncated = True
+
+    def _serve(self, request: requests.Request) -> Generator[Action, None, Any]:
+        state = self._state
+        if isinstance(request, requests.Operate):
+            return (yield from self._operate(request))
+        if isinstance(request, requests.Perform):
+            state.step -= self._drawn
+            self._drawn = False
+            yield from self._tree(self._machine.nodes[request.task])
+            if self.truncated:
+                raise _OutOfSteps
+        elif isinstance(request, requests.Call):
+            yield self._tick(request.symbol or "")
+            return self._machine.program.output_aliases.get(self.answer, self.answer)
+        else:
+            if isinstance(request, Wait):
+                self._take_step()
+            yield request
+        return None
+
+    def _take_step(self) -> None:
+        if not self._drawn:
+            if self._state.step >= self._max_steps:
+                raise _OutOfSteps
+            self._state.step += 1
+        self._drawn, self._state.fuel = False, FUEL
+
+    def _operate(self, request: requests.Operate) -> Generator[Action, None, Any]:
+        state = self._state
+        self._drawn = False
+        self._take_step()
+        value, awaited = evaluate(request, state)
+        while awaited is not None:
+            state.parts = request.parts  # whoever waits will ask for its probabilities
+            try:
+                yield awaited
+            finally:
+                state.parts = ()
+            value, awaited = evaluate(request, state)
+        self._drawn = True
+        if not self._machine.program.acts and value not in ("", None):
+            self._list(join("", value))
+        yield None
+        return value
+
+    def _tick(self, symbol: str) -> Tick:
+        state, continued = self._state, not self._drawn and self.tasks[-1:] == [symbol]
+        self._take_step()
+        drawn, state.to_send = state.to_send, None
+        # The ticks that carry one task's modalities are one task.
+        if symbol and not (continued and drawn is not None):
+            self._list(symbol)
+        if drawn is not None:
+            return Tick(symbol, tuple(self._machine.program.drawable[label] for label in drawn))
+        return Tick(symbol, (self._machine.program.event_for(symbol),) if symbol else ())
+
+    def _list(self, name: str) -> None:
+        if len(self.tasks) < self._tasks_kept:
+            self.tasks.append(name)

@@ -1,0 +1,1 @@
+../memo/memo.py
