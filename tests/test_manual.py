@@ -7,11 +7,15 @@ from tests.rig import manual
 from tests.rig.needs import ROOT
 from tutti.language.compiler import compile_text
 from tutti.results.summary import Summary
-from tutti.suite import schema
+from tutti.suite import schema, wire
+from tutti.suite.loading import load_suite
+from tutti.suite.presets import presets
 from tutti_agents.generation import Generator
 from tutti_agents.library import BUILTINS
+from tutti_agents.wire.templates import FILTERS
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")])
+LAMP = "interaction say = Speech_command -> intent, lamp; task Main = say;"
 
 
 def examples(language):
@@ -30,8 +34,10 @@ def test_every_model_compiles_without_a_warning_and_walks(model):
 
 
 @pytest.mark.parametrize("suite", examples("toml"))
-def test_every_suite_is_valid(suite):
-    assert schema.Suite.model_validate(tomllib.loads(suite), context={"folder": ROOT / "examples/memo"}).model.exists()
+def test_every_suite_is_valid(suite, tmp_path):
+    (tmp_path / tomllib.loads(suite)["model"]).write_text(LAMP)
+    (tmp_path / "tutti.toml").write_text(suite)
+    assert load_suite(tmp_path).suite.model.exists()
 
 
 @pytest.mark.parametrize("code", examples("python"))
@@ -50,6 +56,8 @@ def test_every_link_leads_somewhere(page):
     ("page", "names"),
     [
         ("suite", [k for t in (schema.Run, schema.Mqtt, schema.Application, schema.BodyStart) for k in t.model_fields]),
+        ("formats", [f.alias or k for t in (wire.Send, wire.Receive, wire.Ready) for k, f in t.model_fields.items()]),
+        ("formats", [*FILTERS, *presets()]),
         ("running", Summary.model_fields),
         ("language", BUILTINS),
     ],

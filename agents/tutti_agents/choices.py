@@ -20,7 +20,7 @@ def first_seed(*given: int | None) -> int:
     return next((seed for seed in given if seed is not None), Random().randrange(1_000_000))
 
 
-def generator(seed: int, index: int, stream: Stream) -> Random:
+def generator(seed: int, index: int, stream: int) -> Random:
     return Random((seed << 64 | index) << 8 | stream)
 
 
@@ -29,7 +29,7 @@ class Choices:
 
     __slots__ = ("_generator", "_random", "record")
 
-    def __init__(self, seed: int, index: int, stream: Stream) -> None:
+    def __init__(self, seed: int, index: int, stream: int) -> None:
         self._generator = generator(seed, index, stream)
         self._random = self._generator.random
         self.record: list[float] = []

@@ -1,17 +1,20 @@
 """Follows a model with no application, broker or clock."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from tutti_agents import protocol
 from tutti_agents.machine import Machine
 from tutti_agents.person import Person
-from tutti_agents.program import Interaction, Program
+from tutti_agents.program import Event, Interaction, Program, Stream
 from tutti_agents.routines import MODEL_FAULTS, ModelError
 from tutti_agents.script import Action, Script, Tick
 from tutti_agents.state import State
 from tutti_agents.stepping import Node, awaited
+from tutti_agents.wire import native
 from tutti_simulators.body import Body
+from tutti_simulators.simulator import Block, Settings
+
+Send = Callable[[State, Event, Block], None]
 
 
 @dataclass(slots=True)
@@ -24,7 +27,16 @@ class Walk:
 
 
 class Generator:
-    def __init__(self, program: Program, body: Body | None = None, machine: Machine | None = None) -> None:
+    def __init__(
+        self,
+        program: Program,
+        body: Body | None = None,
+        machine: Machine | None = None,
+        simulators: Mapping[str, Settings] | None = None,
+        send: Send | None = None,
+    ) -> None:
+        self._simulators = simulators or {}
+        self._send = send
         self.machine = machine or Machine(program, offline=True)
         self._body = body or Body()
 
@@ -33,19 +45,25 @@ class Generator:
     ) -> Walk:
         machine = self.machine
         state = machine.new_state(seed, index, self._body, float)
-        person = Person(state, machine.routines) if machine.program.steered_by_events else None
+        person = (
+            Person(state, machine.routines, self._simulators)
+            if machine.program.steered_by_events or self._send
+            else None
+        )
         script = Script(machine, state, max_steps, max_steps)
         walk = Walk(script.tasks)
         try:
             machine.begin(state)
             if person is not None:
-                state.note(protocol.CONTROL, protocol.START, 0.0)
+                state.note(native.CONTROL, native.START, 0.0)
+            for stream in machine.program.streams if person is not None else ():
+                _stream_once(stream, person, state, self._send)
             for action in script.actions():
                 if isinstance(action, Node):
                     walk.waits_for = [task.name for task in awaited(action)] or ["a probability above 0"]
                     break
                 if person is not None:
-                    _send_nowhere(action, person, state)
+                    _send_nowhere(action, person, state, self._send)
                 if observe is not None:
                     observe(script, state)
         except MODEL_FAULTS as error:
@@ -56,13 +74,24 @@ class Generator:
         return walk
 
 
-def _send_nowhere(action: Action, person: Person, state: State) -> None:
+def _stream_once(stream: Stream, person: Person | None, state: State, send: Send | None) -> None:
+    """With no clock, a stream's first reading stands for them all."""
+    if person is not None and (sample := person.sample(stream)) is not None:
+        state.remember(stream.event, sample.data)
+        if send is not None:
+            send(state, stream.event, Block(stream.event.modality, (sample,)))
+
+
+def _send_nowhere(action: Action, person: Person, state: State, send: Send | None) -> None:
     if isinstance(action, Interaction):
-        state.doing, events = action.name, [event for trial in person.plan(action) for event in trial.events]
+        state.doing, events = action.name, [event for trial in person.plan(action)[1] for event in trial.events]
     elif isinstance(action, Tick):
         state.doing, events = action.symbol, list(action.events)
     else:
         return
     for event in events:
-        state.sent[event.label] = person.render(event).samples[-1].data
+        block = person.render(event)
+        state.remember(event, block.samples[-1].data, block.truth)
         state.note(event.modality, event.name, 0.0)
+        if send is not None:
+            send(state, event, block)

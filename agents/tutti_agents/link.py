@@ -32,9 +32,9 @@ class Link:
         self._away: deque[tuple[int, float, float]] = deque(maxlen=10_000)  # (serial, covers from, sent at)
         self._waiting: deque[tuple[float, Callable[[], None]]] = deque()
 
-    def publish(self, topic: str, payload: bytes) -> None:
+    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
         try:
-            self.connection.publish(topic, payload)
+            self.connection.publish(topic, payload, qos, retain)
         except TransportError as error:
             self.lose(str(error))
 

@@ -1,6 +1,7 @@
 """A program made ready to run: its routines loaded and its task tree built. Scenarios share one."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from graphlib import TopologicalSorter
 
 from tutti_agents import stepping
@@ -45,7 +46,8 @@ class Machine:
         self.closing = routines.optional(program.closing)
         tasks = program.tasks.values()
         self.awaited_outputs = {t.output for t in tasks if isinstance(t, ApplicationTask) and t.output}
-        self.answers = {t.output for t in tasks if isinstance(t, Interaction) and t.output}
+        self.answers = {each.output for t in tasks if isinstance(t, Interaction) for each in (t, *t.others)}
+        self.rule_outputs = {rule.output for rule in program.rules}
         self.nodes: dict[str, Node] = {}
         self._first_values: list[object] | None = None  # kept if they are the same for all scenarios
         self._build_tasks()
@@ -57,6 +59,8 @@ class Machine:
         state = State(seed, index, Body(body.lat, body.lon, body.heading_deg), clock, offline=self.offline)
         if self._database is not None:
             state.tables, state.traced = Tables(self._database, lenient=self.offline), self._traced
+        if self.program.roles:
+            state.bodies += [replace(body) for _ in self.program.roles[1:]]
         if self.sites:
             state.roots, state.sites = self.sites, [None] * len(self.sites)
         if self.program.checks:

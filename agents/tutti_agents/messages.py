@@ -8,7 +8,9 @@ from tutti_agents.histogram import Histogram
 from tutti_agents.oracles import Violation
 from tutti_agents.program import Program, Property
 from tutti_agents.switchboard import Wiring
+from tutti_agents.wire.rules import Seat
 from tutti_simulators.body import Body
+from tutti_simulators.simulator import Settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,8 @@ class Brief:
     seed: int
     max_steps: int
     concurrency: int  # this worker's share
+    seats: tuple[Seat, ...] = ()  # its share of the identities, if there is a pool
+    simulators: dict[str, Settings] = field(default_factory=dict)
 
 
 class Job(NamedTuple):
@@ -61,6 +65,8 @@ class Result:
     # By `early` task: lone events sent, and how many of them were answered before their window closed.
     lone_events: dict[str, tuple[int, int]] = field(default_factory=dict)
     violation: Violation | None = None
+    nearby: list[str] = field(default_factory=list)  # traffic that was nobody's, if an output was missing
+    excused: bool = False  # it ended at a failure that an injected recognition error explains
     cause: str = ""  # of an inconclusive or errored verdict
     line: int = 0  # of an error
     trace: list[Message] = field(default_factory=list)  # this and the choices only if it did not pass

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from tutti_agents.fusion import Shape, Trial
-from tutti_agents.program import Form, Interaction, Property, Timing
+from tutti_agents.program import Form, Interaction, Property, Rule, Timing
 
 GUARD_FLOOR_S = 0.010
 NEAR_THE_EDGE = "a gap landed within the guard band of the window's edge"
@@ -41,6 +41,11 @@ class Violation:
     got: str
     late: tuple[Deadline, float] | None = None  # for an output that came after its deadline, when it came
 
+    @classmethod
+    def of_rule(cls, rule: Rule, got: str) -> "Violation":
+        expected = f"`{rule.expected}` within {in_words(rule.within_s)} of `{rule.trigger}`"
+        return cls(Property.RESPONSE, rule.name, rule.line, Defect.UNANSWERED, expected, got)
+
 
 @dataclass(frozen=True, slots=True)
 class Answer:
@@ -58,7 +63,7 @@ def in_words(seconds: float) -> str:
 def _answers(task: Interaction, trial: Trial) -> list[Answer]:
     last = len(trial.events) - 1
     late = task.timing is Timing.LATE
-    if task.output is None:
+    if task.output is None or task.forbidden:
         return []
     if task.form is not Form.REDUNDANT:
         return [Answer(last, last)] if trial.shape is Shape.PROPER else []
@@ -74,7 +79,7 @@ def _answers(task: Interaction, trial: Trial) -> list[Answer]:
 class Watch:
     """Follows one trial, from its first event until another interaction claims its output."""
 
-    __slots__ = ("allowed", "answered_s", "owed", "property", "sent_s", "task", "trial", "wanted")
+    __slots__ = ("allowed", "answered_s", "earlier", "others", "owed", "property", "sent_s", "task", "trial", "wanted")
 
     def __init__(
         self, task: Interaction, trial: Trial, owed: Sequence[Answer] | None = None, allowed: Sequence[int] = ()
@@ -87,12 +92,20 @@ class Watch:
         self.wanted = len(self.owed)
         self.sent_s: list[float] = []
         self.answered_s: list[float] = []
+        self.earlier: list[float] | None = None  # when the output that must come before this one came
+        self.others = [Watch(other, trial, None if other.forbidden else owed) for other in task.others]
+        for other in self.others:
+            other.sent_s = self.sent_s
+            other.earlier = next((w.answered_s for w in self.everything() if w.task.output == other.task.after), None)
         if task.silent:
             self.property = Property.RESPONSE
         elif task.form is Form.REDUNDANT and len(trial.events) == 1:
             self.property = Property.EQUIVALENCE
         else:
             self.property = _PROPERTIES[task.form]
+
+    def everything(self) -> list["Watch"]:
+        return [self, *self.others]
 
     def could_take(self, at_s: float) -> bool:
         """Whether an output at that time would be neither surplus nor overdue."""
@@ -114,6 +127,8 @@ class Watch:
         if answer.not_before >= len(self.sent_s):
             unsent = self.trial.events[answer.not_before].label
             return self._violation(Defect.UNWANTED, f"`{name}` came {self._after(at_s)}, before {unsent} was sent")
+        if self.earlier is not None and len(self.earlier) <= len(self.answered_s):
+            return self._violation(Defect.UNWANTED, f"`{name}` came before `{self.task.after}`")
         closes_s = self.sent_s[answer.not_before] + self.task.settings.window_s
         if answer.held_for_window and at_s < closes_s - GUARD_FLOOR_S:
             return self._violation(Defect.UNWANTED, f"`{name}` came {self._after(at_s)}, with the window still open")
@@ -143,9 +158,12 @@ class Watch:
         """Until when nothing else may be sent, so that it cannot fuse with this trial or be taken for its answer."""
         settings = self.task.settings
         wait_s = settings.window_s + max(guard_s, settings.margin_s) if self.task.fused else 0.0
-        if not self.wanted and (self.task.output or self.task.silent):
+        if self.needs_silence():
             wait_s = max(wait_s, settings.deadline_s)
         return self.sent_s[-1] + wait_s
+
+    def needs_silence(self) -> bool:
+        return any(not each.wanted and (each.task.output or each.task.silent) for each in self.everything())
 
     def gap_ends_s(self) -> tuple[float, ...]:
         """When the two events whose distance decides the outcome were sent; empty until there are two."""

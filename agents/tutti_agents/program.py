@@ -88,6 +88,9 @@ class Event:
     modality: str
     name: str  # its name on the wire
     arguments: Routine | None = None
+    role: int = 0
+    texts: tuple[str, ...] = ()  # written in its arguments, so that a simulator can prepare for them
+    parts: tuple["Event", ...] = ()  # of an event at task level, those that it stands for
 
     @classmethod
     def spelled_out(cls, label: str, line: int) -> "Event | None":
@@ -102,6 +105,7 @@ class Task:
     line: int
     before: Routine | None = None
     when: Routine | None = None
+    nests: bool = False  # whether an operand of its is a task: an event with no modality, and the task's name
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -127,6 +131,10 @@ class Interaction(Task):
     timing: Timing = Timing.ANY
     output: str | None = None
     silent: bool = False  # `-> nothing`
+    forbidden: bool = False  # `-> no output`
+    where: Routine | None = None  # asserts what the output must satisfy
+    after: str | None = None  # the output that must come before this one
+    others: tuple["Interaction", ...] = ()  # the same interaction, for each further output
     settings: Settings = Settings()
 
     @property
@@ -145,10 +153,34 @@ class Assertion:
 
 
 @dataclass(frozen=True, slots=True)
+class Stream:
+    event: Event
+    every_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """A `whenever`. It expects a condition to hold, or an output to come."""
+
+    line: int
+    condition: Routine
+    holds: Routine | None
+    output: str | None
+    within_s: float
+    trigger: str  # as written
+    expected: str
+
+    @property
+    def name(self) -> str:
+        return f"whenever {self.trigger}"
+
+
+@dataclass(frozen=True, slots=True)
 class Table:
     name: str
     columns: int
     created: bool  # by a statement; otherwise it is there from the start
+    rows: tuple[tuple[object, ...], ...] = ()  # of a table that the suite loads, which all scenarios read
 
 
 class Verb(StrEnum):
@@ -195,6 +227,15 @@ class Program:
     tables: tuple[Table, ...] = ()
     queries: tuple[Query, ...] = ()
 
+    variables: dict[str, int] = field(default_factory=dict)  # by folded name, the slot
+    outputs: frozenset[str] = frozenset()  # all that the model names
+    roles: tuple[str, ...] = ()  # with any, outputs are known as `role.name`
+    states: frozenset[str] = frozenset()  # outputs of which only changes count
+    unsolicited: frozenset[str] = frozenset()
+    streams: tuple[Stream, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    lookbacks: tuple[Routine, ...] = ()  # the condition of each `was`
+
     # The procedural style.
     body: Routine | None = None
     acts: bool = False  # whether anything calls the application or performs a task
@@ -207,6 +248,12 @@ class Program:
     drawable: dict[str, Event] = field(default_factory=dict)  # by label, those that `Modalities` names
     event_aliases: dict[str, Event] = field(default_factory=dict)  # by symbol
     output_aliases: dict[str, str] = field(default_factory=dict)  # each output's symbol
+
+    def named_events(self) -> list[Event]:
+        """A tick's symbol is not among them, as it is known only when it runs."""
+        interactions = (task for task in self.tasks.values() if isinstance(task, Interaction))
+        acted = (event for task in interactions for event in task.events)
+        return [*acted, *self.drawable.values(), *self.event_aliases.values(), *(each.event for each in self.streams)]
 
     def event_for(self, symbol: str) -> Event:
         """What `call_X(symbol)` sends."""

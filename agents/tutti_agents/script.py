@@ -1,19 +1,21 @@
 """What a scenario does next, in either style of model. A run and `generate` both follow this."""
 
-from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tutti_agents import requests
+from tutti_agents.choices import shares
 from tutti_agents.machine import Machine
 from tutti_agents.operations import join
 from tutti_agents.operator_calls import evaluate
-from tutti_agents.program import Event, Task
+from tutti_agents.program import Event, Interaction, Task
 from tutti_agents.requests import Review, Wait
 from tutti_agents.state import FUEL, State
 from tutti_agents.stepping import Node
 
 TASKS_KEPT = 10_000
+_ERRAND_STEPS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,8 +24,16 @@ class Tick:
     events: tuple[Event, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Bracket:
+    """Before and after the steps of a task that is an interaction's operand."""
+
+    task: Interaction
+    opens: bool
+
+
 # A task to perform; a node that must become ready; a tick, a wait or a check; or None, for a step with nothing to do.
-Action = Task | Node | Tick | Wait | Review | None
+Action = Task | Node | Bracket | Tick | Wait | Review | None
 
 
 class _OutOfSteps(Exception):
@@ -64,7 +74,32 @@ class Script:
             leaf: Task | None = state.leaf
             if leaf is not None and len(tasks) < self._tasks_kept:
                 tasks.append(leaf.name)
-            yield leaf
+            if leaf is not None and leaf.nests:
+                yield from self._nested(leaf)
+                self.node = node
+            else:
+                yield leaf
+
+    def _nested(self, task: Task) -> Iterator[Action]:
+        """An `equivalent` of which some operand is a task."""
+        assert isinstance(task, Interaction)
+        weights = shares([self._machine.routines.value(weight, self._state) for weight in task.weights])
+        operand = task.events[self._state.fusion.pick(weights)]
+        task = replace(task, events=(operand,), weights=(None,), nests=False)
+        if operand.modality:
+            yield task
+            return
+        yield Bracket(task, opens=True)
+        yield from self._tree(self._machine.nodes[operand.name])
+        if not self.truncated:
+            yield Bracket(task, opens=False)
+
+    def errand(self, tasks: Sequence[str]) -> Iterator[Action]:
+        """Tasks outside the scenario proper, which its limit on steps does not cut."""
+        self._max_steps, self.tasks = self._state.step + _ERRAND_STEPS, []
+        for name in tasks:
+            if (node := self._machine.nodes[name]).ready(self._state):
+                yield from self._tree(node)
 
     def _procedure(self, body: Generator[requests.Request, Any, None]) -> Iterator[Action]:
         answer = None

@@ -1,21 +1,22 @@
 """One attempt at a scenario, as the broker sees it: sends, receives, waits, and knows who was late."""
 
 import asyncio
+import math
 from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-import orjson
-
-from tutti_agents import protocol
 from tutti_agents.histogram import Histogram
 from tutti_agents.link import Link
 from tutti_agents.messages import Message
 from tutti_agents.oracles import GUARD_FLOOR_S, Deadline, Watch
+from tutti_agents.program import Event
 from tutti_agents.referee import Referee
 from tutti_agents.scheduler import release
 from tutti_agents.state import State
 from tutti_agents.switchboard import PATIENCE_S, Switchboard
+from tutti_agents.wire import native
+from tutti_agents.wire.rules import Seat
 from tutti_simulators.simulator import Block, Sample
 
 TRACE_LENGTH = 500
@@ -35,53 +36,80 @@ class Session:
     """`doubt`, once set, makes the attempt inconclusive, whatever the referee has found."""
 
     def __init__(
-        self, name: str, board: Switchboard, link: Link, state: State, referee: Referee, lateness: Histogram
+        self, name: str, seat: Seat, board: Switchboard, link: Link, state: State, referee: Referee, lateness: Histogram
     ) -> None:
         self.name = name
         self.now = board.scheduler.now
         self.began_s = self.now()
+        self.sent_s = -math.inf  # when the latest event left
         self.trace: deque[Message] = deque(maxlen=TRACE_LENGTH)
-        self._state = state
         self.doubt: str | None = None
-        self.next_watch: Watch | None = None  # armed as the next block's last sample leaves
+        self.referee = referee
+        self.patient = True  # whether a missed deadline is worth making sure of
+        self.misheard = False  # whether a recognition error has been injected, and not yet shown to be harmless
+        self.next_act: tuple[Event, Watch | None] | None = None  # whose block is to be emitted
+        self._state = state
         self._board = board
         self._link = link
-        self._referee = referee
         self._lateness = lateness
-        self._seq = 0
-        self._stopped = False
+        self._open_roles: set[int] = set()
         self._block_ended_s: float | None = None
-        self._waiter: asyncio.Future[None] | None = None
-        board.routes[name] = self._receive
+        self._waiters: list[asyncio.Future[None]] = []
+        self._line = board.dialect.attach(name, seat, state, self)
 
-    def send(self, modality: str, name: str, data: dict[str, Any], planned_s: float | None = None) -> float:
-        sent_s = self._board.send(self._link, self.name, self._seq, modality, name, data)
-        self._seq += 1
-        self._stopped = (modality, name) == (protocol.CONTROL, protocol.STOP)
-        self._lateness.record(0 if planned_s is None else sent_s - planned_s)
-        planned_s = None if planned_s is None else planned_s - self.began_s
+    def greet(self, role: int, data: dict[str, Any]) -> float:
+        self._open_roles.add(role)
+        return self.send(role, native.CONTROL, native.START, data)
+
+    def send(self, role: int, modality: str, name: str, data: dict[str, Any], planned_s: float | None = None) -> float:
+        sent_s = self._publish(role, modality, name, data, planned_s)
+        if (modality, name) == (native.CONTROL, native.STOP):
+            self._open_roles.discard(role)
         # A copy, as orjson's bytes hold on to 4 kB.
-        self._record(sent_s, modality, name, bytes(memoryview(orjson.dumps(data))[:_TRACED_BYTES]), planned_s)
+        self._record(sent_s, modality, name, bytes(memoryview(native.to_json(data))[:_TRACED_BYTES]), planned_s)
         return sent_s
 
+    def send_in_stream(self, event: Event, sample: Sample, due_s: float) -> None:
+        if self.trace and (self.trace[-1].modality, self.trace[-1].name) == (event.modality, sample.name):
+            self.trace.pop()  # of a run of them, the trace keeps the last
+        sent_s = self.send(event.role, event.modality, sample.name, sample.data, due_s)
+        self._state.remember(event, sample.data)
+        self.referee.observe(sent_s)
+        if self.referee.owed or self.referee.settled():
+            self.wake()
+
+    def lead_in(self, event: Event, block: Block, end_s: float) -> Block:
+        """Schedule all samples but the last, which is returned. So acts can overlap, and their ends keep the gaps."""
+        for sample in block.samples[:-1]:
+            due_s = end_s - block.duration_s + sample.offset_s
+            self._board.scheduler.call_at(
+                due_s, self._send_raw, self.referee, event.role, block.modality, sample, due_s
+            )
+        return block.ending()
+
     async def emit(self, block: Block, start_s: float) -> float:
-        self._block_ended_s = None
-        for sample in block.samples:
-            due_s = start_s + sample.offset_s
-            self._board.scheduler.call_at(due_s, self._send_sample, block, sample, due_s)
+        assert self.next_act is not None
+        self._block_ended_s, end_s = None, start_s + block.duration_s
+        self.lead_in(self.next_act[0], block, end_s)
+        self._board.scheduler.call_at(end_s, self._end_act, self.referee, *self.next_act, block, end_s)
         while self._block_ended_s is None:
             self._check()
-            await self._sleep(None)
+            await self._sleep(math.inf)
         return self._block_ended_s
 
     def close(self) -> None:
-        if not self._stopped:
-            self.send(protocol.CONTROL, protocol.STOP, {})
-        del self._board.routes[self.name]
+        for role in sorted(self._open_roles):
+            self.send(role, native.CONTROL, native.STOP, {})
+        self._line.close()
 
     def abandon(self, cause: str) -> None:
         self.doubt = self.doubt or cause
-        self._wake()
+        self.wake()
+
+    def wake(self) -> None:
+        waiters, self._waiters = self._waiters, []
+        for waiter in waiters:
+            release(waiter)
 
     async def pause(self, until_s: float, done: Callable[[], object] = bool) -> None:
         self._check()
@@ -92,6 +120,7 @@ class Session:
     async def breathe(self, *, always: bool = False) -> None:
         """Halt if the scenario is settled. Steps that never wait must also let the other scenarios run."""
         self._check()
+        self._line.refresh()
         if always or self._state.step % _STEPS_PER_TURN == 0:
             await self._sleep(self.now())
             self._check()
@@ -102,7 +131,7 @@ class Session:
             await self.pause(min(deadline.due_s, self.now() + _POLL_S), done)
         await self.pause(deadline.due_s, done)
         linger_s = min(deadline.due_s - deadline.since_s, _LINGER_S)
-        while not done():
+        while not done() and self.patient:
             asked_s = self.now()
             excused_s = deadline.due_s + await self.excuse_s(deadline.since_s)
             self._check()
@@ -110,12 +139,12 @@ class Session:
                 if asked_s > deadline.due_s + _LONGEST_EXCUSE_S:
                     self.abandon("the application, the broker or the worker was starved of CPU")
                 await self.pause(max(excused_s, deadline.due_s + linger_s), done)
-            elif self._board.heard_s > deadline.due_s:
-                return bool(done())
+            elif self._board.heard_s > deadline.due_s or not self._board.dialect.handshakes:
+                break
             else:
                 self._board.suspect_application()
                 await self.pause(self.now() + _POLL_S, done)
-        return True
+        return bool(done())
 
     async def confirm(self, since_s: float) -> None:
         """Wait until the broker is known to have handled all that was sent up to `since_s`."""
@@ -123,7 +152,7 @@ class Session:
         while self._link.confirmed_s < since_s and not self.doubt:
             if self.now() > give_up_s:
                 self.abandon("the broker did not return the worker's echo")
-            self._link.on_confirmed(self._wake)
+            self._link.on_confirmed(self.wake)
             await self._sleep(self.now() + _ECHO_AGAIN_S)
         if loss := self._board.lost_since(self._link, self.began_s):
             self.abandon(loss)
@@ -136,14 +165,14 @@ class Session:
             if self.now() > asked_s + 2 * PATIENCE_S:
                 self.abandon("the orchestrator stopped reporting on the application")
             await self._sleep(self.now() + _POLL_S)
-        return self._board.delays.excuse_s(since_s, self.now())
+        return self.known_delay_s(since_s)
 
     async def guard_s(self, watch: Watch) -> float:
         """The guard band for a trial's events. Puts the attempt in doubt if a gap is too near the window's edge."""
-        await self.confirm(watch.sent_s[-1])
+        guard_s = await self.guard_of(watch.sent_s[-1])
         if doubt := watch.doubt(self._board.delays.guard_s(*watch.gap_ends_s())):
             self.abandon(doubt)
-        return self._board.delays.guard_s(watch.sent_s[-1])
+        return guard_s
 
     async def guard_of(self, *sent_s: float) -> float:
         await self.confirm(max(sent_s))
@@ -152,47 +181,77 @@ class Session:
     def known_delay_s(self, since_s: float) -> float:
         return self._board.delays.excuse_s(since_s, self.now())
 
+    def output(self, role: int, name: str, fields: dict[str, Any], payload: bytes, at_s: float) -> None:
+        # Nothing that comes before the first event can be an answer, and the trace ends with what broke.
+        if self.sent_s > -math.inf and not self.referee.settled():
+            self._record(at_s, "", name[:_TRACED_BYTES], bytes(memoryview(payload)[:_TRACED_BYTES]))
+            self.referee.output(role, name, fields, at_s)
+            self._refresh()
+            self.wake()
+
+    def restated(self, role: int, name: str, fields: dict[str, Any], at_s: float) -> None:
+        if self.sent_s > -math.inf and not self.referee.settled():
+            self.referee.output(role, name, fields, at_s, is_change=False)
+            self.wake()
+
+    def malformed(self, problem: str) -> None:
+        if not self.referee.settled():
+            self.referee.malformed(problem)
+            self.wake()
+
+    def _refresh(self) -> None:
+        try:
+            self._line.refresh()
+        except ValueError as error:
+            self.referee.error = self.referee.task.line, str(error)
+
+    def _publish(self, role: int, modality: str, name: str, data: dict[str, Any], planned_s: float | None) -> float:
+        self._refresh()
+        sent_s = self.sent_s = self.now()
+        try:
+            for message in self._line.encode(role, modality, name, data, self._board.unix_s(sent_s)):
+                self._board.publish(self._link, message)
+        except ValueError as error:
+            self.referee.error = self.referee.task.line, str(error)
+            self.wake()
+        self._lateness.record(0 if planned_s is None else sent_s - planned_s)
+        return sent_s
+
     def _record(self, at_s: float, modality: str, name: str, content: bytes, planned_s: float | None = None) -> None:
         state, since_s = self._state, at_s - self.began_s
+        planned_s = None if planned_s is None else planned_s - self.began_s
         self.trace.append(Message(since_s, bool(modality), modality, name, content, state.doing, state.step, planned_s))
         try:
             state.note(modality, name, at_s)
         except ValueError as error:  # the tables are full
-            self._referee.error = self._referee.task.line, str(error)
+            self.referee.error = self.referee.task.line, str(error)
 
     def _check(self) -> None:
-        if self.doubt or self._referee.settled():
+        if self.doubt or self.referee.settled():
             raise Halt
 
-    def _sleep(self, until_s: float | None) -> asyncio.Future[None]:
+    def _sleep(self, until_s: float) -> asyncio.Future[None]:
         """Ends at that time, or sooner if anything happens to the session."""
-        self._waiter = self._board.scheduler.alarm(until_s)
-        return self._waiter
+        waiter = self._board.scheduler.alarm(until_s if until_s < math.inf else None)
+        self._waiters = [*(each for each in self._waiters if not each.done()), waiter]
+        return waiter
 
-    def _wake(self) -> None:
-        release(self._waiter)
+    def _send_raw(self, referee: Referee, role: int, modality: str, sample: Sample, due_s: float) -> None:
+        if referee is self.referee and not self.doubt and not referee.settled():
+            self._publish(role, modality, sample.name, sample.data, due_s)
 
-    def _send_sample(self, block: Block, sample: Sample, due_s: float) -> None:
-        if self.doubt or self._referee.settled():
+    def _end_act(self, referee: Referee, event: Event, watch: Watch | None, block: Block, due_s: float) -> None:
+        if referee is not self.referee or self.doubt or referee.settled():
             return
-        sent_s = self.send(block.modality, sample.name, sample.data, due_s)
-        if sample is block.samples[-1]:
-            self._block_ended_s = sent_s
-            if (watch := self.next_watch) is not None:
-                self._referee.sent(watch, sample.data, sent_s)
-                self.doubt = watch.doubt(GUARD_FLOOR_S)
-            if watch is None or watch.task.fused:
-                self._link.cover(sent_s)
-            self._wake()
-
-    def _receive(self, payload: bytes, at_s: float) -> None:
-        if self._referee.settled():  # the trace ends with what broke, however much follows
-            return
-        try:
-            name, fields = protocol.decode_output(payload)
-        except protocol.MalformedOutput as error:
-            self._referee.malformed(str(error))
-        else:
-            self._record(at_s, "", name[:_TRACED_BYTES], payload[:_TRACED_BYTES])
-            self._referee.output(name, fields, at_s)
-        self._wake()
+        sample = block.samples[-1]
+        sent_s = self._block_ended_s = self.send(event.role, block.modality, sample.name, sample.data, due_s)
+        self.misheard |= block.misrecognised
+        self._state.remember(event, sample.data, block.truth)
+        if watch is not None:
+            watch.sent_s.append(sent_s)
+            referee.arm(watch)
+            self.doubt = watch.doubt(GUARD_FLOOR_S)
+        if watch is None or watch.task.fused:
+            self._link.cover(sent_s)
+        referee.observe(sent_s)
+        self.wake()

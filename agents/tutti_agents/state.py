@@ -1,12 +1,13 @@
 """All that one scenario's routines and task tree can read and change."""
 
+import math
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tutti_agents.choices import Choices, Stream
-from tutti_agents.program import Task
+from tutti_agents.program import Event, Task
 from tutti_agents.tables import MAX_ROWS, RECEIVED, SENT, Tables
 from tutti_simulators.body import Body
 
@@ -51,6 +52,7 @@ class State:
         self.seed = seed
         self.index = index
         self.body = body
+        self.bodies = [body]  # by role
         self.clock = clock
         self.started_s = clock()
         self.offline = offline
@@ -90,6 +92,24 @@ class State:
         if self.traced and self.tables is not None:
             t_ms = round((at_s - self.started_s) * 1000, 1)
             self.tables.trace((self.step, t_ms, SENT if modality else RECEIVED, modality, name, self.doing))
+
+    def remember(self, event: Event, fields: dict[str, Any], truth: Mapping[str, Any] | None = None) -> None:
+        """Under its own name and, for `ann.Drop`, as the latest `Drop` of anyone."""
+        self.sent[event.label] = self.sent[event.label.rpartition(".")[2]] = (
+            {"truth": truth} | fields if truth else fields
+        )
+
+    @cached_property
+    def _true_until_s(self) -> dict[int, float]:
+        return {}
+
+    def follow(self, lookback: int, holds: bool) -> None:
+        if holds or self._true_until_s.get(lookback) == math.inf:
+            self._true_until_s[lookback] = math.inf if holds else self.clock()
+
+    def was(self, lookback: int, holds: bool, within_s: float) -> bool:
+        self.follow(lookback, holds)
+        return self._true_until_s.get(lookback, -math.inf) >= self.clock() - within_s
 
     def query(self, number: int, *values: Any) -> list[Any]:
         assert self.tables is not None

@@ -1,22 +1,29 @@
 """A worker's side of the broker: its connections, its one subscription, and the routing of what comes back."""
 
 import asyncio
+import contextlib
 import math
 import re
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
-from typing import Any
 
-from tutti_agents import protocol
 from tutti_agents.delays import Delays
 from tutti_agents.link import Link
 from tutti_agents.oracles import in_words
 from tutti_agents.scheduler import Scheduler
-from tutti_agents.transport.connection import Connector, TransportError
+from tutti_agents.transport.connection import Connection, Connector, TransportError
+from tutti_agents.wire import native
+from tutti_agents.wire.dialect import Dialect, Outgoing
+from tutti_agents.wire.filters import covering_filters
+from tutti_agents.wire.mapped import Mapped
+from tutti_agents.wire.rules import Formats
+from tutti_agents.wire.templates import Template
+from tutti_agents.wire.traffic import Traffic
 
+_OVERHEAR_S = 30.0
+_OVERHEAR_MESSAGES = 2000
 PATIENCE_S = 15.0  # for the broker to return an echo
 _FIRST_ECHO_S = 8.0
 _HEARTBEAT_S = 0.05
@@ -31,6 +38,7 @@ class Wiring:
     per_scenario: bool = False
     echo_topic: str = "tutti-echo"
     ready_timeout_s: float = 12.0
+    formats: Formats | None = None  # in place of the native protocol
 
 
 class Switchboard:
@@ -41,7 +49,11 @@ class Switchboard:
         self.wiring = wiring
         self.delays = Delays()
         self.scheduler = Scheduler(self.delays.loop)
-        self.routes: dict[str, Callable[[bytes, float], None]] = {}  # by session
+        self.dialect: Dialect = native.Native(group) if wiring.formats is None else Mapped(wiring.formats)
+        self.traffic = Traffic()
+        self._overhearing: Connection | None = None
+        self._overheard = 0
+        self._closing: asyncio.Task[None] | None = None
         self.heard_s = -math.inf  # when the application last said anything to this worker
         self.strays = 0
         self.fatal: str | None = None
@@ -55,7 +67,9 @@ class Switchboard:
     async def open(self) -> None:
         for _ in range(self.wiring.connections):
             self._pool.append(await self._new_link(pooled=True))
-        await self._pool[0].connection.subscribe([protocol.output_filter(self.group), self._echo_topic])
+        await self._pool[0].connection.subscribe(self._filters())
+        if not self.dialect.handshakes:
+            await self._overhear()
         self._beat()
         give_up_s = self.scheduler.now() + _FIRST_ECHO_S
         while any(link.confirmed_s == -math.inf for link in self._pool):
@@ -71,6 +85,9 @@ class Switchboard:
         self.scheduler.close()
         if self._knocking is not None:
             self._knocking.cancel()
+        self._stop_overhearing()
+        if self._closing is not None:
+            await self._closing
         links, self._links = self._links, {}
         await asyncio.gather(*(link.close() for link in links.values()))
 
@@ -84,12 +101,13 @@ class Switchboard:
             self._links.pop(link.number, None)
             await link.close()
 
-    def send(self, link: Link, session: str, seq: int, modality: str, name: str, data: dict[str, Any]) -> float:
-        """Publish an event now, and return the time that it carries."""
-        now_s = self.scheduler.now()
-        payload = protocol.encode_event(session, seq, now_s + self._unix_offset_s, modality, name, data)
-        link.publish(protocol.event_topic(self.group, session, modality), payload)
-        return now_s
+    def unix_s(self, at_s: float) -> float:
+        return at_s + self._unix_offset_s
+
+    def publish(self, link: Link, message: Outgoing) -> None:
+        if not self.dialect.handshakes:
+            self.traffic.published(message.topic)
+        link.publish(*message)
 
     def lost_since(self, link: Link, since_s: float) -> str | None:
         """What went missing on the way out or, through the subscribing link, on the way back."""
@@ -110,14 +128,37 @@ class Switchboard:
                 break
             if now_s >= next_s:
                 sessions.append(f"{self.group}-knock{next(self._serials)}")
-                self.routes[sessions[-1]] = _ignore
-                self.send(link, sessions[-1], 0, protocol.CONTROL, protocol.START, {})
+                self._knock_with(link, sessions[-1], 0, native.START)
                 next_s = now_s + _KNOCK_EVERY_S
             await asyncio.sleep(0.02)
         for session in sessions:
-            self.send(link, session, 1, protocol.CONTROL, protocol.STOP, {})
-            del self.routes[session]
+            self._knock_with(link, session, 1, native.STOP)
         return self.heard_s >= began_s
+
+    def _knock_with(self, link: Link, session: str, seq: int, name: str) -> None:
+        unix_s = self.unix_s(self.scheduler.now())
+        link.publish(*native.encode_event(self.group, session, seq, unix_s, native.CONTROL, name, {}))
+
+    def _filters(self) -> list[str]:
+        return covering_filters(map(Template, (*self.dialect.filters(), self._echo_topic)), False)
+
+    async def _overhear(self) -> None:
+        """For a short while, listen to every topic: a reply on the wrong one is outside our subscriptions."""
+        with contextlib.suppress(TransportError):  # the broker may well forbid it
+            self._overhearing = await self.wiring.connect(f"{self.group}-all", self._overheard_one, lambda cause: None)
+            await self._overhearing.subscribe(["#"])
+        self.scheduler.call_at(self.scheduler.now() + _OVERHEAR_S, self._stop_overhearing)
+
+    def _overheard_one(self, topic: str, payload: bytes, retained: bool) -> None:
+        if not retained and not topic.startswith(f"{self.wiring.echo_topic}/"):
+            self.traffic.note(topic, payload, self.scheduler.now())
+            self._overheard += 1
+            if self._overheard == _OVERHEAR_MESSAGES:
+                self._stop_overhearing()
+
+    def _stop_overhearing(self) -> None:
+        if self._overhearing is not None:
+            self._closing, self._overhearing = asyncio.create_task(self._overhearing.close()), None
 
     def suspect_application(self) -> None:
         """Find out whether it is still there. If it is not, nothing more can be judged."""
@@ -161,13 +202,12 @@ class Switchboard:
         if topic == self._echo_topic:
             if (echo := _ECHO.fullmatch(payload)) and (link := self._links.get(int(echo[1]))):
                 link.echo_returned(int(echo[2]), now_s)
-        elif not retained:
+            return
+        if not retained:
             self.heard_s = now_s
-            if route := self.routes.get(protocol.session_of(topic)):
-                route(payload, now_s)
-            else:
-                self.strays += 1
-
-
-def _ignore(payload: bytes, at_s: float) -> None:
-    pass
+        if self.dialect.receive(topic, payload, retained, now_s):
+            return
+        if not self.dialect.handshakes:
+            self.traffic.note(topic, payload, now_s)
+        elif "-knock" not in topic:
+            self.strays += 1

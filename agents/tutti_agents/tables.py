@@ -20,6 +20,7 @@ MAX_BYTES = 1 << 30  # of all the scenarios on a worker
 _PAGE_BYTES = 4096
 _INSTRUCTIONS_PER_FUEL = 100
 _INSTRUCTIONS_PER_LOOK = 10_000
+EVERYONE = -1  # the owner of the rows that the suite loads
 TRACE = 0  # the number of the built-in table
 TRACE_COLUMNS = ("step", "t_ms", "direction", "modality", "name", "task")
 SENT, RECEIVED = "sent", "received"
@@ -58,6 +59,9 @@ class Database:
         for number, table in enumerate(program.tables):
             columns = "".join(f"c{column}, " for column in range(table.columns))
             self.connection.execute(f"CREATE TABLE t{number} (owner, n, {columns}PRIMARY KEY (owner, n)) WITHOUT ROWID")
+            marks = ", ".join("?" * (table.columns + 1))
+            rows = ((serial, *row) for serial, row in enumerate(table.rows))
+            self.connection.executemany(f"INSERT INTO t{number} VALUES ({EVERYONE}, {marks})", rows)
         for part, name in enumerate(("distance", "bearing")):
             self.connection.create_function(name, 4, _course(part), deterministic=True)
         self.connection.create_function("plus", 2, _plus, deterministic=True)

@@ -36,9 +36,10 @@ class Ticks:
             self._referee.release_claims()
         for event in tick.events:
             block = self._person.render(event)
-            session.next_watch = None
-            start_s = await self._person.simulator(event.modality).play(block, session, start_s)
-            self._state.sent[event.label] = block.samples[-1].data
+            if len(block.samples) > 1:  # a raw stream cannot lie in the past, so the tick waits for it
+                start_s = session.now() + block.duration_s
+            session.next_act = event, None
+            start_s = await self._person.simulator(event).play(block, session, start_s)
         if judged:
             self._recent_s.append(start_s)
         await session.pause(start_s + self._program.tick_s)

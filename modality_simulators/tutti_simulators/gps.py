@@ -1,34 +1,62 @@
-"""A satellite receiver under an open sky."""
+"""A person on the move, and the satellite receiver that they carry."""
 
+import cmath
 import math
 from collections.abc import Mapping
 from random import Random
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
+
+import pydantic
 
 from tutti_simulators import geodesy
 from tutti_simulators.body import Body
-from tutti_simulators.simulator import Argument, Field, Simulator
+from tutti_simulators.receiver import RADIUS_68, SKIES, Receiver
+from tutti_simulators.routes import Route
+from tutti_simulators.simulator import (
+    MOST_SAMPLES,
+    RAW,
+    Argument,
+    Block,
+    Field,
+    Sample,
+    Settings,
+    Simulator,
+    underscored,
+)
 
 _FIX_INTERVAL_S = 0.1
-_ERROR_MEMORY_S = 60.0  # a receiver's error drifts; it does not jump from fix to fix
-_RANGE_ERROR_M = 1.5  # per axis, at an HDOP of 1
-_RADIUS_68 = 1.51  # in standard deviations: the circle that holds 68% of fixes
 _HALF_THE_EARTH_M = 20_000_000
+_PACES_M_S = {"walk": (1.1, 1.6), "cycle": (4.0, 6.5), "drive": (11.0, 16.0)}
+_SPEED_ERROR = 0.025  # metres a second, for each metre of the error in position
+
+
+class GpsSettings(Settings):
+    hz: float = pydantic.Field(default=1, ge=0.01, le=10, description="Fixes a second, at device level")
+    profile: Annotated[Literal["ideal", "open_sky", "city", "indoors"], underscored] = pydantic.Field(
+        default="open_sky", description="The sky; see below"
+    )
+    mode: Literal["walk", "cycle", "drive"] = pydantic.Field(default="walk", description="Sets the usual speed")
+    routes: dict[str, pydantic.InstanceOf[Route]] = {}
 
 
 class Gps(Simulator):
     modality = "gps"
+    settings_type = GpsSettings
+    settings: GpsSettings
     arguments: ClassVar = {
-        "walk": Argument(float, "Metres to walk straight ahead", -_HALF_THE_EARTH_M, _HALF_THE_EARTH_M),
-        "to_lat": Argument(float, "Latitude to face and walk to", -90, 90),
-        "to_lon": Argument(float, "Longitude to face and walk to", -180, 180),
-        "speed": Argument(float, "Metres a second. Without it, the walk's time is skipped", 0.01, 1000),
+        "walk": Argument(float, "Metres to go straight ahead", -_HALF_THE_EARTH_M, _HALF_THE_EARTH_M),
+        "to_lat": Argument(float, "Latitude to face and go to", -90, 90),
+        "to_lon": Argument(float, "Longitude to face and go to", -180, 180),
+        "route": Argument(str, "One of the suite's `[routes]`, to follow from its start"),
+        "speed": Argument(float, "Metres a second. Without it, a move takes its time only at device level", 0.01, 1000),
+        "within": Argument(float, "Seconds. At device level, hurry so that the move takes no longer", 0.01, 1e6),
     }
     together = (("to_lat", "to_lon"),)
-    rivals = (("walk", "to_lat"),)
+    rivals = (("walk", "to_lat"), ("walk", "route"), ("to_lat", "route"))
     fields: ClassVar = {
         "lat": Field(float, "Degrees north"),
         "lon": Field(float, "Degrees east"),
+        "alt_m": Field(float, "Altitude"),
         "accuracy_m": Field(float, "Radius that holds 68% of fixes"),
         "speed_m_s": Field(float, "Speed over the ground"),
         "course_deg": Field(float, "Direction of travel, from true north"),
@@ -36,36 +64,99 @@ class Gps(Simulator):
         "hdop": Field(float, "Horizontal dilution of precision"),
     }
 
-    def __init__(self, body: Body, noise: Random) -> None:
-        super().__init__(body, noise)
-        self._pace_m_s = noise.uniform(1.1, 1.6)
-        self._satellites = noise.randint(8, 14)
-        self._hdop = round(3.1 / math.sqrt(self._satellites), 1)
-        self._sigma_m = _RANGE_ERROR_M * self._hdop
-        self._error_m = complex(noise.gauss(0, self._sigma_m), noise.gauss(0, self._sigma_m))  # north, east
+    def __init__(self, body: Body, noise: Random, settings: Settings | None = None) -> None:
+        super().__init__(body, noise, settings)
+        self._pace_m_s = noise.uniform(*_PACES_M_S[self.settings.mode])
+        self._receiver = Receiver(SKIES[self.settings.profile], noise)
+        self._route: Route | None = None
+        self._route_s = self._route_m = 0.0
+        self._backwards = False
 
-    def recognise(self, name: str, arguments: Mapping[str, Any]) -> tuple[float, dict[str, Any]]:
+    def perform(self, name: str, arguments: Mapping[str, Any]) -> Block:
+        raw, self._route = self.settings.level == "device", None
+        distance_m = self._set_out(arguments)
+        speed_m_s = max(arguments.get("speed", self._pace_m_s), distance_m / arguments.get("within", math.inf) * raw)
+        moving_s = max(distance_m / speed_m_s, _FIX_INTERVAL_S)
+        if raw and moving_s * self.settings.hz > MOST_SAMPLES:
+            raise ValueError(f"a move of {distance_m:,.0f} m would be over {MOST_SAMPLES:,} fixes; use a stream")
+        samples, at_s, period_s = [], 0.0, 1 / self.settings.hz
+        while raw and at_s + period_s < moving_s:
+            at_s += period_s
+            self._move(speed_m_s * period_s, arguments)
+            self._receiver.advance(period_s)
+            if not self._receiver.blind_s:
+                samples.append(Sample(at_s, RAW, self._fix(speed_m_s)))
+        self._move(distance_m - speed_m_s * at_s, arguments)
+        self._receiver.advance(moving_s - at_s)
+        # The event that ends a move is always sent, and at device level it waits for the sky.
+        end_s = moving_s + self._receiver.blind_s * raw if raw or "speed" in arguments else _FIX_INTERVAL_S
+        self._receiver.blind_s = 0
+        samples.append(Sample(end_s, name, self._fix(speed_m_s if distance_m else 0)))
+        return Block(self.modality, tuple(samples), {"lat": self.body.lat, "lon": self.body.lon})
+
+    def sample(self, name: str, elapsed_s: float, /, **arguments: Any) -> Sample | None:
+        """With a `route`, a place or a `speed`, the body moves on by itself. With none, it is where tasks put it."""
+        self.check(arguments)
+        fresh, left_m = self._route is None, self._set_out(arguments)
+        step_m = arguments.get("speed", self._pace_m_s) * elapsed_s
+        if self._route is not None and self._route.times_s and "speed" not in arguments:
+            self._route_s += elapsed_s * (not fresh)
+            step_m = self._route.along_at(self._route_s + elapsed_s * fresh) - self._route_m
+        step_m = left_m if "walk" in arguments else step_m if arguments.keys() == {"speed"} else min(step_m, left_m)
+        self._move(0 if fresh and self._route else step_m, arguments)
+        self._receiver.advance(elapsed_s)
+        return None if self._receiver.blind_s else Sample(0, name, self._fix(step_m / elapsed_s))
+
+    def improvise(self) -> Block | None:
+        period_s, route = 1 / self.settings.hz, next(iter(self.settings.routes), None)
+        if (
+            self._route is not None
+            and self._route_m >= self._route.along_m[-1]
+            and self._route_s >= max(self._route.times_s, default=0)
+        ):
+            return None
+        arguments = {"speed": self._pace_m_s} if route is None else {"route": route}
+        waited_s = period_s
+        while (sample := self.sample(RAW if self.settings.level == "device" else "fix", period_s, **arguments)) is None:
+            waited_s += period_s
+        return Block(self.modality, (Sample(waited_s, sample.name, sample.data),))
+
+    def _set_out(self, arguments: Mapping[str, Any]) -> float:
+        """Returns how far there is to go."""
+        self._backwards = arguments.get("walk", 0) < 0
         if "to_lat" in arguments:
-            distance_m = self.body.walk_to(arguments["to_lat"], arguments["to_lon"])
-        else:
-            distance_m = arguments.get("walk", 0)
-            self.body.walk(distance_m)
-        speed_m_s = arguments.get("speed", self._pace_m_s)
-        walk_s = max(abs(distance_m) / speed_m_s, _FIX_INTERVAL_S)
-        lat, lon = self._measure(walk_s)
-        return walk_s if "speed" in arguments else _FIX_INTERVAL_S, {
+            return geodesy.course(self.body.lat, self.body.lon, arguments["to_lat"], arguments["to_lon"])[0]
+        if "route" not in arguments:
+            return float(abs(arguments.get("walk", 0)))
+        if (route := self.settings.routes.get(arguments["route"])) is None:
+            raise ValueError(f"the suite's [routes] has no `{arguments['route']}`")
+        if route is not self._route:
+            self._route, self._route_s, self._route_m = route, 0.0, 0.0
+        return route.along_m[-1] - self._route_m
+
+    def _move(self, distance_m: float, arguments: Mapping[str, Any]) -> None:
+        body = self.body
+        if "to_lat" in arguments:
+            body.walk_towards(arguments["to_lat"], arguments["to_lon"], distance_m)
+        elif "route" in arguments and self._route is not None:
+            self._route_m += distance_m
+            body.lat, body.lon, alt_m, course_deg = self._route.place_at(self._route_m + 1e-9)
+            body.alt_m = body.alt_m if alt_m is None else alt_m
+            body.heading_deg = body.heading_deg if course_deg is None else course_deg
+        elif distance_m:
+            body.walk(-distance_m if self._backwards else distance_m)
+
+    def _fix(self, speed_m_s: float) -> dict[str, Any]:
+        body, receiver = self.body, self._receiver
+        flat_m, up_m = receiver.error_m()
+        lat, lon = geodesy.destination(body.lat, body.lon, math.degrees(cmath.phase(flat_m)), abs(flat_m))
+        return {
             "lat": round(lat, 7),
             "lon": round(lon, 7),
-            "accuracy_m": round(self._sigma_m * _RADIUS_68, 1),
-            "speed_m_s": round(abs(self.noise.gauss(speed_m_s if distance_m else 0, 0.05)), 2),
-            "course_deg": round(self.body.heading_deg + (180 if distance_m < 0 else 0)) % 360,
-            "satellites": self._satellites,
-            "hdop": self._hdop,
+            "alt_m": round(body.alt_m + up_m, 1),
+            "accuracy_m": max(round(receiver.sigma_m * RADIUS_68, 1), 0.1),
+            "speed_m_s": round(abs(self.noise.gauss(speed_m_s, _SPEED_ERROR * receiver.sigma_m)), 2),
+            "course_deg": round((body.heading_deg + 180 * self._backwards) * 10) % 3600 / 10,
+            "satellites": receiver.satellites,
+            "hdop": round(receiver.hdop, 1),
         }
-
-    def _measure(self, elapsed_s: float) -> tuple[float, float]:
-        kept = math.exp(-elapsed_s / _ERROR_MEMORY_S)
-        fresh_m = self._sigma_m * math.sqrt(1 - kept * kept)
-        self._error_m = self._error_m * kept + complex(self.noise.gauss(0, fresh_m), self.noise.gauss(0, fresh_m))
-        direction_deg = math.degrees(math.atan2(self._error_m.imag, self._error_m.real))
-        return geodesy.destination(self.body.lat, self.body.lon, direction_deg, abs(self._error_m))

@@ -2,12 +2,18 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from random import Random
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Literal, Protocol
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from tutti_simulators.body import Body
+
+RAW = "sample"  # the name of a sample at device level
+MOST_SAMPLES = 100_000  # in one block
+underscored = BeforeValidator(lambda name: name.replace("-", "_").replace(" ", "_") if isinstance(name, str) else name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,10 +29,26 @@ class Block:
 
     modality: str
     samples: tuple[Sample, ...]
+    truth: dict[str, Any] | None = None  # what the last sample's fields would be with no error
+    misrecognised: bool = False  # whether an injected error has changed what it says
 
     @property
     def duration_s(self) -> float:
         return self.samples[-1].offset_s
+
+    def after(self, pause_s: float) -> "Block":
+        return replace(self, samples=tuple(replace(each, offset_s=each.offset_s + pause_s) for each in self.samples))
+
+    def ending(self) -> "Block":
+        return self if len(self.samples) == 1 else replace(self, samples=self.samples[-1:])
+
+
+class Settings(BaseModel):
+    """How a simulator is set up, as in a suite's `[simulators.NAME]`. Each simulator extends this."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    level: Literal["device", "modality", "task"] = "modality"
 
 
 class Outlet(Protocol):
@@ -40,11 +62,13 @@ class Argument:
     meaning: str
     low: float = -math.inf
     high: float = math.inf
+    choices: tuple[str, ...] = ()
 
     def objection(self, value: object) -> str | None:
         """What the value should be, if it is not acceptable."""
         if self.kind is str:
-            return None if isinstance(value, str) else "text"
+            fits = isinstance(value, str) and (not self.choices or value in self.choices)
+            return None if fits else f"one of {', '.join(self.choices)}" if self.choices else "text"
         if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
             return "a number"
         return None if self.low <= value <= self.high else f"between {self.low:,.10g} and {self.high:,.10g}"
@@ -52,8 +76,9 @@ class Argument:
 
 @dataclass(frozen=True, slots=True)
 class Field:
-    kind: type[float] | type[int] | type[str]
+    kind: type
     meaning: str
+    raw: bool = False  # whether only samples at device level have it
 
 
 class Simulator(ABC):
@@ -65,7 +90,11 @@ class Simulator(ABC):
     together: ClassVar[tuple[tuple[str, str], ...]] = ()  # arguments that need each other
     rivals: ClassVar[tuple[tuple[str, str], ...]] = ()  # arguments that exclude each other
 
-    def __init__(self, body: Body, noise: Random) -> None:
+    settings_type: ClassVar[type[Settings]] = Settings
+    usual_level: ClassVar[str] = "device"  # when it runs alone
+
+    def __init__(self, body: Body, noise: Random, settings: Settings | None = None) -> None:
+        self.settings = settings or self.settings_type()
         self.body = body
         self.noise = noise
 
@@ -80,8 +109,11 @@ class Simulator(ABC):
                 return f"{cls.modality} takes `{one}` or `{other}`, not both"
         return None
 
-    def render(self, name: str, /, **arguments: Any) -> Block:
-        """Perform the act `name` with the body, and return what the sensor makes of it."""
+    @classmethod  # noqa: B027
+    def prepare(cls, settings: Settings, texts: Sequence[str]) -> None:
+        """Do what is slow before anything is timed. `texts` are the names and texts that a model's events have."""
+
+    def check(self, arguments: Mapping[str, Any]) -> None:
         if self.arguments is not None:
             for key, value in arguments.items():
                 if key not in self.arguments:
@@ -91,13 +123,46 @@ class Simulator(ABC):
                     raise ValueError(f"`{key}` of {self.modality} must be {wanted}, not {shown}")
             if conflict := self.conflict(arguments):
                 raise ValueError(conflict)
-        duration_s, data = self.recognise(name, arguments)
-        return Block(self.modality, (Sample(duration_s, name, data),))
+
+    def render(self, name: str, /, **arguments: Any) -> Block:
+        """Perform the act `name` with the body, and return what the sensor makes of it."""
+        self.check(arguments)
+        return self.perform(name, arguments)
+
+    def improvise(self) -> Block | None:
+        """What the person does next when there is no model to say; None if they are done."""
+        return self.render(self.modality).after(1.0)
+
+    def sample(self, name: str, elapsed_s: float, /, **arguments: Any) -> Sample | None:
+        """The next reading of a stream, `elapsed_s` after the one before. None if the sensor has nothing to say."""
+        return self.render(name, **arguments).samples[-1]
 
     async def play(self, block: Block, outlet: Outlet, end_s: float) -> float:
         """Play the block so that it ends at `end_s` on the outlet's clock. Returns when it really ended."""
         return await outlet.emit(block, end_s - block.duration_s)
 
     @abstractmethod
-    def recognise(self, name: str, arguments: Mapping[str, Any]) -> tuple[float, dict[str, Any]]:
-        """How long the act takes, and the fields of the recognised event."""
+    def perform(self, name: str, arguments: Mapping[str, Any]) -> Block:
+        """As `render`, with arguments that have been checked."""
+
+
+RECOGNISED = {
+    "confidence": Field(float, "0 to 1"),
+    "nbest": Field(list, "What else it may have been, likeliest first, each with its `confidence`"),
+    "start": Field(int, "When the act began, in milliseconds from the event's own time, so below 0"),
+    "end": Field(int, "When it ended: 0"),
+    "duration_s": Field(float, "How long it took"),
+}
+
+
+def recognised(key: str, candidates: Sequence[str], confidence: float, duration_s: float) -> dict[str, Any]:
+    """The fields that W3C's EMMA gives a recognised input."""
+    shares = [confidence, *(round(min(confidence, 1 - confidence) / 2**rank, 3) for rank in range(1, len(candidates)))]
+    nbest = [{key: candidate, "confidence": share} for candidate, share in zip(candidates, shares, strict=True)]
+    return {
+        "confidence": confidence,
+        "nbest": nbest,
+        "start": -round(duration_s * 1000),
+        "end": 0,
+        "duration_s": duration_s,
+    }

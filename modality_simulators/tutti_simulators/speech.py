@@ -1,34 +1,120 @@
 """A speaker and a speech recogniser."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from random import Random
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
+
+import pydantic
 
 from tutti_simulators.body import Body
-from tutti_simulators.simulator import Argument, Field, Simulator
+from tutti_simulators.simulator import RAW, RECOGNISED, Argument, Block, Field, Sample, Settings, Simulator, recognised
 
+PARTIAL = "partial"
 _ONSET_S = 0.12
+_SUBSTITUTED, _DELETED = 0.65, 0.25  # of errors; the rest are insertions
+_FILLERS = ("uh", "a", "the", "and", "to")
+_LIKE_SOUNDS = dict(zip("bpdtgkmnfvszlraeiou", "pbtdkgnmvfzsrleieuo", strict=True))
+_SMALL_TALK = {"hello": ["hello"], "lights_on": ["turn on the kitchen light"], "put": ["put that there"]}
+
+Texts = Annotated[list[str], pydantic.Field(min_length=1)]
+
+
+class SpeechSettings(Settings):
+    profile: Literal["ideal", "human"] = pydantic.Field(
+        default="human", description="`ideal` is always sure, and has no errors"
+    )
+    phrases: dict[str, Texts] = pydantic.Field(default={}, description="For an event with no `text`, ways to say it")
+    word_error_rate: float = pydantic.Field(default=0, ge=0, le=1, description="Of `text`")
+    partials: bool = pydantic.Field(default=False, description="Send an event `partial` after each word but the last")
+    voices: Texts = pydantic.Field(default=["en-us"], description="espeak-ng's, at device level; each person has one")
+    snr_db: float | None = pydantic.Field(default=None, ge=-20, le=120, description="Of the audio; by default no noise")
 
 
 class Speech(Simulator):
     modality = "speech"
+    settings_type = SpeechSettings
+    settings: SpeechSettings
+    usual_level = "modality"
     arguments: ClassVar = {
-        "text": Argument(str, "The words. By default the event's name, with spaces for underscores"),
+        "text": Argument(
+            str, "The words. By default one of `phrases`, or the event's name with spaces for underscores"
+        ),
         "confidence": Argument(float, "The recogniser's confidence, in place of a drawn one", 0, 1),
     }
     fields: ClassVar = {
         "text": Field(str, "The words recognised"),
-        "confidence": Field(float, "0 to 1"),
-        "duration_s": Field(float, "Length of the utterance, which ends as the event is sent"),
+        "words": Field(list, "Each `word`, with its `start_s` and `end_s` in the utterance"),
+        **RECOGNISED,
+        "audio": Field(bytes, "Only in a raw sample: 64 ms as a WAV file, 16 kHz, 16 bits, mono", raw=True),
     }
 
-    def __init__(self, body: Body, noise: Random) -> None:
-        super().__init__(body, noise)
+    def __init__(self, body: Body, noise: Random, settings: Settings | None = None) -> None:
+        super().__init__(body, noise, settings)
         self._characters_per_s = noise.uniform(13, 19)  # about 140 to 200 words a minute
         self._clarity = noise.uniform(15, 40)
+        self._voice = noise.choice(self.settings.voices)
 
-    def recognise(self, name: str, arguments: Mapping[str, Any]) -> tuple[float, dict[str, Any]]:
-        text = arguments.get("text", name.replace("_", " "))
-        duration_s = round(_ONSET_S + len(text) / self._characters_per_s * self.noise.uniform(0.9, 1.1), 3)
-        drawn = round(self.noise.betavariate(self._clarity, 2), 3)
-        return duration_s, {"text": text, "confidence": arguments.get("confidence", drawn), "duration_s": duration_s}
+    @classmethod
+    def prepare(cls, settings: Settings, texts: Sequence[str]) -> None:
+        if isinstance(settings, SpeechSettings) and settings.level == "device":
+            from tutti_simulators import audio
+
+            phrases = [phrase for ways in (settings.phrases or _SMALL_TALK).values() for phrase in ways]
+            for text in (*phrases, *(each.replace("_", " ") for each in texts)):
+                for voice in settings.voices:
+                    audio.spoken(text, voice)
+
+    def perform(self, name: str, arguments: Mapping[str, Any]) -> Block:
+        noise, settings, ideal = self.noise, self.settings, self.settings.profile == "ideal"
+        said = arguments.get("text", noise.choice(settings.phrases.get(name, [name.replace("_", " ")])))
+        duration_s = round(_ONSET_S + len(said) / self._characters_per_s * noise.uniform(0.9, 1.1), 3)
+        samples = self._audio(said) if settings.level == "device" else []
+        duration_s = samples[-1].offset_s if samples else duration_s
+        heard = self._misheard(said.split(), settings.word_error_rate * (not ideal))
+        wrong = heard != said.split()
+        text = " ".join(heard) if wrong else said
+        drawn = 1.0 if ideal else round(noise.betavariate(4 if wrong else self._clarity, 2), 3)
+        rivals = [] if ideal else [said if wrong else " ".join([*heard[:-1], *map(self._sound_alike, heard[-1:])])]
+        ends = list(accumulate((len(word) + 1 for word in heard), initial=0))
+        times = [round(duration_s * end / max(ends[-1], 1), 3) for end in ends]
+        words = [{"word": w, "start_s": a, "end_s": b} for w, a, b in zip(heard, times, times[1:], strict=False)]
+        best = recognised("text", list(dict.fromkeys([text, *rivals])), arguments.get("confidence", drawn), duration_s)
+        if settings.partials:
+            samples += [Sample(times[n], PARTIAL, {"text": " ".join(heard[:n])}) for n in range(1, len(heard))]
+            samples.sort(key=lambda sample: sample.offset_s)
+        last = Sample(duration_s, name, {"text": text, "words": words, **best})
+        return Block(self.modality, (*samples, last), {"text": said}, wrong)
+
+    def improvise(self) -> Block | None:
+        name, ways = self.noise.choice(list((self.settings.phrases or _SMALL_TALK).items()))
+        return self.render(name, text=self.noise.choice(ways)).after(self.noise.uniform(0.3, 1))
+
+    def _audio(self, said: str) -> list[Sample]:
+        from tutti_simulators import audio
+
+        snr_db = None if self.settings.profile == "ideal" else self.settings.snr_db
+        sound = audio.with_noise(audio.spoken(said, self._voice), snr_db, self.noise.getrandbits(64))
+        return [Sample(at_s, RAW, {"audio": frame}) for at_s, frame in audio.frames(sound)]
+
+    def _misheard(self, words: list[str], rate: float) -> list[str]:
+        heard, earlier = [], 0.0
+        for word in words:
+            kind = self.noise.random() if rate and self.noise.random() < rate else None
+            # A deletion beside an insertion would be counted as one error, so of those only one kind comes.
+            if kind is not None and kind >= _SUBSTITUTED:
+                kind = earlier = earlier or kind
+            if kind is None:
+                heard.append(word)
+            elif kind < _SUBSTITUTED:
+                heard.append(self._sound_alike(word))
+            elif kind >= _SUBSTITUTED + _DELETED:
+                heard += [self.noise.choice(_FILLERS), word]
+        return heard
+
+    def _sound_alike(self, word: str) -> str:
+        places = [place for place, letter in enumerate(word) if letter.lower() in _LIKE_SOUNDS]
+        if not places:
+            return f"{word}s"
+        place = self.noise.choice(places)
+        return word[:place] + _LIKE_SOUNDS[word[place].lower()] + word[place + 1 :]

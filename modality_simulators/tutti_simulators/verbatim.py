@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tutti_simulators.simulator import Simulator
+from tutti_simulators.simulator import Block, Sample, Simulator
 
 
 class Verbatim(Simulator):
     arguments = None
 
-    def recognise(self, name: str, arguments: Mapping[str, Any]) -> tuple[float, dict[str, Any]]:
-        return 0.0, dict(arguments)
+    def perform(self, name: str, arguments: Mapping[str, Any]) -> Block:
+        return Block(self.modality, (Sample(0.0, name, dict(arguments)),))
 
 
 class Task(Verbatim):

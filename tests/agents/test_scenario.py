@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 from tests.rig.virtual import echo, later, play, silent
-from tutti_agents.protocol import MAX_OUTPUT_BYTES
+from tutti_agents.wire.native import MAX_OUTPUT_BYTES
 
 
 def test_a_scenario_speaks_the_native_protocol_and_stops_after_a_failure_too():

@@ -21,3 +21,13 @@ def test_each_seeded_fault_is_found_within_300_scenarios(tutti, fault):
     run = tutti("demo", "--fault", fault, "--scenarios", 300, "--seed", 1, "--local", "--json")
     assert run.status == 1
     assert {finding["property"] for finding in run.json["findings"]} & set(FAULTS[fault]["breaks"])
+
+
+@pytest.mark.parametrize(("flags", "properties"), [("", set()), (" --fault blind", {"expectation"})])
+def test_with_gps_and_compass_at_device_level(tutti, tmp_path, flags, properties):
+    assert tutti("init", "it").status == 0
+    suite = tmp_path / "it/device.toml"
+    suite.write_text(suite.read_text().replace("memo.py", f"memo.py{flags}"))
+    summary = tutti("run", suite, "--scenarios", 60, "--seed", 1, "--local", "--json").json
+    assert ({finding["property"] for finding in summary["findings"]}, summary["errors"]) == (properties, [])
+    assert flags or (summary["scenarios"]["passed"] >= 54 and summary["events_sent"] > 60 * 40)

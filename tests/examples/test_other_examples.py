@@ -3,11 +3,11 @@ import pytest
 from tutti import bundled
 
 
-def run(tutti, tmp_path, example, fault=None):
+def run(tutti, tmp_path, example, flags=""):
     assert tutti("init", "it", "--example", example).status == 0
-    if fault:
+    if flags:
         suite = tmp_path / "it/tutti.toml"
-        suite.write_text(suite.read_text().rstrip().removesuffix('"') + f' --fault {fault}"\n')
+        suite.write_text(suite.read_text().rstrip().removesuffix('"') + f' {flags}"\n')
     return tutti("run", "it", "--local", "--seed", 1, "--scenarios", 100, "--json").json
 
 
@@ -36,10 +36,17 @@ def test_an_example_passes_its_correct_application(tutti, tmp_path, example, pro
     ],
 )
 def test_an_example_finds_its_applications_faults(tutti, tmp_path, example, fault, broken):
-    assert broken in {finding["property"] for finding in run(tutti, tmp_path, example, fault)["findings"]}
+    assert broken in {finding["property"] for finding in run(tutti, tmp_path, example, f"--fault {fault}")["findings"]}
 
 
 @pytest.mark.parametrize("example", bundled.examples())
 def test_every_example_checks_clean_and_can_be_analysed(tutti, example):
     analysis = tutti("analyze", bundled.example(example), "--scenarios", 200, "--json")
     assert (analysis.stderr, analysis.json["never_run"]) == ("", [])
+
+
+@pytest.mark.parametrize(("flag", "verdict"), [("", "passed"), ("--share-nothing", "failed")])
+def test_one_persons_note_must_appear_to_the_other(tutti, tmp_path, flag, verdict):
+    summary = run(tutti, tmp_path, "two-people", flag)
+    assert summary["verdict"] == verdict
+    assert all("appeared`" in finding["expected"] for finding in summary["findings"])

@@ -16,10 +16,8 @@ def data(block):
 @pytest.mark.parametrize("kind", SENSORS)
 def test_an_event_has_the_declared_fields_takes_time_and_follows_its_seed(kind):
     block, same, other = (kind(Body(), Random(seed)).render("go") for seed in (1, 1, 7))
-    assert {name: type(value) for name, value in data(block).items()} == {
-        name: int if type(data(block)[name]) is int and field.kind is float else field.kind
-        for name, field in kind.fields.items()
-    }
+    declared = {name: field.kind for name, field in kind.fields.items() if not field.raw}
+    assert {name: type(value) for name, value in data(block).items()} == declared
     assert 0 < block.duration_s < 1
     assert block == same != other
 

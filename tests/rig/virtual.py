@@ -3,15 +3,21 @@
 import asyncio
 import json
 import selectors
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
+from paho.mqtt.matcher import MQTTMatcher
+
 from tutti.dispatch.dispatcher import Dispatcher
+from tutti.dispatch.plan import Options, make_plan
+from tutti.dispatch.preflight import preflight
 from tutti.errors import NoVerdict
 from tutti.language.compiler import compile_text
 from tutti.results.summary import Setup, Summary
 from tutti.results.tally import Tally
+from tutti.suite.loading import load_suite
 from tutti_agents.messages import Brief
 from tutti_agents.switchboard import Wiring
 from tutti_agents.worker import Worker
@@ -46,12 +52,17 @@ def later(seconds, call, *arguments):
 
 
 class Bus:
-    """Delivers in order, `delay_s` after each publication, or when a freeze ends."""
+    """Delivers in order, `delay_s` after each publication, or when a freeze ends.
+
+    `application` gets all that Tutti sends, but for echoes. `events` has those of the native protocol, decoded.
+    """
 
     def __init__(self, delay_s=0.0002):
         self.delay_s = delay_s
         self.drop = lambda topic, payload: False
         self.events = []
+        self.sent = []
+        self.retained = {}
         self.connections = []
         self.application = None
         self._free_s = 0.0
@@ -59,31 +70,41 @@ class Bus:
     def freeze(self, seconds):
         self._free_s = asyncio.get_running_loop().time() + seconds
 
-    def publish(self, topic, payload):
+    def publish(self, topic, payload, qos=None, retain=False, *, by_tutti=False):
         loop = asyncio.get_running_loop()
         self._free_s = max(self._free_s + 1e-7, loop.time() + self.delay_s)
         if not self.drop(topic, payload):
-            loop.call_at(self._free_s, self._deliver, topic, payload)
+            loop.call_at(self._free_s, self._deliver, topic, payload, retain, by_tutti)
 
-    def _deliver(self, topic, payload):
-        if "/in/" in topic:
-            self.events.append(json.loads(payload))
+    def _deliver(self, topic, payload, retain, by_tutti):
+        if retain:
+            self.retained = {key: kept for key, kept in (self.retained | {topic: payload}).items() if kept}
+        if by_tutti and not topic.startswith("tutti-echo/"):
+            if topic.startswith("tutti/"):
+                self.events.append(json.loads(payload))
+            else:
+                self.sent.append((topic, payload))
             self.application(topic, payload)
-        for connection in self.connections:
-            if "/in/" not in topic and topic.split("/")[1] == connection.group:
+        for connection in list(self.connections):
+            for _ in connection.filters.iter_match(topic):  # once for each subscription, as some brokers do
                 connection.on_message(topic, payload, False)
 
     async def connect(self, client_id, on_message, on_lost):
-        connection = SimpleNamespace(group=None, on_message=on_message, on_lost=on_lost, publish=self.publish)
+        connection = SimpleNamespace(filters=MQTTMatcher(), on_message=on_message, on_lost=on_lost)
 
         async def subscribe(filters):
-            connection.group = filters[0].split("/")[1]
+            for each in filters:
+                connection.filters[each] = True
+            for topic, payload in self.retained.items():
+                if any(connection.filters.iter_match(topic)):
+                    on_message(topic, payload, True)
 
         async def close():
             self.connections.remove(connection)
             vars(connection).clear()
 
         connection.subscribe, connection.close = subscribe, close
+        connection.publish = partial(self.publish, by_tutti=True)
         self.connections.append(connection)
         return connection
 
@@ -103,7 +124,15 @@ class Peer:
         self.bus.publish(self._topic, payload)
 
 
-def by_session(bus, react, ready, stopped):
+def echo(event, peer):
+    peer.say(event.name, **event.data)
+
+
+def silent(event, peer):
+    pass
+
+
+def by_session(bus, react=echo, ready=lambda peer: peer.say("ready"), stopped=lambda peer: None):
     peers = {}
 
     def receive(topic, payload):
@@ -119,19 +148,12 @@ def by_session(bus, react, ready, stopped):
     return receive
 
 
-def echo(event, peer):
-    peer.say(event.name, **event.data)
-
-
-def silent(event, peer):
-    pass
-
-
 @dataclass
 class Played:
     summary: Summary
     results: list
     events: list
+    sent: list  # in an application's own formats
 
     @property
     def broken(self):
@@ -178,24 +200,48 @@ def play(
     figures = {"scenarios": scenarios, "concurrency": concurrency, "max_steps": max_steps, "retries": retries}
     names = {"run": "r", "model": compiled.program.name, "broker": "memory", "broker_kind": "given", "client": "bus"}
     setup = Setup(seed=seed, workers=workers, executor="local", **figures, **names)
-    tally, results = Tally(setup, compiled, Path("out")), []
 
     def brief(number):
         share = max(1, concurrency // workers)
         return Brief(f"rw{number}", compiled.program, Wiring(bus.connect, **wiring), Body(), seed, max_steps, share)
+
+    return _dispatch(SimpleNamespace(setup=setup, brief=brief), compiled, bus, cpu_wait, watch)
+
+
+def play_suite(folder, model, tables, application=None, *, bus=None, scenarios=10, seed=1, workers=1, **options):
+    """`application(topic, payload, bus)` gets every message. With none, a native one echoes each event's name."""
+    (folder / "model.ttt").write_text(model, encoding="utf-8")
+    (folder / "tutti.toml").write_text(f'model = "model.ttt"\n{tables}', encoding="utf-8")
+    bus = bus or Bus()
+    bus.application = bus.application or (partial(application, bus=bus) if application else by_session(bus))
+    chosen = Options(scenarios=scenarios, seed=seed, workers=workers, broker="mqtt://memory", local=True, **options)
+    plan = make_plan(load_suite(folder), chosen)
+
+    def brief(number):
+        return replace(plan.brief(number), wiring=replace(plan.wiring(), connect=bus.connect))
+
+    on_the_bus = SimpleNamespace(
+        **{name: getattr(plan, name) for name in dir(plan) if name[0] != "_"} | {"brief": brief}
+    )
+    return _dispatch(on_the_bus, plan.loaded.model, bus, lambda: None, lambda batch: None, probe=True)
+
+
+def _dispatch(plan, compiled, bus, cpu_wait, watch, *, probe=False):
+    tally, results = Tally(plan.setup, compiled, Path("out")), []
 
     def record(batch):
         tally.add(batch)
         watch(batch)
         results.extend(batch.final)
 
-    plan = SimpleNamespace(setup=setup, brief=brief)
     dispatcher, ending = Dispatcher(plan, SimpleNamespace(total_s=cpu_wait), lambda: None, record), None
     with asyncio.Runner(loop_factory=VirtualLoop) as runner:
         try:
-            runner.run(dispatcher.run([Worker() for _ in range(workers)]))
+            if probe:
+                runner.run(preflight(plan, lambda: None, lambda: None))
+            runner.run(dispatcher.run([Worker() for _ in range(plan.setup.workers)]))
         except NoVerdict as error:
             ending = error
         runner.run(asyncio.sleep(1))  # for the last messages to arrive
     assert not [result.cause for result in results if "Tutti itself" in result.cause]
-    return Played(tally.summary(ending), sorted(results, key=lambda result: result.job), bus.events)
+    return Played(tally.summary(ending), sorted(results, key=lambda result: result.job), bus.events, bus.sent)

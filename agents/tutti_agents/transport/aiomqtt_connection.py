@@ -74,13 +74,13 @@ class AiomqttConnection:
         self._watching = asyncio.create_task(self._watch())
         return self
 
-    def publish(self, topic: str, payload: bytes) -> None:
+    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
         if not self._open:
             raise TransportError(connection.lost(self._endpoint))
         if len(self._publishing) >= connection.MOST_QUEUED:
             raise connection.congested(self._endpoint)
         # Tasks start in the order in which they were made, and each queues its message before it first waits.
-        task = asyncio.create_task(self._publish(topic, payload))
+        task = asyncio.create_task(self._publish(topic, payload, self._endpoint.qos if qos is None else qos, retain))
         self._publishing.add(task)
         task.add_done_callback(self._publishing.discard)
 
@@ -102,9 +102,9 @@ class AiomqttConnection:
             async with asyncio.timeout(connection.FLUSH_S):
                 await self._client.__aexit__(None, None, None)
 
-    async def _publish(self, topic: str, payload: bytes) -> None:
+    async def _publish(self, topic: str, payload: bytes, qos: int, retain: bool) -> None:
         try:
-            await self._client.publish(topic, payload, self._endpoint.qos, timeout=math.inf)
+            await self._client.publish(topic, payload, qos, retain, timeout=math.inf)
         except aiomqtt.MqttError:
             self._lose()
 

@@ -23,8 +23,12 @@ class TransportError(Exception):
     """One sentence that names the cause."""
 
 
+class Congested(TransportError):
+    """The queue is full, and may have room later."""
+
+
 class Connection(Protocol):
-    def publish(self, topic: str, payload: bytes) -> None:
+    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
         """Queue a message behind all earlier ones. Raises TransportError if it cannot be."""
 
     async def subscribe(self, filters: Sequence[str]) -> None:
@@ -72,7 +76,7 @@ def lost(endpoint: Endpoint) -> str:
 
 
 def congested(endpoint: Endpoint) -> TransportError:
-    return TransportError(f"the broker at {endpoint.url} did not take messages as fast as they were sent")
+    return Congested(f"the broker at {endpoint.url} did not take messages as fast as they were sent")
 
 
 def not_subscribed(endpoint: Endpoint, filters: Sequence[str]) -> TransportError:

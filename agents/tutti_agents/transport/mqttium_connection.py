@@ -53,11 +53,12 @@ class MqttiumConnection:
         self._open = True
         return self
 
-    def publish(self, topic: str, payload: bytes) -> None:
+    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
         if not self._open:
             raise TransportError(connection.lost(self._endpoint))
         try:
-            self._last = self._client.publish_nowait(topic, payload, qos=self._endpoint.qos)
+            qos = self._endpoint.qos if qos is None else qos
+            self._last = self._client.publish_nowait(topic, payload, qos=qos, retain=retain)
         except FlowControlError:
             raise connection.congested(self._endpoint) from None
         except MQTTError as error:

@@ -6,11 +6,20 @@ from typing import Annotated
 import typer
 
 import tutti
-from tutti.cli import analyze, check, demo, generate, import_, init, run
+from tutti.cli import analyze, check, demo, generate, import_, init, run, simulate
 from tutti.errors import BadInput, Exit
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (demo.demo, init.init, check.check, generate.generate, analyze.analyze, import_.import_, run.run):
+for command in (
+    demo.demo,
+    init.init,
+    check.check,
+    generate.generate,
+    analyze.analyze,
+    import_.import_,
+    run.run,
+    simulate.simulate,
+):
     app.command(command.__name__.rstrip("_"))(command)
 
 

@@ -29,6 +29,11 @@ def run_and_report(
         stderr.print(Text(line), soft_wrap=True)
 
     plan = make_plan(loaded, options)
+    if plan.applications and loaded.formats and not loaded.formats.errands.ready:
+        say("warning: with no `[wire] ready`, the first events may be sent before the application listens")
+    for name, route in getattr(loaded.simulators.get("gps"), "routes", {}).items():
+        if route.skipped:
+            say(f"warning: {route.skipped:,} bad lines or points of the route `{name}` were skipped")
     extra = [] if junit is None else [Junit(junit)]
     folder = RunFolder(out, plan.setup, loaded)
     store = Store(folder.path / STORE_FILE, plan.setup)

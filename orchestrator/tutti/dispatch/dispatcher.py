@@ -16,6 +16,7 @@ from tutti_agents.messages import Job, Orders, Report, Verdict
 T = TypeVar("T")
 _ANSWER_S = 90.0  # for a worker to answer any call
 _DRAIN_S = 5.0
+_CLOSE_S = 30.0  # which includes tearing identities down
 
 
 class Dispatcher:
@@ -42,7 +43,7 @@ class Dispatcher:
                     raise NoVerdict(problem) if isinstance(problem, str) else problem
             await asyncio.gather(*(self._serve(number, worker) for number, worker in enumerate(workers)))
         finally:
-            closing = [asyncio.wait_for(worker.close(), _DRAIN_S) for worker in workers]
+            closing = [asyncio.wait_for(worker.close(), _CLOSE_S) for worker in workers]
             await asyncio.gather(*closing, return_exceptions=True)
         if self._ending is not None:
             raise self._ending

@@ -10,14 +10,15 @@ import psutil
 from tutti.dispatch import broker
 from tutti.errors import BadInput
 from tutti.results.summary import Setup
+from tutti.suite.formats import seats_of
 from tutti.suite.loading import Loaded
 from tutti.suite.schema import EMBEDDED, Application, Mqtt
 from tutti_agents.choices import first_seed
 from tutti_agents.messages import Brief
-from tutti_agents.program import Program
 from tutti_agents.switchboard import Wiring
 from tutti_agents.transport.clients import client_for, connector
 from tutti_agents.transport.endpoint import Endpoint, Tls
+from tutti_agents.wire.rules import Seat
 
 _MESSAGES_PER_INTERACTION = 2.5
 _QUICKEST_INTERACTION_S = 0.1
@@ -45,6 +46,11 @@ class Plan:
     applications: dict[str, Application]
     private_broker: bool
     mosquitto: str | None
+    seats: tuple[Seat, ...]
+
+    def ready_timeout_s(self) -> float:
+        suite = self.loaded.suite
+        return (suite.wire and suite.wire.ready.timeout) or suite.run.ready_timeout
 
     def wiring(self) -> Wiring:
         mqtt = self.loaded.suite.mqtt
@@ -53,14 +59,25 @@ class Plan:
             mqtt.connections,
             mqtt.connection == "per-scenario",
             mqtt.echo_topic,
-            self.loaded.suite.run.ready_timeout,
+            self.ready_timeout_s(),
+            self.loaded.formats,
         )
 
     def brief(self, worker: int) -> Brief:
         setup = self.setup
         share = len(range(worker, setup.concurrency, setup.workers))
         program, body = self.loaded.model.program, self.loaded.body()
-        return Brief(f"{setup.run}w{worker}", program, self.wiring(), body, setup.seed, setup.max_steps, share)
+        return Brief(
+            f"{setup.run}w{worker}",
+            program,
+            self.wiring(),
+            body,
+            setup.seed,
+            setup.max_steps,
+            share,
+            self.seats[worker :: setup.workers],
+            self.loaded.simulators,
+        )
 
 
 def make_plan(loaded: Loaded, options: Options) -> Plan:
@@ -71,11 +88,16 @@ def make_plan(loaded: Loaded, options: Options) -> Plan:
         raise BadInput("with --no-app the application is already running, so --broker must name its broker")
     mosquitto = broker.find_mosquitto() if url is None else None
     embedded = private and mosquitto is None
-    endpoint = _private_endpoint(suite.mqtt, embedded) if private else _endpoint(url or "", suite.mqtt)
+    endpoint = _private_endpoint(suite.mqtt, embedded) if private else given_endpoint(url or "", suite.mqtt)
     applications = {} if options.no_app else suite.app
     scenarios = options.scenarios or suite.run.scenarios
     most = min(suite.run.concurrency, broker.EMBEDDED_CONCURRENCY) if embedded else suite.run.concurrency
     concurrency = min(options.concurrency or most, scenarios)
+    seats = seats_of(suite, program, concurrency)
+    room = 1 if loaded.formats and loaded.formats.one_at_a_time() else len(seats) or concurrency
+    if min(options.concurrency or 0, scenarios) > room:
+        raise BadInput(f"--concurrency: the suite's identities and `match` keys allow only {room:,} at once")
+    concurrency = min(concurrency, room)
     usual = 1 if options.local else _spare_cores(private + len(applications))
     workers = min(options.workers or (usual if options.local else suite.run.workers or usual), concurrency)
     setup = Setup(
@@ -90,9 +112,9 @@ def make_plan(loaded: Loaded, options: Options) -> Plan:
         executor="local" if options.local else "ray",
         broker=endpoint.url,
         broker_kind=("embedded amqtt" if embedded else "private Mosquitto") if private else "given",
-        client=_client(suite.mqtt, program, concurrency / workers),
+        client=_client(loaded, concurrency / workers),
     )
-    return Plan(loaded, setup, endpoint, applications, private, mosquitto)
+    return Plan(loaded, setup, endpoint, applications, private, mosquitto, seats)
 
 
 def _spare_cores(managed: int) -> int:
@@ -101,11 +123,14 @@ def _spare_cores(managed: int) -> int:
     return max(min(cores, 2), cores - managed)
 
 
-def _client(mqtt: Mqtt, program: Program, concurrency: float) -> str:
+def _client(loaded: Loaded, concurrency: float) -> str:
+    mqtt, program = loaded.suite.mqtt, loaded.model.program
     if mqtt.client != "auto":
         return mqtt.client
     interaction_s = _QUICKEST_INTERACTION_S + sum(program.settings.think_s) / 2
-    return client_for(concurrency * _MESSAGES_PER_INTERACTION / interaction_s)
+    streamed = sum(1 / stream.every_s for stream in program.streams)
+    raw = max((getattr(each, "hz", 0) for each in loaded.simulators.values() if each.level == "device"), default=0)
+    return client_for(concurrency * (_MESSAGES_PER_INTERACTION / interaction_s + streamed + raw))
 
 
 def _private_endpoint(mqtt: Mqtt, embedded: bool) -> Endpoint:
@@ -114,7 +139,7 @@ def _private_endpoint(mqtt: Mqtt, embedded: bool) -> Endpoint:
     return Endpoint(broker.LOOPBACK, broker.free_port(), version=mqtt.version, qos=mqtt.qos)
 
 
-def _endpoint(url: str, mqtt: Mqtt) -> Endpoint:
+def given_endpoint(url: str, mqtt: Mqtt) -> Endpoint:
     try:
         endpoint = Endpoint.parse(url)
     except ValueError as error:

@@ -7,8 +7,7 @@ from dataclasses import replace
 from tutti.dispatch.plan import Plan
 from tutti.errors import NoVerdict
 from tutti_agents.oracles import in_words
-from tutti_agents.switchboard import Switchboard
-from tutti_agents.transport.connection import TransportError
+from tutti_agents.worker import Worker
 
 
 async def preflight(plan: Plan, start_applications: Callable[[], None], check: Callable[[], None]) -> None:
@@ -25,20 +24,20 @@ async def preflight(plan: Plan, start_applications: Callable[[], None], check: C
 
 
 async def _probe(plan: Plan, start_applications: Callable[[], None]) -> None:
-    board = Switchboard(f"{plan.setup.run}p", replace(plan.wiring(), connections=1))
+    brief, worker = plan.brief(0), Worker()
+    wiring = replace(brief.wiring, connections=1, per_scenario=False)
     try:
-        await board.open()
+        if problem := await worker.open(replace(brief, group=f"{plan.setup.run}p", wiring=wiring)):
+            raise NoVerdict(problem)
         start_applications()
-        if not await board.knock():
-            raise NoVerdict(board.fatal or _silence(plan))
-    except TransportError as error:
-        raise NoVerdict(str(error)) from None
+        if (problem := await worker.await_application()) is not None:
+            raise NoVerdict(f"the application never became ready: {problem}" if problem else _silence(plan))
     finally:
-        await board.close()
+        await worker.close()
 
 
 def _silence(plan: Plan) -> str:
-    waited = in_words(plan.loaded.suite.run.ready_timeout)
+    waited = in_words(plan.ready_timeout_s())
     if plan.applications:
         return (
             f"the application never became ready: it did not answer `start` on {plan.endpoint.url} in {waited} "

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from tutti.language import operator_calls, procedural
 from tutti.language.effects import CALL_PREFIX, CHECK_NAMES, CHECKS, OPERATORS, Needs
-from tutti.language.scope import Function
+from tutti.language.scope import Function, Scope
 from tutti.language.source import Node, Source
-from tutti.language.value_types import FLOAT, INT, UNKNOWN, VOID, Value
+from tutti.language.value_types import BOOL, FLOAT, INT, UNKNOWN, VOID, Value
 from tutti_agents.library import BUILTINS, Builtin
 from tutti_agents.program import fold
 
@@ -26,11 +26,13 @@ def call(expressions: "Expressions", node: Node) -> Value:
         return operator_calls.compile_call(expressions, node)
     if name in CHECK_NAMES:
         return procedural.check(expressions, node, *CHECKS[CHECK_NAMES[name]])
+    if name == "was":
+        return _was(expressions, node) if _arity_fits(model.source, node, ["condition", "duration"], 2, 2) else UNKNOWN
     if name == "modalities":
         return procedural.modalities(expressions, node)
     if name.startswith(CALL_PREFIX):
         return procedural.tick(expressions, node) if _arity_fits(model.source, node, ["T"], 0, 1) else UNKNOWN
-    model.functions.unknown(node.children[0], also=(*BUILTINS, *OPERATORS, *CHECKS, "Modalities"))
+    model.functions.unknown(node.children[0], also=(*BUILTINS, *OPERATORS, *CHECKS, "Modalities", "was"))
     return UNKNOWN
 
 
@@ -50,6 +52,18 @@ def _own(expressions: "Expressions", node: Node, function: Function) -> Value:
     if function.needs:
         code = f"(yield from {code})" if scope.yields else f"at_once(s, {code})"
     return Value(code, function.result[1] if function.result else VOID)
+
+
+def _was(expressions: "Expressions", node: Node) -> Value:
+    """The condition is also followed between calls, so it can see only the model's variables."""
+    model, (_, condition, duration) = expressions.scope.model, node.children
+    routine = model.code.new_routine()
+    code = type(expressions)(Scope(model, routine)).condition(condition)
+    model.code.later.append((condition, routine, code))
+    model.lookbacks.append(routine)
+    expressions.scope.uses.calls.add(routine)
+    expressions.scope.uses.varies = True
+    return Value(f"s.was({len(model.lookbacks) - 1}, {routine}(s), {expressions.numeric(duration).code})", BOOL)
 
 
 def _builtin(expressions: "Expressions", node: Node, name: str, builtin: Builtin) -> Value:

@@ -68,7 +68,8 @@ class Code:
 
     def source(self) -> str:
         for place, routine, expression in self.later:
-            self.write(place, f"def {routine}(s): return {expression}")
+            with self.define(place, routine):
+                self.write(place, f"return {expression}")
         self.later.clear()
         return "\n".join(self.lines)
 

@@ -3,7 +3,8 @@
 import gc
 import warnings
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
@@ -11,11 +12,12 @@ from lark import Token
 
 from tutti.errors import did_you_mean
 from tutti.files import read_text
-from tutti.language import events, flow, numbers, procedural, queries
+from tutti.language import background, events, flow, numbers, procedural, queries
 from tutti.language.effects import Needs, find_needs
 from tutti.language.expressions import Expressions
 from tutti.language.interactions import Interactions
 from tutti.language.parser import parse
+from tutti.language.queries import LoadedTable
 from tutti.language.scope import Function, Model, Scope, Variable
 from tutti.language.settings import compile_settings, compile_tick, period_s
 from tutti.language.source import MAX_REPORTED, Node, Source
@@ -45,16 +47,24 @@ class Compiled:
     source: Source  # with any warnings
 
 
-def compile_file(path: Path) -> Compiled:
-    return compile_text(read_text(path), str(path))
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """What a suite adds to its model."""
+
+    tables: Mapping[str, LoadedTable] = field(default_factory=dict)
+    errands: tuple[str, ...] = ()  # tasks that it runs around the scenarios
 
 
-def compile_text(text: str, name: str = "model.ttt") -> Compiled:
+def compile_file(path: Path, surroundings: Surroundings | None = None) -> Compiled:
+    return compile_text(read_text(path), str(path), surroundings)
+
+
+def compile_text(text: str, name: str = "model.ttt", surroundings: Surroundings | None = None) -> Compiled:
     source = Source(text, name)
     collecting = gc.isenabled()
     gc.disable()  # it would walk the growing parse tree again and again, for a third of the time
     try:
-        return Compiled(_Compiler(source).compile(), source)
+        return Compiled(_Compiler(source, surroundings or Surroundings()).compile(), source)
     finally:
         if collecting:
             gc.enable()
@@ -70,7 +80,8 @@ def _hoisted(declarations: list[Node]) -> list[Node]:
 
 
 class _Compiler:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, surroundings: Surroundings) -> None:
+        self._surroundings = surroundings
         parsed = parse(source)
         self._source = source
         self._whole = not parsed.unread
@@ -91,9 +102,12 @@ class _Compiler:
         setup = self._setup()
         for node in self._all("function"):
             self._function(node)
-        for node in self._all("event"):
+        for node in self._all("event", "stream"):
             events.compile_arguments(self._model, node)
         tasks = self._tasks()
+        rules = tuple(background.compile_rule(self._model, node) for node in self._all("whenever"))
+        streams = tuple(filter(None, (background.compile_stream(self._model, node) for node in self._all("stream"))))
+        kinds = background.output_kinds(self._model, self._all("output_kinds"))
         handlers, invariants, closing = self._handlers(), self._invariants(), self._closing()
         body = self._body()
         root = self._check_flow(tasks)
@@ -115,8 +129,18 @@ class _Compiler:
             invariants=invariants,
             closing=closing,
             steered_by_events=self._code.steered_by_events(),
-            tables=tuple(Table(str(name), len(table.columns), table.created) for name, table in model.tables),
+            tables=tuple(
+                Table(str(name), len(table.columns), table.created, table.rows or ()) for name, table in model.tables
+            ),
             queries=tuple(self._code.queries),
+            variables={fold(name): slot for slot, (name, _) in enumerate(model.variables)},
+            outputs=frozenset(model.outputs.values()) | model.quoted_outputs,
+            roles=tuple(str(name) for name, _ in model.roles),
+            states=kinds["state"],
+            unsolicited=kinds["unsolicited"],
+            streams=streams,
+            rules=rules,
+            lookbacks=tuple(model.lookbacks),
             body=body,
             acts=bool(needs & (Needs.TASKS | Needs.TICKS)),
             ticks=bool(needs & Needs.TICKS),
@@ -143,7 +167,9 @@ class _Compiler:
             self._source.error(header, "a model has one `testctt`", "put each model in a file of its own")
         for node in (each for sets in self._all("sets") for each in sets.children):
             procedural.declare_set(Expressions(Scope(model, self._code.new_routine())), node)
-        queries.declare_tables(model, self._all("function", "main", "handler", "before", "closing"))
+        queries.declare_tables(
+            model, self._all("function", "main", "handler", "before", "closing"), self._surroundings.tables
+        )
         declared = [pair for node in self._all("variables") for pair in model.typed_names(node.children[0])]
         for slot, (name, kind) in enumerate(declared):
             model.variables.declare(name, Variable(f"v[{slot}]", kind))
@@ -156,7 +182,9 @@ class _Compiler:
             model.functions.declare(
                 name, Function(self._code.new_routine(), parameters, next(iter(results), None), self._needs[fold(name)])
             )
-        for node in self._all("event"):
+        for name in (name for node in self._all("roles") for name in node.children[0].children):
+            model.roles.declare(name, len(model.roles))
+        for node in self._all("event", "stream"):
             events.declare_event(model, node)
         for node in (each for aliases in self._all("aliases") for each in aliases.children):
             procedural.declare_alias(model, node)
@@ -240,7 +268,7 @@ class _Compiler:
             pause_s = self._model.settings.think_s if detail is None else period_s(self._model, detail)
             return UserTask(name=str(name), line=line, pause_s=pause_s)
         if detail is None:
-            return ApplicationTask(name=str(name), line=line, output=self._model.output(name))
+            return ApplicationTask(name=str(name), line=line, output=self._model.of_role(0, self._model.output(name)))
         routine, expressions = numbers.steering(self._model)
         condition = expressions.condition(detail.children[0])
         with self._code.define(detail, routine):
@@ -252,14 +280,19 @@ class _Compiler:
         handlers: dict[str, tuple[Routine, ...]] = {}
         for node in self._all("handler"):
             routine = self._routine([node.children[1]], has_reply=True)
-            names = [output.children[0] for output in node.children[0].children]
-            for name in names:
+            outputs = [output.children for output in node.children[0].children]
+            for _, name in outputs:
                 unnamed = name.type == "NAME" and fold(name) not in named and next(strangers) < MAX_REPORTED
                 if unnamed and (fix := did_you_mean(name, named.values())):
                     self._source.warn(name, f"no task names the output `{name}`", fix)
-            for output in dict.fromkeys(map(self._model.output, names)):
+            for output in dict.fromkeys(self._handled(*each) for each in outputs):
                 handlers[output] = (*handlers.get(output, ()), routine)
         return handlers
+
+    def _handled(self, role: Token | None, name: Token) -> str:
+        """Without a role, a handler runs for everyone's output."""
+        model = self._model
+        return model.output(name) if role is None else model.of_role(model.role(role), model.output(name))
 
     def _invariants(self) -> Routine | None:
         conditions = [condition for node in self._all("invar") for condition in node.children]
@@ -291,7 +324,8 @@ class _Compiler:
         if not root and self._whole and not self._all("task"):
             self._source.error(_FILE_START, "this model has no task to run", "add one, as in `task Main = a >> b;`")
         if not self._source.errors:
-            reached = flow.reachable(tasks, roots)
+            errands = [self._model.tasks.spelling(n) for n in self._surroundings.errands if self._model.tasks.get(n)]
+            reached = flow.reachable(tasks, [*roots, *errands])
             for name in (name for name in places if name not in reached):
                 fix = f"use it in {used_in}, with a probability above 0"
                 self._source.warn(places[name], f"task `{name}` is unreachable", fix)

@@ -1,6 +1,9 @@
 """Compiles `event` declarations, against what each simulator says that it takes."""
 
+from lark import Token
+
 from tutti.errors import did_you_mean
+from tutti.language.effects import descendants
 from tutti.language.expressions import Expressions
 from tutti.language.scope import KnownEvent, Model, Scope, simulator_fields
 from tutti.language.source import Node
@@ -11,8 +14,18 @@ from tutti_simulators.catalogue import SIMULATORS
 from tutti_simulators.simulator import Simulator
 
 
-def declare_event(model: Model, node: Node) -> None:
+def _parts(node: Node) -> tuple[Token, Token, Token, list[Node]]:
+    """Of an `event` or a `stream`."""
     label, modality, name, *arguments = node.children
+    return (
+        (label.children[1], modality, name, arguments[:-1])
+        if node.data == "stream"
+        else (label, modality, name, arguments)
+    )
+
+
+def declare_event(model: Model, node: Node) -> None:
+    label, modality, name, arguments = _parts(node)
     simulator = SIMULATORS.get(fold(modality))
     if simulator is None:
         fix = did_you_mean(modality, SIMULATORS) or f"the modalities are {', '.join(SIMULATORS)}"
@@ -25,13 +38,14 @@ def declare_event(model: Model, node: Node) -> None:
     fields = simulator_fields(simulator.modality)
     if simulator.arguments is None:
         fields = {str(argument.children[0]): ANY for argument in arguments}
-    event = Event(str(label), model.source.line_of(node), simulator.modality, unquote(name), routine)
+    texts = tuple(unquote(each.children[0]) for a in arguments for each in descendants(a) if each.data == "text")
+    event = Event(str(label), model.source.line_of(node), simulator.modality, unquote(name), routine, texts=texts)
     model.events.declare(label, KnownEvent(event, fields))
 
 
 def compile_arguments(model: Model, node: Node) -> None:
     """After every declaration is known, since an argument may use any of them."""
-    label, modality, _, *arguments = node.children
+    label, modality, _, arguments = _parts(node)
     known, simulator = model.events.get(label), SIMULATORS.get(fold(modality))
     if known is None or simulator is None or known.event.arguments is None:
         return
@@ -61,6 +75,8 @@ def _argument(model: Model, expressions: Expressions, simulator: type[Simulator]
         model.source.error(name, f"{simulator.modality} has no argument `{name}`", fix)
     elif value.type == NULL or common(value.type, OF_PYTHON[argument.kind]) is None:
         model.source.error(given, f"`{name}` must be {argument.objection(None)}, and this is {value.type}")
-    elif value.constant is not None and (wanted := argument.objection(value.constant)):
+    elif (known := value.constant if value.literal is None else value.literal) is not None and (
+        wanted := argument.objection(known)
+    ):
         model.source.error(given, f"`{name}` must be {wanted}")
     return value.code

@@ -155,6 +155,9 @@ class Expressions:
     def _field(self, node: Node, holder: Node, name: Token) -> Value:
         if holder.data == "variable" and fold(holder.children[0]) != "reply":
             return self._read(node, self._sent_field(holder.children[0], name))
+        role = holder.children[0] if holder.data == "field" else None
+        if role is not None and role.data == "variable" and self._model.roles.get(role.children[0]) is not None:
+            return self._read(node, self._sent_field(holder.children[1], name, role.children[0]))
         known = len(self.reads)
         whole = self.value(holder)
         if whole.type != ANY:
@@ -167,7 +170,7 @@ class Expressions:
             self.reads.popitem()
         return self._read(node, value)
 
-    def _sent_field(self, owner: Token, name: Token) -> Value:
+    def _sent_field(self, owner: Token, name: Token, role: Token | None = None) -> Value:
         self.scope.uses.reads_events = self.scope.uses.varies = True
         known = self._model.event(owner)
         if known is None and fold(owner) != "body":
@@ -180,8 +183,10 @@ class Expressions:
             self._source.error(name, f"`{owner}` has no field `{name}`", fix)
             return UNKNOWN
         if known is None:
-            return Value(f"s.body.{_BODY[field]}", FLOAT)
-        return Value(f"member(s.sent.get({self._text_of(known.event.label)}), {self._text_of(field)})", fields[field])
+            body = "s.body" if role is None else f"s.bodies[{self._model.role(role)}]"
+            return Value(f"{body}.{_BODY[field]}", FLOAT)
+        label = known.event.label if role is None else self._model.acted_by(role, known.event).label
+        return Value(f"member(s.sent.get({self._text_of(label)}), {self._text_of(field)})", fields[field])
 
     def _negative(self, node: Node, inner: Node) -> Value:
         value = self.numeric(inner)

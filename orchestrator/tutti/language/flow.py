@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from tutti.language.source import Node, Place, Source
 from tutti_agents.choices import shares
 from tutti_agents.machine import first_tasks
-from tutti_agents.program import AbstractTask, Operator, Task, Tree
+from tutti_agents.program import AbstractTask, Interaction, Operator, Task, Tree
 
 _Key = int | str  # the id of a subtree, or the name of a task
 
@@ -22,8 +22,13 @@ def task_trees(tasks: Mapping[str, Task]) -> dict[str, Tree | str]:
     return {name: task.tree for name, task in tasks.items() if isinstance(task, AbstractTask)}
 
 
+def _operand_tasks(task: Task | None) -> list[str]:
+    return [event.name for event in task.events if not event.modality] if isinstance(task, Interaction) else []
+
+
 def check_recursion(source: Source, tasks: Mapping[str, Task], places: Mapping[str, Place]) -> None:
     entered = {name: first_tasks(tree) for name, tree in task_trees(tasks).items()}
+    entered |= {name: _operand_tasks(task) for name, task in tasks.items() if task.nests}
     while True:
         try:
             TopologicalSorter(entered).prepare()
@@ -115,5 +120,5 @@ def reachable(tasks: Mapping[str, Task], roots: Iterable[Tree | str]) -> set[str
             pending += possible_operands(tree)
         elif tree not in reached:
             reached.add(tree)
-            pending += [trees[tree]] if tree in trees else []
+            pending += [trees[tree]] if tree in trees else _operand_tasks(tasks.get(tree))
     return reached

@@ -142,7 +142,7 @@ def check(expressions: "Expressions", node: Node, form: Form, timing: Timing) ->
 def _output(scope: Scope, node: Node) -> str:
     model = scope.model
     if node.data == "text":
-        return model.output_aliases.get(unquote(node.children[0])) or unquote(node.children[0])
+        return model.output_aliases.get(unquote(node.children[0])) or model.output(node.children[0])
     if node.data == "variable" and scope.find(node.children[0]) is None:
         return model.output(node.children[0])
     model.source.error(node, "the output's name is needed here, and not a value that can change", "write it in quotes")

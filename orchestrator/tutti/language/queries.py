@@ -1,6 +1,6 @@
 """Compiles the statements on tables to SQL. Names become numbers, and all that is not a column becomes a parameter."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from lark import Token
@@ -12,10 +12,12 @@ from tutti.language.source import Node
 from tutti.language.value_types import ANY, FLOAT, INT, STRING, UNKNOWN, Type, Value
 from tutti.language.words import unquote
 from tutti_agents.program import Query, Verb, fold
-from tutti_agents.tables import RECEIVED, SENT, TRACE, TRACE_COLUMNS
+from tutti_agents.tables import EVERYONE, RECEIVED, SENT, TRACE, TRACE_COLUMNS
 
 if TYPE_CHECKING:
     from tutti.language.expressions import Expressions
+
+LoadedTable = tuple[tuple[str, ...], tuple[tuple[object, ...], ...]]  # the columns' names, and the rows
 
 MAX_COLUMNS = 200
 _AGGREGATES = ("count", "sum", "avg", "min", "max")
@@ -24,15 +26,18 @@ _TRUTHS = ("comparison", "is_null", "negation", "conjunction", "expression")
 _TRACE_TYPES = dict(zip(TRACE_COLUMNS, (INT, FLOAT, STRING, STRING, STRING, STRING), strict=True))
 
 
-def declare_tables(model: Model, declarations: Iterable[Node]) -> None:
+def declare_tables(model: Model, declarations: Iterable[Node], loaded: Mapping[str, LoadedTable]) -> None:
     """A table has every column that a `create` names or, if it is never created, that an `insert` does."""
     model.tables.declare(Token("NAME", "trace"), KnownTable(TRACE, _TRACE_TYPES, False))
+    for title, (columns, rows) in loaded.items():
+        known = KnownTable(len(model.tables), dict.fromkeys(map(fold, columns), ANY), False, rows)
+        model.tables.declare(Token("NAME", title), known)
     nodes = [node for declaration in declarations for node in descendants(declaration)]
     for node in sorted((n for n in nodes if n.data in ("create", "insert")), key=lambda node: node.data):
         name, created = node.children[0], node.data == "create"
         if (table := model.tables.get(name)) is None:
             model.tables.declare(name, table := KnownTable(len(model.tables), {}, created))
-        if table.number == TRACE or table.created != created:
+        if table.number == TRACE or table.rows is not None or table.created != created:
             continue
         listed = node.children[1].children if node.children[1] else ()
         for column, kind in (each.children for each in node.children[1:]) if created else ((n, None) for n in listed):
@@ -83,7 +88,7 @@ class _Statement:
         self._aggregates = False  # whether one may stand where the statement has got to
         expressions.scope.uses.varies = True
         if self._table is None:
-            self._model.tables.unknown(name, "create it, or insert into it, somewhere")
+            self._model.tables.unknown(name, "create it or insert into it, or load it in the suite's [tables]")
         elif self._table.number == TRACE:
             expressions.scope.uses.reads_events = True
 
@@ -119,6 +124,10 @@ class _Statement:
         verb, table = Verb(node.data), f"t{self._table.number}"
         if self._table.number == TRACE:
             self._source.error(self._name, "`trace` is the built-in table, and can only be read", "choose another name")
+        elif self._table.rows is not None:
+            self._source.error(
+                self._name, f"`{self._name}` comes from the suite, and can only be read", "choose another name"
+            )
         if verb is Verb.CREATE:
             return self._finish(verb, "")
         if verb is Verb.INSERT:
@@ -168,7 +177,10 @@ class _Statement:
         self._source.error(name, f"table `{self._name}` has no column `{name}`", fix)
 
     def _where(self, clause: Node | None) -> str:
-        return "WHERE owner = ?1" + (f" AND {self._sql(clause.children[0])}" if clause else "")
+        shared = self._table is not None and self._table.rows is not None
+        return f"WHERE owner = {f'min(?1, {EVERYONE})' if shared else '?1'}" + (
+            f" AND {self._sql(clause.children[0])}" if clause else ""
+        )
 
     def _parameter(self, code: str) -> str:
         self._values.append(code)

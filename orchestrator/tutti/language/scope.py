@@ -3,7 +3,7 @@
 from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from lark import Token
@@ -16,7 +16,7 @@ from tutti.language.source import Node, Source
 from tutti.language.value_types import ANY, MAX_ARRAY, OF_PYTHON, TYPE_NAMES, Type
 from tutti.language.words import NOT_VARIABLES, unquote
 from tutti_agents.program import Event, Routine, Settings, fold
-from tutti_agents.protocol import READY
+from tutti_agents.wire.native import READY
 from tutti_simulators.catalogue import SIMULATORS
 
 
@@ -45,6 +45,7 @@ class KnownTable:
     number: int
     columns: dict[str, Type]  # by folded name, in order
     created: bool
+    rows: tuple[tuple[object, ...], ...] | None = None  # of one that the suite loads
 
 
 class Model:
@@ -60,9 +61,12 @@ class Model:
         self.tasks: Namespace[Node] = Namespace("task", source, unread)
         self.sets: Namespace[Type] = Namespace("set", source, unread)
         self.tables: Namespace[KnownTable] = Namespace("table", source, unread)
+        self.roles: Namespace[int] = Namespace("role", source, unread)
+        self.lookbacks: list[Routine] = []
         self.settings = Settings()
         self.tick_s = 0.1
         self.outputs = {READY: READY}  # by folded name, the spelling that the wire must have
+        self.quoted_outputs: set[str] = set()
         self.event_aliases: dict[str, Event] = {}
         self.output_aliases: dict[str, str] = {}  # by symbol
         self.sequences: dict[int, list[Node]] = {}  # by the id of each sequence, where its operands are written
@@ -71,7 +75,23 @@ class Model:
 
     def output(self, name: Token) -> str:
         """The first spelling counts. A name in quotes is exact, and may hold any character."""
-        return unquote(name) if name.type == "TEXT" else self.outputs.setdefault(fold(name), str(name))
+        if name.type != "TEXT":
+            return self.outputs.setdefault(fold(name), str(name))
+        self.quoted_outputs.add(unquote(name))
+        return unquote(name)
+
+    def role(self, name: Token | None, default: int = 0) -> int:
+        if name is not None and self.roles.get(name) is None:
+            self.roles.unknown(name, f"declare it, as in `role {name};`")
+        return (name and self.roles.get(name)) or (default if name is None else 0)
+
+    def of_role(self, role: int, name: str) -> str:
+        """How a model with roles knows an event or an output."""
+        return f"{[str(each) for each, _ in self.roles][role]}.{name}" if self.roles else name
+
+    def acted_by(self, role: Token | None, event: Event) -> Event:
+        number = self.role(role)
+        return replace(event, role=number, label=self.of_role(number, event.label))
 
     def task(self, name: Token) -> str:
         if self.tasks.get(name) is not None:
@@ -128,7 +148,9 @@ class Model:
 
 
 def simulator_fields(modality: str) -> dict[str, Type]:
-    return {name: OF_PYTHON[field.kind] for name, field in SIMULATORS[modality].fields.items()}
+    return {name: OF_PYTHON.get(field.kind, ANY) for name, field in SIMULATORS[modality].fields.items()} | {
+        "truth": ANY
+    }
 
 
 class Scope:

@@ -5,14 +5,15 @@ import re
 DECLARATION_WORDS = frozenset(
     {"testctt", "window", "deadline", "margin", "think", "probe", "tick", "var", "init", "set", "alias", "event"}
     | {"interaction", "application", "user", "task", "on", "before", "invar", "finally", "function"}
+    | {"role", "output", "whenever", "stream"}
 )
 STATEMENT_WORDS = frozenset(
     {"begin", "end", "if", "then", "else", "while", "do", "expect", "wait", "perform"}
     | {"create", "drop", "insert", "update", "delete", "select"}
 )
 VALUE_WORDS = frozenset({"true", "false", "null", "not", "and", "or", "reply", "body"})
-# Kept free now, so that no model breaks when they come to mean something.
-FUTURE_WORDS = frozenset({"output", "whenever", "stream", "role", "param"})
+# Kept free now, so that no model breaks when it comes to mean something.
+FUTURE_WORDS = frozenset({"param"})
 NOT_VARIABLES = DECLARATION_WORDS | STATEMENT_WORDS | VALUE_WORDS | FUTURE_WORDS
 
 _UNITS_S = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0}

@@ -25,6 +25,7 @@ def finding_title(finding: Finding) -> str:
 
 def finding_details(finding: Finding) -> list[str]:
     lines = [*_place(finding.place), f"  expected  {finding.expected}", f"  but       {finding.got}"]
+    lines += [f"  nearby    {message}" for message in finding.nearby]
     return [printable(line) for line in (*lines, *([""] if finding.trace else []), *map(_message, finding.trace))]
 
 
@@ -64,6 +65,8 @@ def _notes(summary: Summary) -> Iterator[str]:
         yield f"The workers or the broker lagged, so new scenarios were held back for {summary.held_back_s:g} s."
     if summary.truncated:
         yield f"{plural(summary.truncated, 'scenario')} ended at `max_steps`, which is {summary.setup.max_steps:,}."
+    if summary.excused:
+        yield f"{plural(summary.excused, 'scenario')} ended early, and blameless, after an injected recognition error."
     if summary.scenarios.retried:
         yield f"{plural(summary.scenarios.retried, 'scenario')} ran again after an inconclusive attempt."
     for cause, count in summary.inconclusive_causes.items():

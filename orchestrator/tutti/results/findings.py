@@ -1,7 +1,7 @@
 """Merges equal failures, and describes each by its first scenario."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
@@ -22,8 +22,11 @@ EARLY_SHARE_NEEDED = 0.1
 class Group:
     count: int
     first: Result
+    nearby: list[str] = field(default_factory=list)  # of the first scenario, or else of any
 
     def add(self, result: Result) -> None:
+        if result.nearby and (not self.nearby or result.job.scenario < self.first.job.scenario):
+            self.nearby = result.nearby
         self.count += 1
         if result.job.scenario < self.first.job.scenario:
             self.first = result
@@ -81,6 +84,7 @@ def describe_failure(source: Source, group: Group) -> Finding:
         got=violation.got,
         place=_place(source, violation.line),
         trace=[traced(message) for message in group.first.trace[-_TRACE_SHOWN:]],
+        nearby=group.nearby,
     )
 
 

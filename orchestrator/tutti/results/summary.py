@@ -62,6 +62,7 @@ class Finding(BaseModel):
     got: str
     place: Place
     trace: list[TracedMessage]  # its end
+    nearby: list[str] = []  # if an output was missing, the most similar messages that were nobody's
 
 
 class Error(BaseModel):
@@ -89,6 +90,7 @@ class Summary(BaseModel):
     scenarios: Scenarios
     unfinished: int  # of the inconclusive, those that the run ended without
     truncated: int  # scenarios that `max_steps` ended
+    excused: int  # of the passed, those that ended at a failure that an injected recognition error explains
     peak_concurrency: int
     held_back_s: float
     events_sent: int

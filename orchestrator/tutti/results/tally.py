@@ -34,7 +34,7 @@ class Tally:
         self._causes: Counter[str] = Counter()
         self._held_back_s: dict[int, float] = {}
         self._lone: dict[str, LoneEvents] = {}
-        self._truncated = self._peak = self._strays = 0
+        self._truncated = self._excused = self._peak = self._strays = 0
 
     def elapsed_s(self) -> float:
         return time.monotonic() - self._began_s
@@ -53,6 +53,7 @@ class Tally:
     def _add_result(self, result: Result) -> None:
         self.verdicts[result.verdict] += 1
         self._truncated += result.truncated
+        self._excused += result.excused
         self._checked.update(result.passed_checks)
         for task, (sent, early) in result.lone_events.items():
             lone = self._lone.setdefault(task, LoneEvents(result.job.scenario))
@@ -86,6 +87,7 @@ class Tally:
             scenarios=scenarios,
             unfinished=unfinished,
             truncated=self._truncated,
+            excused=self._excused,
             peak_concurrency=self._peak,
             held_back_s=round(max(self._held_back_s.values(), default=0), 1),
             events_sent=self.lateness.count(),

@@ -2,9 +2,10 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import UnionType
 from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
@@ -12,10 +13,16 @@ from pydantic_core import ErrorDetails
 
 from tutti.errors import BadInput, did_you_mean, nearest
 from tutti.files import read_text
-from tutti.language.compiler import Compiled, compile_file
+from tutti.language.compiler import Compiled, Surroundings, compile_file
 from tutti.language.source import printable
+from tutti.suite.csv_tables import read_csv
+from tutti.suite.formats import Problem, compile_formats
+from tutti.suite.presets import with_presets
 from tutti.suite.schema import Suite
+from tutti.suite.simulators import simulator_settings
+from tutti_agents.wire.rules import Formats
 from tutti_simulators.body import Body
+from tutti_simulators.simulator import Settings
 
 SUITE_FILE = "tutti.toml"
 _PLAINER = {
@@ -32,6 +39,8 @@ class Loaded:
     text: str
     suite: Suite
     model: Compiled
+    formats: Formats | None  # None for the native protocol
+    simulators: dict[str, Settings]
 
     def body(self) -> Body:
         return Body(*self.suite.body.start, self.suite.body.heading % 360)
@@ -52,15 +61,24 @@ def load_suite(path: Path) -> Loaded:
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path}: error: this is not valid TOML: {error}") from None
     try:
-        suite = Suite.model_validate(tables, context={"folder": path.parent})
+        suite = Suite.model_validate(with_presets(tables, path), context={"folder": path.parent})
     except ValidationError as error:
         problems = [_describe(path, text, each) for each in error.errors()[:100]]
-        raise BadInput("\n".join([*problems, *_model_errors(path.parent, tables.get("model"))])) from None
-    return Loaded(path, text, suite, compile_file(suite.model))
+        raise BadInput("\n".join([*problems, *_model_errors(path.parent, tables)])) from None
+    phases = (suite.wire.setup, suite.wire.ready, suite.wire.reset, suite.wire.teardown) if suite.wire else ()
+    loaded_tables = {name: read_csv(file) for name, file in suite.tables.items()}
+    model = compile_file(suite.model, Surroundings(loaded_tables, tuple(n for phase in phases for n in phase.tasks)))
+    wrong: list[Problem] = []
+    simulators = simulator_settings(suite, model.program, wrong)
+    formats = compile_formats(suite, model.program, set(tables.get("receive", ())), simulators, wrong)
+    if wrong:
+        raise BadInput("\n".join(_at(path, text, keys, problem) for keys, problem in dict.fromkeys(wrong)))
+    return Loaded(path, text, suite, model, formats, simulators)
 
 
-def _model_errors(folder: Path, model: object) -> Iterator[str]:
-    if isinstance(model, str) and (folder / model).is_file():
+def _model_errors(folder: Path, tables: dict[str, Any]) -> Iterator[str]:
+    model = tables.get("model")
+    if isinstance(model, str) and (folder / model).is_file() and "tables" not in tables:
         try:
             compile_file(folder / model)
         except BadInput as error:
@@ -75,6 +93,10 @@ def _describe(path: Path, text: str, error: ErrorDetails) -> str:
     else:
         said = error["msg"].removeprefix("Value error, ").replace("Input should be", "this must be")
         problem = f"`{'.'.join(keys)}`: {_PLAINER.get(error['type'], said)}"
+    return _at(path, text, keys, problem)
+
+
+def _at(path: Path, text: str, keys: Sequence[str], problem: str) -> str:
     line = _line_of(text, keys)
     return printable(f"{path}{f':{line}' if line else ''}: error: {problem}")
 
@@ -85,8 +107,9 @@ def _tables(model: type[BaseModel], path: tuple[str, ...] = ()) -> Iterator[tupl
     for name, field in model.model_fields.items():
         kind: Any = field.annotation
         inner = (*path, name)
-        if get_origin(kind) is dict:
+        while get_origin(kind) is dict:
             kind, inner = get_args(kind)[1], (*inner, "*")
+        kind = get_args(kind)[0] if get_origin(kind) is UnionType else kind
         if isinstance(kind, type) and issubclass(kind, BaseModel):
             yield from _tables(kind, inner)
 
@@ -102,14 +125,14 @@ def _suggestion(keys: list[str]) -> str:
         if len(path) == len(table) and all(want in ("*", got) for want, got in zip(path, table, strict=True))
     )
     for path, others in tables.items():
-        if key in others:
+        if key in others and not nearest(key, known, cutoff=0.8):
             return (
                 f"it belongs under [{'.'.join(path).replace('*', 'NAME')}]" if path else "it belongs above every table"
             )
     return did_you_mean(key, known) or f"the nearest known key is `{nearest(key, known, cutoff=0)}`"
 
 
-def _line_of(text: str, keys: list[str]) -> int | None:
+def _line_of(text: str, keys: Sequence[str]) -> int | None:
     """tomllib keeps no places, so this follows the keys down the text."""
     at = None
     for key in keys:

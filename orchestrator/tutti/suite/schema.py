@@ -2,24 +2,20 @@
 
 import re
 import shlex
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     StrictInt,
-    ValidationInfo,
     field_validator,
     model_validator,
 )
 
 from tutti import limits
 from tutti.errors import did_you_mean
-from tutti.language.words import seconds
+from tutti.suite.values import File, Seconds, Table
+from tutti.suite.wire import Identities, Receive, Send, Wire
 from tutti_agents.transport.endpoint import Endpoint
 
 EMBEDDED = "embedded"
@@ -27,31 +23,11 @@ PLACEHOLDERS = ("broker.host", "broker.port", "broker.url", "python")
 PLACEHOLDER = re.compile(r"\{(python|broker\.\w+)\}")
 
 
-def _existing_file(path: Path, info: ValidationInfo) -> Path:
-    found: Path = (info.context or {}).get("folder", Path()) / path.expanduser()
-    if not found.is_file():
-        fix = did_you_mean(found.name, [each.name for each in found.parent.glob(f"*{found.suffix}")][:1000])
-        raise ValueError(f"there is no file {found}" + (f"; {fix}" if fix else ""))
-    return found
-
-
-def _duration(value: Any) -> float:
-    return seconds(str(value))
-
-
 def _words(command: Any) -> Any:
     try:
         return shlex.split(command) if isinstance(command, str) else command
     except ValueError:
         raise ValueError("a quote in the command is not closed") from None
-
-
-File = Annotated[Path, AfterValidator(_existing_file)]
-Seconds = Annotated[float, BeforeValidator(_duration), Field(gt=0)]
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class Run(Table):
@@ -131,6 +107,18 @@ class Suite(Table):
     mqtt: Mqtt = Mqtt()
     app: dict[str, Application] = {}
     body: BodyStart = BodyStart()
+    simulators: dict[str, dict[str, Any]] = {}  # each is checked by its simulator
+    routes: dict[str, File] = {}
+    tables: dict[str, File] = {}
+    identity: Identities | None = None
+    wire: Wire | None = None
+    send: dict[str, dict[str, Send]] = {}
+    receive: dict[str, Receive] = {}
+
+    @field_validator("identity", mode="before")
+    @classmethod
+    def _a_list_is_the_pool(cls, identity: Any) -> Any:
+        return {"listed": identity} if isinstance(identity, list) else identity
 
     @field_validator("app", mode="before")
     @classmethod

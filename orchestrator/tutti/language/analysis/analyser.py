@@ -52,6 +52,8 @@ def _needs_sampling(program: Program, reached: set[str]) -> str | None:
     if program.body is not None:
         return "the model is procedural"
     for task in (task for name, task in program.tasks.items() if name in reached):
+        if task.nests:
+            return f"`{task.name}` has tasks among its operands"
         if task.when is not None and not isinstance(task, ApplicationTask):
             return f"whether `{task.name}` is available depends on the state"
         subtrees = flow.subtrees(task.tree) if isinstance(task, AbstractTask) else ()

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 from tutti.errors import BadInput
 from tutti.language.compiler import Compiled
-from tutti.language.flow import can_end, subtrees, task_trees
+from tutti.language.flow import can_end, reachable, subtrees, task_trees
 from tutti.language.operator_calls import DRAWS, INTERRUPTIONS
 from tutti.language.parser import parse
 from tutti.language.source import Node, span
@@ -140,7 +140,12 @@ class ProceduralWriter:
     def _needed_by_kept(self) -> set[str]:
         """Tasks that must stay declared: those in a tree that stays, which includes any that the root never reaches."""
         trees, needed = task_trees(self._program.tasks), set()
-        pending = [*self._kept, *(name for name in trees if name not in self._states)]
+        nesting = [name for name, task in self._program.tasks.items() if task.nests]
+        pending = [
+            *self._kept,
+            *reachable(self._program.tasks, nesting),
+            *(name for name in trees if name not in self._states),
+        ]
         while pending:
             if (name := pending.pop()) not in needed:
                 needed.add(name)

@@ -1,0 +1,186 @@
+"""Performs what a script asks for, on a session."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property, partial
+
+from tutti_agents.fusion import Shape, Trial
+from tutti_agents.machine import Machine
+from tutti_agents.oracles import GUARD_FLOOR_S, Answer, Deadline, Defect, Violation, Watch, in_words
+from tutti_agents.person import Person
+from tutti_agents.program import ApplicationTask, Interaction, Property, Task, Timing, UserTask
+from tutti_agents.requests import Review, Wait
+from tutti_agents.script import Action, Bracket, Script, Tick
+from tutti_agents.session import Halt, Session
+from tutti_agents.state import FUEL, State
+from tutti_agents.stepping import Node, awaited
+from tutti_agents.ticks import Ticks
+from tutti_agents.wire import native
+
+
+class Performer:
+    def __init__(self, machine: Machine, state: State, person: Person, session: Session, script: Script) -> None:
+        self._program = machine.program
+        self._state = state
+        self._person = person
+        self._session = session
+        self._referee = session.referee
+        self._script = script
+        self._brackets: list[Watch] = []
+        self.silences: Counter[tuple[str, Property]] = Counter()  # checks that passed because nothing came
+        self.lone_events: dict[str, tuple[int, int]] = {}
+        self.all_answered = True  # whether the latest event has had every reply that it can be expected to get
+
+    @cached_property
+    def _ticks(self) -> Ticks:
+        return Ticks(self._program, self._state, self._person, self._referee, self._session)
+
+    async def greet(self) -> None:
+        """The handshake can fail a scenario but is not counted as a check: alone, it has tested nothing."""
+        session, referee, roles = self._session, self._referee, self._program.roles
+        for role in sorted(referee.unready):
+            sent_s = session.greet(role, {"role": roles[role], "scenario": session.name} if roles else {})
+        if referee.unready:
+            deadline = Deadline(sent_s, sent_s + self._program.settings.deadline_s)
+            came = await session.expect(deadline, lambda: not referee.unready)
+            self._require_in_time(referee.task, f"`{native.READY}` for `{native.START}`", deadline, came)
+
+    async def follow(self, actions: Iterator[Action]) -> None:
+        referee, state, root = self._referee, self._state, self._referee.task
+        draws = len(state.tasks.record)  # made before the step in progress
+        for action in actions:
+            if isinstance(action, Node):
+                await self._wait_until_ready(action)
+                draws = -1
+                continue
+            if isinstance(action, Task):
+                await self._perform(action, unavoidable=draws in (-1, len(state.tasks.record)))
+            elif isinstance(action, Bracket):
+                await self._bracket(action)
+            elif action is not None:
+                referee.task = root
+                await self._serve(action)
+            referee.check_invariants()
+            await self._session.breathe()
+            draws = len(state.tasks.record)
+
+    async def _wait_until_ready(self, node: Node) -> None:
+        state, now_s = self._state, self._session.now()
+
+        def ready() -> bool:
+            state.fuel = FUEL
+            return node.ready(state)
+
+        deadline = Deadline(now_s, now_s + self._program.settings.deadline_s)
+        came = await self._session.expect(deadline, ready, poll=True)
+        leaves = list(awaited(node))
+        wanted = f"{' or '.join(f'`{leaf.name}`' for leaf in leaves[:5]) or 'an operand'} to become available"
+        self._require_in_time(leaves[0] if leaves else self._referee.task, wanted, deadline, came)
+        # A condition that draws at random can be true here and false at the step; that must not spin.
+        await self._session.breathe(always=True)
+
+    def _require_in_time(self, task: Task, wanted: str, deadline: Deadline, came: bool) -> None:
+        came_s = self._referee.last_output_s
+        if came and came_s <= deadline.due_s:
+            return
+        self._referee.violation = Violation(
+            Property.RESPONSE,
+            task.name,
+            task.line,
+            Defect.UNANSWERED,
+            f"{wanted} within {in_words(deadline.due_s - deadline.since_s)}",
+            f"it was {in_words(came_s - deadline.due_s)} late" if came else "that did not happen",
+            (deadline, came_s) if came else None,
+        )
+        raise Halt
+
+    async def _perform(self, task: Task, *, unavoidable: bool) -> None:
+        session, referee = self._session, self._referee
+        referee.task, self._state.doing = task, task.name
+        referee.count_assertions()
+        if isinstance(task, Interaction):
+            await session.pause(session.now() + self._person.planner.think_s(task.settings))
+            task, trials = self._person.plan(task)
+            for trial in trials:
+                await self._try(task, trial)
+        elif isinstance(task, UserTask):
+            await session.pause(session.now() + self._state.timing.uniform(*task.pause_s))
+        elif isinstance(task, ApplicationTask):
+            # A condition that only opens one way among several could not have failed, so it is no check.
+            checked = task.output or (unavoidable and referee.outputs)
+            if checked:
+                referee.passed[task.name, Property.RESPONSE] += 1
+
+    async def _serve(self, action: Tick | Wait | Review) -> None:
+        referee = self._referee
+        if isinstance(action, Tick):
+            self._state.doing, self.all_answered = action.symbol, False
+            await self._ticks.tick(action)
+            self._script.answer, referee.last_output = referee.last_output, ""
+        elif isinstance(action, Wait):
+            await self._session.pause(self._session.now() + action.seconds)
+        else:
+            for watch in await self._ticks.review(action):
+                (referee.passed if watch.wanted else self.silences)[watch.task.name, watch.property] += 1
+                self._note_lone_event(watch)
+
+    async def _bracket(self, bracket: Bracket) -> None:
+        """The output may come at any point of the operand's steps, and its deadline runs from their last event."""
+        task, session = bracket.task, self._session
+        if bracket.opens:
+            owed = [Answer(0, 1)] if task.output and not task.forbidden else []
+            self._brackets.append(watch := Watch(task, Trial(Shape.PROPER, task.events * 2), owed))
+        else:
+            watch = self._brackets.pop()
+        watch.sent_s.append(session.now() if bracket.opens else max(session.sent_s, watch.sent_s[0]))
+        self._referee.arm(watch)
+        if not bracket.opens:
+            self._referee.task = task
+            await self._conclude(watch, was_misheard=session.misheard)
+
+    async def _try(self, task: Interaction, trial: Trial) -> None:
+        session, watch, was_misheard = self._session, Watch(task, trial), self._session.misheard
+        acts = [
+            (e, self._person.render(e), offset_s) for e, offset_s in zip(trial.events, trial.offsets_s, strict=True)
+        ]
+        # The acts may overlap, but none begins before now.
+        end_s = session.now() + max(block.duration_s - offset_s for _, block, offset_s in acts)
+        acts = [(event, session.lead_in(event, block, end_s + offset_s), offset_s) for event, block, offset_s in acts]
+        previous_s, self.all_answered = 0.0, False
+        for event, block, offset_s in acts:
+            # Each gap runs from when the event before really left, so lateness does not add up.
+            session.next_act = event, watch
+            end_s = await self._person.simulator(event).play(block, session, end_s + offset_s - previous_s)
+            previous_s = offset_s
+        await self._conclude(watch, was_misheard=was_misheard)
+
+    async def _conclude(self, watch: Watch, *, was_misheard: bool) -> None:
+        session, task = self._session, watch.task
+        for each in watch.everything():
+            while deadline := each.deadline():
+                if not await session.expect(deadline, partial(each.has_answers, len(each.answered_s) + 1)):
+                    self._referee.violation = each.missing()
+                    raise Halt
+        self._note_lone_event(watch)
+        if task.fused or watch.needs_silence():
+            await session.pause(watch.quiet_until_s(GUARD_FLOOR_S))
+            await session.pause(watch.quiet_until_s(await session.guard_s(watch)))
+            if watch.needs_silence():  # silence counts only once whatever was on its way has arrived
+                await session.confirm(session.now())
+        await session.pause(0)
+        self._referee.watch = None
+        if task.output or task.silent:
+            answered = any(each.wanted for each in watch.everything())
+            (self._referee.passed if answered else self.silences)[task.name, watch.property] += 1
+            self.all_answered = True
+            # The application has done the right thing in spite of the error, so what follows can be judged again.
+            session.misheard = was_misheard if answered else session.misheard
+
+    def _note_lone_event(self, watch: Watch) -> None:
+        if watch.task.timing is not Timing.EARLY or watch.property is not Property.EQUIVALENCE or not watch.answered_s:
+            return
+        window_s, sent_s = watch.task.settings.window_s, watch.sent_s[0]
+        early = watch.answered_s[0] < sent_s + window_s - GUARD_FLOOR_S
+        if early or self._session.known_delay_s(sent_s) < window_s / 2:
+            lone, answered_early = self.lone_events.get(watch.task.name, (0, 0))
+            self.lone_events[watch.task.name] = lone + 1, answered_early + early

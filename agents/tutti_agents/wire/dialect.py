@@ -1,0 +1,65 @@
+"""What a worker needs of a wire format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from tutti_agents.state import State
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """Who a simulated person is to the application."""
+
+    name: str
+    fields: dict[str, Any] = field(default_factory=dict)
+
+
+class Outgoing(NamedTuple):
+    topic: str
+    payload: bytes
+    qos: int | None = None  # None for the connection's
+    retain: bool = False
+
+
+class Listener(Protocol):
+    def output(self, role: int, name: str, fields: dict[str, Any], payload: bytes, at_s: float) -> None: ...
+    def malformed(self, problem: str) -> None: ...
+    def restated(self, role: int, name: str, fields: dict[str, Any], at_s: float) -> None:
+        """A state has come again, as it was before: no output, but perhaps news to this scenario."""
+
+
+class Nobody:
+    """Listens where nothing can come."""
+
+    def output(self, role: int, name: str, fields: dict[str, Any], payload: bytes, at_s: float) -> None:
+        pass
+
+    def malformed(self, problem: str) -> None:
+        pass
+
+    def restated(self, role: int, name: str, fields: dict[str, Any], at_s: float) -> None:
+        pass
+
+
+class Line(Protocol):
+    """One scenario's place on the wire."""
+
+    def encode(self, role: int, modality: str, name: str, data: dict[str, Any], unix_s: float) -> Sequence[Outgoing]:
+        """Raises ValueError if the event cannot be put in the format."""
+
+    def refresh(self) -> None:
+        """The model's variables may have changed, and with them which outputs are this scenario's."""
+
+    def close(self) -> None: ...
+
+
+class Dialect(Protocol):
+    handshakes: bool  # whether sessions open with `start` and `ready`
+
+    def filters(self) -> list[str]: ...
+
+    def attach(self, session: str, identities: Sequence[Identity], state: State, listener: Listener) -> Line: ...
+
+    def receive(self, topic: str, payload: bytes, retained: bool, at_s: float) -> bool:
+        """False if it was nobody's."""

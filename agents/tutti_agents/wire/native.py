@@ -1,0 +1,94 @@
+"""The native protocol, for an application that has no MQTT format of its own."""
+
+import base64
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+
+from tutti_agents.operations import show
+from tutti_agents.state import State
+from tutti_agents.wire.dialect import Identity, Listener, Outgoing
+
+CONTROL = "control"
+START = "start"
+STOP = "stop"
+READY = "ready"
+MAX_OUTPUT_BYTES = 1 << 20
+
+
+class MalformedOutput(ValueError):
+    pass
+
+
+def to_json(value: Any) -> bytes:
+    """Bytes, such as audio, are written in base 64."""
+    return orjson.dumps(value, default=lambda raw: base64.b64encode(raw).decode())
+
+
+def encode_event(
+    group: str, session: str, seq: int, unix_s: float, modality: str, name: str, data: dict[str, Any]
+) -> Outgoing:
+    event = {"session": session, "seq": seq, "t": int(unix_s * 1e6), "modality": modality, "name": name, "data": data}
+    return Outgoing(f"tutti/{group}/{session}/in/{modality}", to_json(event))
+
+
+def decode_output(payload: bytes) -> tuple[str, dict[str, Any]]:
+    """An output's name, and all its fields."""
+    if len(payload) > MAX_OUTPUT_BYTES:
+        raise MalformedOutput(f"{len(payload):,} bytes came, and the limit is {MAX_OUTPUT_BYTES:,}")
+    try:
+        fields = orjson.loads(payload)
+    except orjson.JSONDecodeError:
+        raise MalformedOutput(f"this is not JSON: {show(payload[:80].decode(errors='replace'))}") from None
+    if not isinstance(fields, dict) or not isinstance(fields.get("output"), str):
+        raise MalformedOutput(f"{show(fields, 80)} came")
+    return fields["output"], fields
+
+
+class Native:
+    handshakes = True
+
+    def __init__(self, group: str) -> None:
+        self.group = group
+        self.routes: dict[str, tuple[Listener, int]] = {}  # by session
+
+    def filters(self) -> list[str]:
+        return [f"tutti/{self.group}/+/out"]
+
+    def attach(self, session: str, identities: Sequence[Identity], state: State, listener: Listener) -> "_NativeLine":
+        """Each role has a session of its own."""
+        sessions = [session] if len(identities) == 1 else [f"{session}-r{role}" for role in range(len(identities))]
+        self.routes |= {name: (listener, role) for role, name in enumerate(sessions)}
+        return _NativeLine(self, sessions)
+
+    def receive(self, topic: str, payload: bytes, retained: bool, at_s: float) -> bool:
+        if retained or (route := self.routes.get(topic.split("/")[2])) is None:
+            return retained
+        try:
+            name, fields = decode_output(payload)
+        except MalformedOutput as error:
+            route[0].malformed(str(error))
+        else:
+            route[0].output(route[1], name, fields, payload, at_s)
+        return True
+
+
+class _NativeLine:
+    def __init__(self, dialect: Native, sessions: list[str]) -> None:
+        self._dialect = dialect
+        self._sessions = sessions
+        self._sent = [0] * len(sessions)
+
+    def encode(self, role: int, modality: str, name: str, data: dict[str, Any], unix_s: float) -> Sequence[Outgoing]:
+        self._sent[role] += 1
+        return (
+            encode_event(self._dialect.group, self._sessions[role], self._sent[role] - 1, unix_s, modality, name, data),
+        )
+
+    def refresh(self) -> None:
+        pass
+
+    def close(self) -> None:
+        for session in self._sessions:
+            del self._dialect.routes[session]

@@ -1,0 +1,44 @@
+"""Messages that were nobody's. When a reply is missing, the cause is usually among them: a topic or a field."""
+
+from collections import deque
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+_KEPT = 300
+_OWN_KEPT = 10_000
+_SHOWN = 3
+_SHOWN_BYTES = 160
+_SEARCHED_BYTES = 2000
+_LIKE = 0.5
+
+
+class Traffic:
+    def __init__(self) -> None:
+        self._seen: deque[tuple[float, str, bytes]] = deque(maxlen=_KEPT)
+        self._own: dict[str, None] = {}  # topics that this worker has published on
+
+    def published(self, topic: str) -> None:
+        self._own[topic] = None
+        if len(self._own) > _OWN_KEPT:
+            del self._own[next(iter(self._own))]
+
+    def note(self, topic: str, payload: bytes, at_s: float) -> None:
+        if topic not in self._own:
+            self._seen.append((at_s, topic[:_SHOWN_BYTES], payload[:_SEARCHED_BYTES]))
+
+    def nearest(self, since_s: float, topics: Sequence[str], names: Sequence[str]) -> list[str]:
+        """Those whose topic is most like an expected one. One that mentions the scenario's names counts double."""
+        best: dict[str, tuple[float, bytes]] = {}
+        likeness: dict[str, float] = {}
+        for at_s, topic, payload in self._seen:
+            if at_s >= since_s:
+                if topic not in likeness:
+                    likeness[topic] = max((SequenceMatcher(None, topic, each).ratio() for each in topics), default=0)
+                score = likeness[topic] + any(name in topic or name.encode() in payload for name in names)
+                best[topic] = max(best.get(topic, (0.0, b"")), (score, payload))
+        ranked = sorted(best.items(), key=lambda pair: -pair[1][0])[:_SHOWN]
+        return [
+            f"{topic} {payload[:_SHOWN_BYTES].decode(errors='replace')}{'…' * (len(payload) > _SHOWN_BYTES)}"
+            for topic, (score, payload) in ranked
+            if score >= _LIKE
+        ]

@@ -1,0 +1,102 @@
+"""Prints what a run would send, with no broker and no application."""
+
+import base64
+import sys
+import time
+from typing import Any
+
+import orjson
+
+from tutti.cli.models import show_warnings
+from tutti.errors import BadInput
+from tutti.language.source import printable
+from tutti.suite.formats import seats_of
+from tutti.suite.loading import Loaded
+from tutti_agents.choices import first_seed
+from tutti_agents.generation import Generator
+from tutti_agents.program import Event
+from tutti_agents.seats import Seats
+from tutti_agents.state import State
+from tutti_agents.wire import native
+from tutti_agents.wire.dialect import Dialect, Line, Nobody, Outgoing
+from tutti_agents.wire.mapped import Mapped
+from tutti_agents.wire.rules import Errands
+from tutti_simulators.simulator import Block
+
+
+class _Printer:
+    def __init__(self, loaded: Loaded, *, json: bool) -> None:
+        self._json = json
+        self._loaded = loaded
+        self._roles = range(max(1, len(loaded.model.program.roles)))
+        self._seats = Seats(seats_of(loaded.suite, loaded.model.program, 1), len(self._roles))
+        self.dialect: Dialect = Mapped(loaded.formats) if loaded.formats else native.Native("dry")
+        self._errands = loaded.formats.errands if loaded.formats else Errands()
+        self._line: Line | None = None
+        self._index = 0
+
+    def send(self, state: State, event: Event, block: Block) -> None:
+        if self._line is None:
+            self._index, session = state.index, f"dry-s{state.index}-a0"
+            self._seats.give_back(seat := self._seats.take(session))
+            self._line = self.dialect.attach(session, seat, state, Nobody())
+            self._control((native.START,) if self.dialect.handshakes else self._errands.setup.send)
+        for sample in block.samples:
+            self._print(event.role, block.modality, sample.name, sample.data)
+
+    def end_scenario(self) -> None:
+        if self._line is not None:
+            errands = self._errands
+            self._control((native.STOP,) if self.dialect.handshakes else (*errands.reset.send, *errands.teardown.send))
+            self._line.close()
+            self._line = None
+
+    def _control(self, names: tuple[str, ...]) -> None:
+        for name in names:
+            for role in self._roles:
+                self._print(role, native.CONTROL, name, {})
+
+    def _print(self, role: int, modality: str, name: str, data: dict[str, Any]) -> None:
+        assert self._line is not None
+        try:
+            messages = self._line.encode(role, modality, name, data, time.time())
+        except ValueError as error:
+            raise BadInput(f"{self._loaded.path}: error: {error}") from None
+        for message in messages:
+            print(self._as_json(message) if self._json else _as_text(message))
+
+    def _as_json(self, message: Outgoing) -> str:
+        text = _decoded(message.payload)
+        payload = {"payload_base64": base64.b64encode(message.payload).decode()} if text is None else {"payload": text}
+        qos = self._loaded.suite.mqtt.qos if message.qos is None else message.qos
+        return orjson.dumps(
+            {"index": self._index, "topic": message.topic, **payload, "qos": qos, "retain": message.retain}
+        ).decode()
+
+
+def _decoded(payload: bytes) -> str | None:
+    try:
+        return payload.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def _as_text(message: Outgoing) -> str:
+    text = _decoded(message.payload)
+    shown = f"({len(message.payload):,} bytes)" if text is None else text.replace("\r", "\\r").replace("\n", "\\n")
+    return printable(f"{message.topic} {shown}{' (retained)' * message.retain}")
+
+
+def print_messages(loaded: Loaded, scenarios: int, seed: int | None, max_steps: int | None, *, json: bool) -> None:
+    """Nothing replies, so variables that handlers would set keep their first values."""
+    show_warnings(loaded.model)
+    printer, seed = _Printer(loaded, json=json), first_seed(seed, loaded.suite.run.seed)
+    print(f"seed {seed}; listening to {', '.join(printer.dialect.filters()) or 'nothing'}", file=sys.stderr)
+    generator = Generator(loaded.model.program, loaded.body(), simulators=loaded.simulators, send=printer.send)
+    for index in range(scenarios):
+        walk = generator.walk(seed, index, max_steps or loaded.suite.run.max_steps)
+        printer.end_scenario()
+        if walk.error:
+            raise BadInput(f"{loaded.model.source.name}:{walk.error.line}: error: {walk.error.message}")
+        if walk.waits_for:
+            print(f"scenario {index} stops where a reply must enable {' or '.join(walk.waits_for)}", file=sys.stderr)

@@ -1,0 +1,33 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tutti.cli import options
+
+
+def simulate(
+    modality: Annotated[str, Argument(help="gps, magnetometer, mouse, gesture, speech, or one that a package adds.")],
+    devices: Annotated[int, Option(metavar="N", min=1, max=100_000, help="How many, each with its own errors.")] = 1,
+    hz: Annotated[float | None, Option(metavar="F", help="Samples a second.")] = None,
+    duration: Annotated[str | None, Option(metavar="D", help="Such as 30s or 2h.")] = None,
+    count: Annotated[int | None, Option(metavar="N", min=1, max=10**15, help="Samples of each device.")] = None,
+    seed: options.Seed = None,
+    broker: Annotated[str | None, Option(metavar="URL", help="Publish over MQTT.")] = None,
+    tcp: Annotated[str | None, Option(metavar="[HOST:]PORT", help="Serve over TCP, on loopback by default.")] = None,
+    pty: Annotated[bool, Option("--pty", help="Write to a pseudo-terminal, as a serial device does.")] = False,
+    form: Annotated[str, Option("--format", metavar="NAME", help="native, a preset or an encoding.")] = "native",
+    route: Annotated[Path | None, Option(metavar="FILE", help="A GPX file or an NMEA log to follow.")] = None,
+    profile: Annotated[str | None, Option(metavar="NAME", help="The errors; `ideal` has none.")] = None,
+    start: Annotated[str | None, Option(metavar="LAT,LON", help="Where the devices start.")] = None,
+    setting: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any key of a suite's [simulators.MODALITY].")
+    ] = None,
+    fast: Annotated[bool, Option("--fast", help="Write at once, and do not wait for the clock.")] = False,
+) -> None:
+    """Run sensors alone, with no model and no verdict. By default, to standard output."""
+    from tutti.cli import simulating
+
+    settings = simulating.read_settings(modality, setting or [], {"hz": hz, "profile": profile}, route)
+    chosen = simulating.choose_devices(modality, settings, devices, start, seed, form, count, duration)
+    simulating.run(chosen, broker, tcp, pty=pty, fast=fast)

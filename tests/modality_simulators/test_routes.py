@@ -1,0 +1,71 @@
+from functools import reduce
+from operator import xor
+
+import pytest
+
+from tests.rig import needs
+from tutti_simulators.routes import read_route
+
+POINTS = """
+<trkpt lat="45" lon="5"><ele>200</ele><time>2020-01-01T10:00:00Z</time></trkpt>
+<trkpt lat="45.001" lon="5"><ele>210</ele><time>2020-01-01T10:00:50Z</time></trkpt>"""
+GPX = f'<?xml version="1.0" encoding="UTF-8"?>\n<gpx version="1.1"><trk><trkseg>{POINTS}</trkseg></trk></gpx>\n'
+
+
+def sentence(body):
+    return f"${body}*{reduce(xor, body.encode()):02X}\r\n"
+
+
+def fix(clock, minutes, status="A"):
+    return sentence(f"GPRMC,{clock},{status},33{minutes:07.4f},S,15112.0000,E,1.0,90.0,010101,,")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def reading(content):
+        (tmp_path / "way").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_route(tmp_path / "way")
+
+    return reading
+
+
+@pytest.mark.parametrize("saved", [GPX, "\n" + GPX, GPX.replace("\n", "\r\n").encode("utf-8-sig")])
+def test_a_track_is_followed_at_its_recorded_pace(read, saved):
+    route = read(saved)
+    assert route.place_at(route.along_at(25)) == pytest.approx((45.0005, 5, 205, 0))
+
+
+def test_times_that_go_backwards_are_not_believed(read):
+    assert read(GPX.replace("10:00:50", "09:00:00")).times_s == ()
+
+
+def test_a_logs_bad_lines_are_skipped_and_counted_and_midnight_passes(read):
+    bad = [fix("235958", 9)[:-4] + "00\r\n", "$GPRMC,2359\r\n", "noise\r\n"]
+    route = read("".join(["# a header\n", fix("235959", 1), *bad, fix("000000", 9, "V"), fix("000001", 1.001)]))
+    assert (route.skipped, route.times_s) == (3, (0, 2))
+    assert route.points[0][:2] == pytest.approx((-33 - 1 / 60, 151.2))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "has no positions"),
+        (GPX.replace(POINTS, ""), "has no positions"),
+        (sentence("HCHDT,1.0,T") + "words\n", r"has no positions \(1 lines"),
+        (GPX[:-20], "not valid GPX"),
+        (GPX.encode("utf-16"), "save it as UTF-8"),
+        ('<!DOCTYPE gpx [<!ENTITY a "b">]><gpx/>', "never expanded"),
+    ],
+)
+def test_a_file_that_gives_no_way_says_why(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("name", "points", "timed"),
+    [("around-visnjan-with-car.gpx", 104, True), ("route.gpx", 55, False), ("Mojstrovka.gpx", 184, False)],
+)
+def test_real_tracks_are_read_whole(name, points, timed):
+    route = read_route(needs.shared(f"geo/{name}"))
+    assert (len(route.points), bool(route.times_s), route.skipped) == (points, timed, 0)
