@@ -83,7 +83,7 @@ class Speech(Simulator):
         if settings.partials:
             samples += [Sample(times[n], PARTIAL, {"text": " ".join(heard[:n])}) for n in range(1, len(heard))]
             samples.sort(key=lambda sample: sample.offset_s)
-        last = Sample(duration_s, name, {"text": text, "words": words, **best})
+        last = Sample(duration_s, name, {"text": text, **best, "words": words})
         return Block(self.modality, (*samples, last), {"text": said}, wrong)
 
     def improvise(self) -> Block | None:

@@ -2,13 +2,12 @@
 
 import asyncio
 import json
+import re
 import selectors
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
-
-from paho.mqtt.matcher import MQTTMatcher
 
 from tutti.dispatch.dispatcher import Dispatcher
 from tutti.dispatch.plan import Options, make_plan
@@ -86,17 +85,18 @@ class Bus:
                 self.sent.append((topic, payload))
             self.application(topic, payload)
         for connection in list(self.connections):
-            for _ in connection.filters.iter_match(topic):  # once for each subscription, as some brokers do
-                connection.on_message(topic, payload, False)
+            for pattern in connection.filters:  # once for each subscription, as some brokers do
+                if pattern.fullmatch(topic):
+                    connection.on_message(topic, payload, False)
 
     async def connect(self, client_id, on_message, on_lost):
-        connection = SimpleNamespace(filters=MQTTMatcher(), on_message=on_message, on_lost=on_lost)
+        connection = SimpleNamespace(filters=[], on_message=on_message, on_lost=on_lost)
 
         async def subscribe(filters):
-            for each in filters:
-                connection.filters[each] = True
+            patterns = (re.escape(each).replace(r"\+", "[^/]*").replace(r"/\#", "(/.*)?") for each in filters)
+            connection.filters += [re.compile(each.replace(r"\#", ".*")) for each in patterns]
             for topic, payload in self.retained.items():
-                if any(connection.filters.iter_match(topic)):
+                if any(pattern.fullmatch(topic) for pattern in connection.filters):
                     on_message(topic, payload, True)
 
         async def close():

@@ -138,6 +138,7 @@ def run(devices: Devices, broker: str | None, tcp: str | None, *, pty: bool, fas
         finally:
             await connection.close()
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         asyncio.run(main())
