@@ -18,7 +18,8 @@ def failures(fault: str, breaks: list[str], seed: int) -> int:
 def main() -> None:
     heading("Fault", "Property", "Seeds that find it", "Scenarios of 300 that show it")
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        for fault, entry in tomllib.loads((MEMO / "faults.toml").read_text(encoding="utf-8")).items():
+        faults = tomllib.loads((MEMO / "faults.toml").read_text(encoding="utf-8"))
+        for fault, entry in ((name, entry) for name, entry in faults.items() if "breaks" in entry):
             counts = list(pool.map(partial(failures, fault, entry["breaks"]), SEEDS))
             found = f"{sum(map(bool, counts))} of {len(SEEDS)}"
             row(f"`{fault}`", " or ".join(entry["breaks"]), found, f"{min(counts)} to {max(counts)}")

@@ -6,20 +6,21 @@ _SMOOTHING_S = 0.5
 _LAGGING = 0.6  # of the margin, on average; single delays are often twice that
 _SHRINK_PER_S = 0.15
 _LEAST_SHARE = 0.1  # lag that no load of ours causes must not bring the run to a halt
+_HIGHEST_LEAST = 250
+_HEADROOM = 1000  # above those running, so that a burst cannot start many more than are known to fit
 
 
 class Admission:
-    def __init__(self, most: int, margin_s: float) -> None:
-        self._most = most
-        self._least = max(1.0, most * _LEAST_SHARE)
+    def __init__(self, margin_s: float) -> None:
+        self.most = 0
         self._tolerated_s = margin_s * _LAGGING
-        self._limit = float(min(most, _FIRST_LIMIT))
+        self._limit = float(_FIRST_LIMIT)
         self._delay_s = 0.0
         self.lagging = False
 
     @property
     def limit(self) -> int:
-        return int(self._limit)
+        return min(int(self._limit), self.most)
 
     def update(self, elapsed_s: float, delay_s: float, active: int) -> None:
         """Take in the worst delay of the last `elapsed_s`."""
@@ -27,8 +28,11 @@ class Admission:
         # One long stall says little about load, so it weighs no more than a short one.
         self._delay_s += (min(delay_s, 4 * self._tolerated_s) - self._delay_s) * elapsed_s / _SMOOTHING_S
         self.lagging = self._delay_s > self._tolerated_s
+        if not self.most:
+            return
+        least = max(1.0, min(self.most * _LEAST_SHARE, _HIGHEST_LEAST))
         if self.lagging:
             self._limit = min(self._limit, active) * (1 - _SHRINK_PER_S * elapsed_s)
-        if not self.lagging or self._limit < self._least:
-            ceiling = self._least if self.lagging else self._most
+        if not self.lagging or self._limit < least:
+            ceiling = least if self.lagging else min(self.most, max(self._limit, active + _HEADROOM))
             self._limit = min(self._limit + max(_GROWTH_PER_S * elapsed_s, 1), ceiling)

@@ -23,7 +23,13 @@ class Background:
         self._began_s = scheduler.now()
         for stream in program.streams:
             scheduler.call_at(self._began_s, self._send, stream, 0)
-        self._watching = asyncio.create_task(self._watch()) if program.rules else None
+        self._has_rules = bool(program.rules)
+        self._watching: asyncio.Task[None] | None = None
+        self.watch_rules()
+
+    def watch_rules(self) -> None:
+        if self._has_rules and (self._watching is None or self._watching.done()):
+            self._watching = asyncio.create_task(self._watch())
 
     async def finish(self) -> None:
         """The tasks are done. What is owed is still waited for, with the streams running, but nothing new is owed."""
@@ -36,7 +42,7 @@ class Background:
         self._session.wake()
 
     def _send(self, stream: Stream, count: int) -> None:
-        if not self._streaming or self._session.doubt or self._referee.settled():
+        if not self._streaming or not self._referee.listens() or (self._session.doubt and not self._referee.follows):
             return
         # Times come from the count, so that lateness does not add up.
         due_s = self._began_s + count * stream.every_s

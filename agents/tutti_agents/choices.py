@@ -13,6 +13,7 @@ class Stream(IntEnum):
     FUSION = 2  # which events, in which order, and whether to probe
     TIMING = 3
     NOISE = 4
+    FAULTS = 5
 
 
 def first_seed(*given: int | None) -> int:

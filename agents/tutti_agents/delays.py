@@ -39,7 +39,7 @@ class Delays:
         self.loop = DelayLog()
         self.echoes = DelayLog()
         self.quickest_echo_s = math.inf
-        self._cpu_waits: deque[tuple[float, float]] = deque(maxlen=10_000)  # (when told, seconds in all)
+        self._cpu_waits: deque[tuple[float, float]] = deque(maxlen=1500)  # (when told, seconds in all)
 
     def note_echo(self, covers_s: float, sent_s: float, back_s: float) -> None:
         """An echo follows the events sent since `covers_s`, so none of them took longer than it did."""
@@ -65,8 +65,11 @@ class Delays:
 
     def excuse_s(self, since_s: float, now_s: float) -> float:
         """How much of a reply's time since `since_s` may not be the application's doing."""
+        return self.measured_s(since_s, now_s, GUARD_FLOOR_S)
+
+    def measured_s(self, since_s: float, now_s: float, floor_s: float = 0.0) -> float:
         each_way_s = max(self.loop.longest_s(since_s, now_s), self.echoes.longest_s(since_s, now_s))
-        return max(GUARD_FLOOR_S, 2 * each_way_s) + self._cpu_wait_s(since_s)
+        return max(floor_s, 2 * each_way_s) + self._cpu_wait_s(since_s)
 
     def _cpu_wait_s(self, since_s: float) -> float:
         if not self._cpu_waits:

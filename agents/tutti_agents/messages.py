@@ -1,12 +1,14 @@
 """What passes between the orchestrator and a worker."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum, StrEnum
 from typing import NamedTuple
 
-from tutti_agents.histogram import Histogram
+from tutti_agents.arrivals import Ramp
+from tutti_agents.digest import Digest
+from tutti_agents.injection import Faults
 from tutti_agents.oracles import Violation
-from tutti_agents.program import Program, Property
+from tutti_agents.program import Program
 from tutti_agents.switchboard import Wiring
 from tutti_agents.wire.rules import Seat
 from tutti_simulators.body import Body
@@ -15,7 +17,7 @@ from tutti_simulators.simulator import Settings
 
 @dataclass(frozen=True, slots=True)
 class Brief:
-    """All that a worker must know for a whole run."""
+    """All that a worker must know. It needs no file."""
 
     group: str
     program: Program
@@ -23,9 +25,13 @@ class Brief:
     body: Body
     seed: int
     max_steps: int
-    concurrency: int  # this worker's share
     seats: tuple[Seat, ...] = ()  # its share of the identities, if there is a pool
     simulators: dict[str, Settings] = field(default_factory=dict)
+    faults: dict[str, Faults] = field(default_factory=dict)  # by modality
+    ramps: tuple[Ramp, ...] = ()  # of an open load
+    lasting_s: float | None = None  # how long each scenario is kept going
+    keep_going: bool = False  # after a failure too
+    lease_s: float = 60.0  # with no orders for this long, it takes itself to have been replaced
 
 
 class Job(NamedTuple):
@@ -61,21 +67,39 @@ class Result:
     tasks: list[str] = field(default_factory=list)
     truncated: bool = False
     duration_s: float = 0.0
-    passed_checks: dict[tuple[str, Property], int] = field(default_factory=dict)
-    # By `early` task: lone events sent, and how many of them were answered before their window closed.
-    lone_events: dict[str, tuple[int, int]] = field(default_factory=dict)
+    interim: bool = False  # a failure of a scenario that goes on
+    disrupted: bool = False  # by the loss of a worker or a connection, or by the end of the run
     violation: Violation | None = None
     nearby: list[str] = field(default_factory=list)  # traffic that was nobody's, if an output was missing
-    excused: bool = False  # it ended at a failure that an injected recognition error explains
+    excused: bool = False  # it ended at a failure that an injected error explains
     cause: str = ""  # of an inconclusive or errored verdict
     line: int = 0  # of an error
     trace: list[Message] = field(default_factory=list)  # this and the choices only if it did not pass
     choices: dict[str, list[float]] = field(default_factory=dict)
 
+    def kind(self) -> str:
+        """Equal for results that tell the same story."""
+        if (violation := self.violation) is not None:
+            return f"{violation.property}/{violation.task}/{violation.line}/{violation.defect}"
+        return f"{self.verdict}/{self.line or self.cause[:200]}"
+
+
+class Phase(Enum):
+    RUN = 0
+    WIND_DOWN = 1  # the run's time is up: give back new jobs, and bring the scenarios to an end
+    HOLD = 2  # give back every job, and let the scenarios go on
+
 
 @dataclass(frozen=True, slots=True)
 class Orders:
-    jobs: tuple[Job, ...] = ()
+    fresh: range = range(0)
+    again: tuple[Job, ...] = ()
+    share: int = 0  # the most scenarios at once
+    seats: tuple[Seat, ...] = ()  # more identities
+    elapsed_s: float = 0.0  # of the run, as these left
+    report_after_s: float = 0.1
+    detail: bool = True  # whether to report a result for each scenario that passes
+    phase: Phase = Phase.RUN
     cpu_wait_s: float | None = None  # how long a managed application has waited for a CPU, in all
     abandon: str | None = None  # give up every scenario, for this reason
 
@@ -84,12 +108,14 @@ class Orders:
 class Report:
     """What has happened on a worker since its last report."""
 
-    results: list[Result]
-    room: int  # for more jobs
-    active: int
-    peak: int
-    limit: int  # on scenarios at once, as admission has it now
-    held_back_s: float  # time during which scenarios waited because the worker or the broker lagged
-    strays: int
-    lateness: Histogram  # of every event sent
-    fatal: str | None
+    results: list[Result] = field(default_factory=list)
+    passed: list[int] = field(default_factory=list)
+    returned: list[Job] = field(default_factory=list)  # never started
+    digest: Digest = field(default_factory=Digest)
+    room: int = 0  # for more jobs
+    active: int = 0
+    peak: int = 0
+    limit: int = 0  # on scenarios at once, as admission has it now
+    held_back_s: float = 0.0  # time during which scenarios waited because the worker or the broker lagged
+    cut_off: str | None = None  # why it must be closed and opened again
+    fatal: str | None = None  # why the run cannot go on

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from tutti_agents.fusion import Shape, Trial
 from tutti_agents.program import Form, Interaction, Property, Rule, Timing
@@ -56,6 +57,14 @@ class Answer:
     held_for_window: bool = False  # it must not come before the window of `not_before` has closed
 
 
+class Wait(NamedTuple):
+    """For one reply."""
+
+    since_s: float  # when it could first have been given
+    until_s: float
+    late_s: float  # by how much that was later than planned
+
+
 def in_words(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if abs(seconds) < 1 else f"{round(seconds, 2):g} s"
 
@@ -79,7 +88,10 @@ def _answers(task: Interaction, trial: Trial) -> list[Answer]:
 class Watch:
     """Follows one trial, from its first event until another interaction claims its output."""
 
-    __slots__ = ("allowed", "answered_s", "earlier", "others", "owed", "property", "sent_s", "task", "trial", "wanted")
+    __slots__ = (
+        *("allowed", "answered_s", "earlier", "late_s", "others", "owed", "property", "sent_s", "task", "trial"),
+        *("waits", "wanted"),
+    )
 
     def __init__(
         self, task: Interaction, trial: Trial, owed: Sequence[Answer] | None = None, allowed: Sequence[int] = ()
@@ -91,11 +103,13 @@ class Watch:
         self.owed = list(_answers(task, trial) if owed is None else owed)
         self.wanted = len(self.owed)
         self.sent_s: list[float] = []
+        self.late_s: list[float] = []  # how long after its planned time each event left
+        self.waits: list[Wait] = []  # not yet counted
         self.answered_s: list[float] = []
         self.earlier: list[float] | None = None  # when the output that must come before this one came
-        self.others = [Watch(other, trial, None if other.forbidden else owed) for other in task.others]
+        self.others = [Watch(other, trial, None if other.forbidden else owed, allowed) for other in task.others]
         for other in self.others:
-            other.sent_s = self.sent_s
+            other.sent_s, other.late_s = self.sent_s, self.late_s
             other.earlier = next((w.answered_s for w in self.everything() if w.task.output == other.task.after), None)
         if task.silent:
             self.property = Property.RESPONSE
@@ -132,6 +146,10 @@ class Watch:
         closes_s = self.sent_s[answer.not_before] + self.task.settings.window_s
         if answer.held_for_window and at_s < closes_s - GUARD_FLOOR_S:
             return self._violation(Defect.UNWANTED, f"`{name}` came {self._after(at_s)}, with the window still open")
+        # Unless it is to come early, it may have been waiting for the latest event.
+        trigger = answer.not_before if self.task.timing is Timing.EARLY or len(self.owed) > 1 else -1
+        since_s = closes_s if answer.held_for_window else self.sent_s[trigger]
+        self.waits.append(Wait(since_s, at_s, self.late_s[trigger] if self.late_s else 0.0))
         deadline = self.deadline()
         if deadline and at_s > deadline.due_s:
             got = f"`{name}` came {in_words(at_s - deadline.due_s)} late"
@@ -158,7 +176,7 @@ class Watch:
         """Until when nothing else may be sent, so that it cannot fuse with this trial or be taken for its answer."""
         settings = self.task.settings
         wait_s = settings.window_s + max(guard_s, settings.margin_s) if self.task.fused else 0.0
-        if self.needs_silence():
+        if self.needs_silence() or self.allowed:
             wait_s = max(wait_s, settings.deadline_s)
         return self.sent_s[-1] + wait_s
 

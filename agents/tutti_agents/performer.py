@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 
 from tutti_agents.fusion import Shape, Trial
+from tutti_agents.injection import disturb
 from tutti_agents.machine import Machine
 from tutti_agents.oracles import GUARD_FLOOR_S, Answer, Deadline, Defect, Violation, Watch, in_words
 from tutti_agents.person import Person
@@ -26,7 +27,7 @@ class Performer:
         self._session = session
         self._referee = session.referee
         self._script = script
-        self._brackets: list[Watch] = []
+        self._brackets: list[Watch | None] = []  # None for one that a doubt or a failure has cut short
         self.silences: Counter[tuple[str, Property]] = Counter()  # checks that passed because nothing came
         self.lone_events: dict[str, tuple[int, int]] = {}
         self.all_answered = True  # whether the latest event has had every reply that it can be expected to get
@@ -63,6 +64,9 @@ class Performer:
             referee.check_invariants()
             await self._session.breathe()
             draws = len(state.tasks.record)
+
+    def start_afresh(self) -> None:
+        self._brackets = [None] * len(self._brackets)
 
     async def _wait_until_ready(self, node: Node) -> None:
         state, now_s = self._state, self._session.now()
@@ -123,15 +127,17 @@ class Performer:
             for watch in await self._ticks.review(action):
                 (referee.passed if watch.wanted else self.silences)[watch.task.name, watch.property] += 1
                 self._note_lone_event(watch)
+                self._session.count_latency(watch)
+                self._session.unsure &= not watch.wanted
 
     async def _bracket(self, bracket: Bracket) -> None:
         """The output may come at any point of the operand's steps, and its deadline runs from their last event."""
         task, session = bracket.task, self._session
         if bracket.opens:
             owed = [Answer(0, 1)] if task.output and not task.forbidden else []
-            self._brackets.append(watch := Watch(task, Trial(Shape.PROPER, task.events * 2), owed))
-        else:
-            watch = self._brackets.pop()
+            self._brackets.append(Watch(task, Trial(Shape.PROPER, task.events * 2), owed))
+        if (watch := self._brackets[-1] if bracket.opens else self._brackets.pop()) is None:
+            return
         watch.sent_s.append(session.now() if bracket.opens else max(session.sent_s, watch.sent_s[0]))
         self._referee.arm(watch)
         if not bracket.opens:
@@ -139,22 +145,32 @@ class Performer:
             await self._conclude(watch, was_misheard=session.misheard)
 
     async def _try(self, task: Interaction, trial: Trial) -> None:
-        session, watch, was_misheard = self._session, Watch(task, trial), self._session.misheard
-        acts = [
-            (e, self._person.render(e), offset_s) for e, offset_s in zip(trial.events, trial.offsets_s, strict=True)
-        ]
+        session, was_misheard = self._session, self._session.misheard
+        blocks = [self._person.render(event) for event in trial.events]
         # The acts may overlap, but none begins before now.
-        end_s = session.now() + max(block.duration_s - offset_s for _, block, offset_s in acts)
-        acts = [(event, session.lead_in(event, block, end_s + offset_s), offset_s) for event, block, offset_s in acts]
-        previous_s, self.all_answered = 0.0, False
-        for event, block, offset_s in acts:
+        end_s = session.now() + max(b.duration_s - at_s for b, at_s in zip(blocks, trial.offsets_s, strict=True))
+        handlings = [session.outbox.handling(event.role, event.modality) for event in trial.events]
+        disturbed = disturb(task, trial, handlings)
+        for place, (event, offset_s, handling) in enumerate(zip(trial.events, trial.offsets_s, handlings, strict=True)):
+            blocks[place] = session.lead_in(event, blocks[place], end_s + offset_s)
+            if handling.lost or handling.hold_s:
+                session.set_out_at(end_s + offset_s, event, blocks[place].samples[-1], handling)
+        watch, previous_s, acted_s = disturbed.watch, 0.0, end_s + trial.offsets_s[-1]
+        session.misheard |= disturbed.excusable
+        self.all_answered = False
+        for place, offset_s in zip(disturbed.order, watch.trial.offsets_s, strict=True):
             # Each gap runs from when the event before really left, so lateness does not add up.
-            session.next_act = event, watch
-            end_s = await self._person.simulator(event).play(block, session, end_s + offset_s - previous_s)
+            session.next_act = trial.events[place], watch, handlings[place]
+            simulator = self._person.simulator(trial.events[place])
+            end_s = await simulator.play(blocks[place], session, end_s + offset_s - previous_s)
             previous_s = offset_s
-        await self._conclude(watch, was_misheard=was_misheard)
+        if len(disturbed.order) < len(trial.events):
+            await session.pause(acted_s + GUARD_FLOOR_S)
+        if disturbed.order:
+            await self._conclude(watch, was_misheard=was_misheard, judged=disturbed.judged)
+        session.misheard |= disturbed.derailing
 
-    async def _conclude(self, watch: Watch, *, was_misheard: bool) -> None:
+    async def _conclude(self, watch: Watch, *, was_misheard: bool, judged: bool = True) -> None:
         session, task = self._session, watch.task
         for each in watch.everything():
             while deadline := each.deadline():
@@ -162,19 +178,20 @@ class Performer:
                     self._referee.violation = each.missing()
                     raise Halt
         self._note_lone_event(watch)
-        if task.fused or watch.needs_silence():
+        if task.fused or watch.needs_silence() or watch.allowed:
             await session.pause(watch.quiet_until_s(GUARD_FLOOR_S))
             await session.pause(watch.quiet_until_s(await session.guard_s(watch)))
             if watch.needs_silence():  # silence counts only once whatever was on its way has arrived
                 await session.confirm(session.now())
         await session.pause(0)
         self._referee.watch = None
-        if task.output or task.silent:
+        if judged and (task.output or task.silent):
             answered = any(each.wanted for each in watch.everything())
             (self._referee.passed if answered else self.silences)[task.name, watch.property] += 1
             self.all_answered = True
             # The application has done the right thing in spite of the error, so what follows can be judged again.
-            session.misheard = was_misheard if answered else session.misheard
+            if answered:
+                session.misheard, session.unsure = was_misheard and not self._referee.follows, False
 
     def _note_lone_event(self, watch: Watch) -> None:
         if watch.task.timing is not Timing.EARLY or watch.property is not Property.EQUIVALENCE or not watch.answered_s:

@@ -8,7 +8,7 @@ from typing import Any
 from tutti_agents.machine import Machine
 from tutti_agents.operations import show
 from tutti_agents.oracles import Deadline, Defect, Violation, Watch, in_words
-from tutti_agents.program import Property, Rule, Task
+from tutti_agents.program import Interaction, Property, Rule, Settings, Task
 from tutti_agents.routines import MODEL_FAULTS, ModelError
 from tutti_agents.state import FUEL, AssertionBroken, State
 from tutti_agents.wire.native import READY
@@ -17,14 +17,17 @@ from tutti_agents.wire.native import READY
 class Referee:
     """The first violation, or the first error of the model, settles the scenario: nothing is judged after it.
 
-    With `strict`, as under the native protocol, every output must be accounted for.
+    With `strict`, as under the native protocol, every output must be accounted for. With `follows`, handlers still
+    run after a violation, so that the model stays in step with the application and the scenario can go on.
     """
 
-    def __init__(self, machine: Machine, state: State, *, strict: bool) -> None:
+    def __init__(self, machine: Machine, state: State, *, strict: bool, follows: bool = False) -> None:
         self._machine = machine
         self._program = program = machine.program
         self._state = state
         self._strict = strict
+        self.follows = follows
+        state.on_broken = self.caught if follows else None
         self._claimed: dict[str, Watch] = {}  # by output, the latest trial that names it
         self._states: dict[str, dict[str, Any]] = {}
         self._triggered = [False] * len(program.rules)
@@ -36,12 +39,25 @@ class Referee:
         self.last_output = ""  # since the last tick
         self.owed: list[tuple[Rule, Deadline]] = []  # by `whenever`
         self.arming = True
+        self.timed: Watch | None = None  # the trial that the latest output went to
         self.passed: Counter[tuple[str, Property]] = Counter()
         self.violation: Violation | None = None
         self.error: tuple[int, str] | None = None
 
     def settled(self) -> bool:
         return self.violation is not None or self.error is not None
+
+    def listens(self) -> bool:
+        return self.error is None and (self.violation is None or self.follows)
+
+    def task_settings(self) -> Settings:
+        return self.task.settings if isinstance(self.task, Interaction) else self._program.settings
+
+    def start_afresh(self) -> None:
+        """Nothing that was sent before now is held against the application any more."""
+        self.violation = self.watch = None
+        self.owed.clear()
+        self.release_claims()
 
     def arm(self, watch: Watch) -> None:
         """The trial's next event has left, and no reply to it can have been read yet."""
@@ -69,7 +85,8 @@ class Referee:
         elif is_change:
             self.outputs += 1
             self.last_output = name
-            self._judge(key, name, at_s)
+            if not self.settled():
+                self._judge(key, name, at_s)
         for handler in (
             *self._machine.handlers.get(name, ()),
             *(self._machine.handlers.get(key, ()) if key != name else ()),
@@ -117,7 +134,7 @@ class Referee:
         self.run(self._machine.invariants, Property.INVARIANT)
 
     def run(self, routine: Callable[[State], Any] | None, counts_as: Property | None = Property.EXPECTATION) -> None:
-        if routine is None or self.settled():
+        if routine is None or not self.listens():
             return
         self.count_assertions()
         self._state.fuel = FUEL
@@ -136,6 +153,8 @@ class Referee:
         """Take note of what the model's code raised. The exception is not kept, as it would make a cycle."""
         if not isinstance(error, AssertionBroken):
             self._note_error(self._machine.routines.explain(error))
+            return
+        if self.violation is not None:
             return
         assertion = self._program.assertions[error.assertion]
         expected = f"`{assertion.condition}`"
@@ -178,6 +197,7 @@ class Referee:
         return followed and key not in self._machine.answers and name != READY
 
     def _put_to(self, watch: Watch, key: str, at_s: float) -> None:
+        self.timed = watch
         self.run(self._machine.routines.optional(watch.task.where), None)  # a part of the trial's one check
         if not self.settled():
             self.violation = watch.output(key, at_s)

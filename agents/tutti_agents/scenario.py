@@ -1,10 +1,13 @@
 """One simulated user, from the first event to a verdict, and the errands that are run around that."""
 
 import contextlib
-from collections.abc import Awaitable
+import math
+from collections.abc import Awaitable, Callable, Iterator
 
 from tutti_agents.background import Background
-from tutti_agents.histogram import Histogram
+from tutti_agents.choices import Stream, generator
+from tutti_agents.digest import Digest, check_key
+from tutti_agents.injection import Injector
 from tutti_agents.link import Link
 from tutti_agents.machine import Machine
 from tutti_agents.messages import Brief, Job, Result, Verdict
@@ -12,12 +15,17 @@ from tutti_agents.oracles import Defect
 from tutti_agents.performer import Performer
 from tutti_agents.person import Person
 from tutti_agents.referee import Referee
+from tutti_agents.requests import Wait
 from tutti_agents.routines import MODEL_FAULTS
-from tutti_agents.script import Script
+from tutti_agents.script import TASKS_KEPT, Action, Script
 from tutti_agents.session import Halt, Session
 from tutti_agents.switchboard import Switchboard
 from tutti_agents.wire import native
 from tutti_agents.wire.rules import Errand, Seat
+
+_LASTING_MEMORY = 1000  # rows of `trace`
+_LASTING_TASKS_KEPT = 50
+_COUNT_EVERY_S = 1.0
 
 
 def session_name(group: str, job: Job) -> str:
@@ -28,49 +36,67 @@ class Scenario:
     """Call `play` or `run_errand`, then any more errands, then `close`."""
 
     def __init__(
-        self, job: Job, seat: Seat, brief: Brief, machine: Machine, board: Switchboard, link: Link, lateness: Histogram
+        self, job: Job, seat: Seat, brief: Brief, machine: Machine, board: Switchboard, link: Link, digest: Digest
     ) -> None:
         self._job = job
         self._seat = seat
+        self._brief = brief
         self._machine = machine
         self._board = board
+        self._digest = digest
+        self._lasts = brief.lasting_s is not None
         self._state = state = machine.new_state(brief.seed, job.scenario, brief.body, board.scheduler.now)
+        if self._lasts:
+            state.memory = _LASTING_MEMORY
         self._person = Person(state, machine.routines, brief.simulators)
-        referee = Referee(machine, state, strict=board.dialect.handshakes)
-        self.session = Session(session_name(brief.group, job), seat, board, link, state, referee, lateness)
-        self._script = Script(machine, state, brief.max_steps)
+        referee = Referee(machine, state, strict=board.dialect.handshakes, follows=self._lasts)
+        faults = brief.faults
+        injector = Injector(faults, generator(brief.seed, job.scenario, Stream.FAULTS), digest) if faults else None
+        self.session = Session(session_name(brief.group, job), seat, board, link, state, referee, digest, injector)
+        self._script = Script(machine, state, brief.max_steps, _LASTING_TASKS_KEPT if self._lasts else TASKS_KEPT)
         self._performer = Performer(machine, state, self._person, self.session, self._script)
         self._background: Background | None = None
         self._unsure_until_s = 0.0  # until when a reply to this scenario may still come
+        self._playing = self._cut_short = self._has_failed = False
         state.doing = referee.task.name
         referee.run(machine.begin)
 
-    async def play(self) -> Result:
-        await self._attempt(self._walk())
+    async def play(self, tell: Callable[[Result], None]) -> Result:
+        """`tell` gets each failure after which the scenario goes on."""
+        self._playing = True
+        await self._attempt(self._walk(tell))
+        self._playing = False
         if self._background is not None:
             self._background.close()
         await self._rule_out_own_faults()
         result = self._conclude()
-        if (
-            result.verdict is not Verdict.PASSED
-            or result.excused
-            or not self._performer.all_answered
-            or self._background
-        ):
+        if self._has_failed and result.verdict is not Verdict.FAILED:
+            result.verdict, result.disrupted, result.excused = Verdict.FAILED, False, False
+        if self._lasts or result.verdict is not Verdict.INCONCLUSIVE:
+            self._count_checks()
+        answered = result.verdict is Verdict.PASSED and not result.excused and self._performer.all_answered
+        if not answered or self._background:
             self._unsure_until_s = self.session.now() + self._machine.program.settings.deadline_s
         return result
+
+    def stop(self) -> None:
+        """The run's time is up."""
+        if self._playing:
+            self._script.stop()
+            self._cut_short = not self._lasts
 
     async def run_errand(self, errand: Errand) -> Result:
         """With the variables as the scenario has left them. Each task is tried, even if one before it failed."""
         session, first = self.session, None
         if session.referee.error is not None and not self._state.variables:
             return self._conclude()
-        session.patient, session.doubt = False, None
+        session.patient, session.doubt, session.outbox.injector = False, None, None
+        session.misheard = session.unsure = session.disrupted = False
         for name in errand.send:
             for role in range(len(self._seat)):
                 session.send(role, native.CONTROL, name, {})
         for task in errand.tasks:
-            session.referee = Referee(self._machine, self._state, strict=False)
+            session.hand_over(Referee(self._machine, self._state, strict=False))
             self._performer = Performer(self._machine, self._state, self._person, session, self._script)
             await self._attempt(self._performer.follow(self._script.errand([task])))
             if (result := self._conclude()).verdict is not Verdict.PASSED:
@@ -82,7 +108,7 @@ class Scenario:
 
     async def rest(self) -> None:
         """Before the identity goes to another scenario, which must not get this one's late replies."""
-        self.session.referee = Referee(self._machine, self._state, strict=False)
+        self.session.hand_over(Referee(self._machine, self._state, strict=False))
         self.session.referee.error = 0, "resting"  # so it ignores what comes
         await self._board.scheduler.alarm(self._unsure_until_s)
 
@@ -97,21 +123,74 @@ class Scenario:
         except MODEL_FAULTS as error:
             self.session.referee.caught(error)
 
-    async def _walk(self) -> None:
+    async def _walk(self, tell: Callable[[Result], None]) -> None:
         session, referee, program = self.session, self.session.referee, self._machine.program
         root = referee.task
         await session.pause(0)
         await self._performer.greet()
         if program.streams or program.rules:
             self._background = Background(program, self._person, referee, session, self._board.scheduler)
-        await self._performer.follow(self._script.actions())
+        if self._lasts:
+            await self._last(tell)
+        else:
+            await self._performer.follow(self._script.actions())
         if self._background is not None:
             await self._background.finish()
         # One round trip more, in which an output too many can still arrive.
         await session.confirm(session.now())
         referee.count_assertions()
         referee.task = root
-        referee.run(self._machine.closing)
+        if not self._cut_short:
+            referee.run(self._machine.closing)
+
+    async def _last(self, tell: Callable[[Result], None]) -> None:
+        actions = self._again_and_again()
+        while True:
+            with contextlib.suppress(Halt):
+                await self._performer.follow(actions)
+                return
+            await self._get_over_it(tell)
+
+    def _again_and_again(self) -> Iterator[Action]:
+        session, script, state = self.session, self._script, self._state
+        until_s, count_s = session.began_s + (self._brief.lasting_s or math.inf), session.began_s + _COUNT_EVERY_S
+        while not script.truncated and session.now() < until_s:
+            first_step = state.step
+            for action in script.actions():
+                yield action
+                if (now_s := session.now()) >= until_s:
+                    script.stop()
+                if now_s >= count_s:
+                    count_s = now_s + _COUNT_EVERY_S
+                    self._count_checks()
+                    state.forget_choices()
+            if state.step == first_step and not script.truncated:  # only its streams do anything
+                yield Wait(1.0)
+                script.truncated = script.out_of_steps()
+        script.truncated = False
+
+    async def _get_over_it(self, tell: Callable[[Result], None]) -> None:
+        """Raises Halt if the scenario cannot go on."""
+        session, settings = self.session, self.session.referee.task_settings()
+        await self._rule_out_own_faults()
+        result = self._conclude()
+        if session.disrupted or result.verdict is Verdict.ERRORED:
+            raise Halt
+        if result.verdict is Verdict.INCONCLUSIVE:
+            self._digest.doubted_checks[result.cause] += 1
+        elif result.excused:
+            self._digest.counts["excused checks"] += 1
+        elif self._brief.keep_going:
+            result.interim = self._has_failed = True
+            tell(result)
+        else:
+            raise Halt
+        if not await session.come_to_rest(settings.window_s + settings.deadline_s):
+            raise Halt
+        session.unsure = result.verdict is Verdict.INCONCLUSIVE
+        self._performer.start_afresh()
+        if self._background is not None:
+            self._background.watch_rules()
 
     async def _rule_out_own_faults(self) -> None:
         """Put the attempt in doubt if Tutti, the broker or a busy machine could have caused what was seen."""
@@ -125,27 +204,37 @@ class Scenario:
             deadline, came_s = referee.violation.late
             if came_s - deadline.due_s < await session.excuse_s(deadline.since_s):
                 session.abandon("a reply was late, but by less than the measured delays")
+        if session.unsure and not session.misheard:
+            session.abandon("a check failed right after an inconclusive one, which may have put the model out of step")
+
+    def _count_checks(self) -> None:
+        referee, performer, digest = self.session.referee, self._performer, self._digest
+        # Silence proves nothing of an application that never spoke.
+        heard = referee.outputs or self._board.dialect.handshakes
+        for checks in (referee.passed, performer.silences) if heard else (referee.passed,):
+            for (task, kind), count in checks.items():
+                digest.passed_checks[check_key(task, kind)] += count
+            checks.clear()
+        for task, (sent, early) in performer.lone_events.items():
+            digest.add_lone_events(task, self._job.scenario, sent, early)
+        performer.lone_events.clear()
 
     def _conclude(self) -> Result:
-        session, referee, performer = self.session, self.session.referee, self._performer
-        result = Result(self._job, session.name, Verdict.PASSED, self._script.tasks, self._script.truncated)
+        session, referee = self.session, self.session.referee
+        truncated = self._script.truncated and not self._cut_short
+        result = Result(self._job, session.name, Verdict.PASSED, self._script.tasks, truncated)
         result.duration_s = session.now() - session.began_s
         if session.doubt:
-            result.verdict, result.cause = Verdict.INCONCLUSIVE, session.doubt
-        else:
-            # Silence proves nothing of an application that never spoke.
-            heard = referee.outputs or self._board.dialect.handshakes
-            result.passed_checks = dict(referee.passed + performer.silences if heard else referee.passed)
-            result.lone_events = performer.lone_events
-            if referee.error is not None:
-                result.verdict, (result.line, result.cause) = Verdict.ERRORED, referee.error
-            elif referee.violation is not None and session.misheard:
-                result.excused = True
-            elif referee.violation is not None:
-                result.verdict, result.violation = Verdict.FAILED, referee.violation
-                result.nearby = self._nearby() if referee.violation.defect is Defect.UNANSWERED else []
+            result.verdict, result.cause, result.disrupted = Verdict.INCONCLUSIVE, session.doubt, session.disrupted
+        elif referee.error is not None:
+            result.verdict, (result.line, result.cause) = Verdict.ERRORED, referee.error
+        elif referee.violation is not None and session.misheard:
+            result.excused = True
+        elif referee.violation is not None:
+            result.verdict, result.violation = Verdict.FAILED, referee.violation
+            result.nearby = self._nearby() if referee.violation.defect is Defect.UNANSWERED else []
         if result.verdict is not Verdict.PASSED:
-            result.trace, result.choices = list(session.trace), self._state.recorded()
+            result.trace, result.choices = list(session.trace), {} if self._lasts else self._state.recorded()
         return result
 
     def _nearby(self) -> list[str]:

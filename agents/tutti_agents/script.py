@@ -59,6 +59,13 @@ class Script:
             return self._tree(machine.nodes[program.root])
         return self._procedure(machine.routines[program.body](self._state))
 
+    def stop(self) -> None:
+        """Take no further step."""
+        self._max_steps = 0
+
+    def out_of_steps(self) -> bool:
+        return self._state.step >= self._max_steps
+
     def _tree(self, node: Node | None) -> Iterator[Action]:
         state, tasks = self._state, self.tasks
         while node is not None:
@@ -132,7 +139,7 @@ class Script:
 
     def _take_step(self) -> None:
         if not self._drawn:
-            if self._state.step >= self._max_steps:
+            if self.out_of_steps():
                 raise _OutOfSteps
             self._state.step += 1
         self._drawn, self._state.fuel = False, FUEL

@@ -21,6 +21,9 @@ class Seats:
             return self._free.popleft()
         return tuple(Identity(session if self._roles == 1 else f"{session}-r{role}") for role in range(self._roles))
 
+    def add(self, seats: Iterable[Seat]) -> None:
+        self._free.extend(seats)
+
     def give_back(self, seat: Seat) -> None:
         """It goes to the back, so that it rests for as long as it can."""
         if self.pooled:

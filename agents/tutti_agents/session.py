@@ -4,12 +4,15 @@ import asyncio
 import math
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from tutti_agents.histogram import Histogram
+from tutti_agents.digest import Digest
+from tutti_agents.injection import CLEAN, Handling, Injector
 from tutti_agents.link import Link
 from tutti_agents.messages import Message
 from tutti_agents.oracles import GUARD_FLOOR_S, Deadline, Watch
+from tutti_agents.outbox import Outbox
 from tutti_agents.program import Event
 from tutti_agents.referee import Referee
 from tutti_agents.scheduler import release
@@ -20,12 +23,15 @@ from tutti_agents.wire.rules import Seat
 from tutti_simulators.simulator import Block, Sample
 
 TRACE_LENGTH = 500
+_LASTING_TRACE_LENGTH = 40
 _TRACED_BYTES = 2000  # of one message
 _STEPS_PER_TURN = 64
 _POLL_S = 0.025
 _ECHO_AGAIN_S = 0.5
 _LONGEST_EXCUSE_S = 30.0
 _LINGER_S = 2.0  # at most, for a missing output: "late" tells a tester more than "never"
+_STARVED = "the application, the broker or the worker was starved of CPU"
+_Release = Callable[[int, Event, Sample, float | None, Handling], None]
 
 
 class Halt(Exception):
@@ -36,33 +42,57 @@ class Session:
     """`doubt`, once set, makes the attempt inconclusive, whatever the referee has found."""
 
     def __init__(
-        self, name: str, seat: Seat, board: Switchboard, link: Link, state: State, referee: Referee, lateness: Histogram
+        self,
+        name: str,
+        seat: Seat,
+        board: Switchboard,
+        link: Link,
+        state: State,
+        referee: Referee,
+        digest: Digest,
+        injector: Injector | None = None,
     ) -> None:
         self.name = name
         self.now = board.scheduler.now
         self.began_s = self.now()
+        self.behind_s = 0.0  # by how much it began later than planned, which its first reply's latency includes
         self.sent_s = -math.inf  # when the latest event left
-        self.trace: deque[Message] = deque(maxlen=TRACE_LENGTH)
+        self.trace: deque[Message] = deque(maxlen=_LASTING_TRACE_LENGTH if referee.follows else TRACE_LENGTH)
         self.doubt: str | None = None
+        self.disrupted = False  # whether messages may have been lost, so that it cannot go on
         self.referee = referee
         self.patient = True  # whether a missed deadline is worth making sure of
-        self.misheard = False  # whether a recognition error has been injected, and not yet shown to be harmless
-        self.next_act: tuple[Event, Watch | None] | None = None  # whose block is to be emitted
+        self.misheard = False  # whether an error has been injected, and not yet shown to be harmless
+        self.unsure = False  # whether no check has passed since an inconclusive one
+        self.next_act: tuple[Event, Watch | None, Handling] | None = None  # whose block is to be emitted
         self._state = state
         self._board = board
         self._link = link
-        self._lateness = lateness
+        self._digest = digest
+        self._turn = 0  # what was scheduled in an earlier one is not sent
+        self._closed = False
         self._open_roles: set[int] = set()
         self._block_ended_s: float | None = None
         self._waiters: list[asyncio.Future[None]] = []
-        self._line = board.dialect.attach(name, seat, state, self)
+        self.outbox = Outbox(board, link, board.dialect.attach(name, seat, state, self), injector)
+
+    def hand_over(self, referee: Referee) -> None:
+        self.referee, self._turn = referee, self._turn + 1
 
     def greet(self, role: int, data: dict[str, Any]) -> float:
         self._open_roles.add(role)
         return self.send(role, native.CONTROL, native.START, data)
 
-    def send(self, role: int, modality: str, name: str, data: dict[str, Any], planned_s: float | None = None) -> float:
-        sent_s = self._publish(role, modality, name, data, planned_s)
+    def send(
+        self,
+        role: int,
+        modality: str,
+        name: str,
+        data: dict[str, Any],
+        planned_s: float | None = None,
+        handling: Handling = CLEAN,
+    ) -> float:
+        sent_s = self._publish(role, modality, name, data, planned_s, handling)
         if (modality, name) == (native.CONTROL, native.STOP):
             self._open_roles.discard(role)
         # A copy, as orjson's bytes hold on to 4 kB.
@@ -70,40 +100,66 @@ class Session:
         return sent_s
 
     def send_in_stream(self, event: Event, sample: Sample, due_s: float) -> None:
-        if self.trace and (self.trace[-1].modality, self.trace[-1].name) == (event.modality, sample.name):
-            self.trace.pop()  # of a run of them, the trace keeps the last
-        sent_s = self.send(event.role, event.modality, sample.name, sample.data, due_s)
-        self._state.remember(event, sample.data)
-        self.referee.observe(sent_s)
-        if self.referee.owed or self.referee.settled():
-            self.wake()
+        self._send_reading(self._release_in_stream, self._turn, event, sample, due_s)
 
     def lead_in(self, event: Event, block: Block, end_s: float) -> Block:
         """Schedule all samples but the last, which is returned. So acts can overlap, and their ends keep the gaps."""
         for sample in block.samples[:-1]:
             due_s = end_s - block.duration_s + sample.offset_s
-            self._board.scheduler.call_at(
-                due_s, self._send_raw, self.referee, event.role, block.modality, sample, due_s
-            )
+            self._board.scheduler.call_at(due_s, self._send_raw, self._turn, event, sample, due_s)
         return block.ending()
+
+    def set_out_at(self, at_s: float, event: Event, sample: Sample, handling: Handling) -> None:
+        """For an event that is lost or delayed on its way."""
+        self._board.scheduler.call_at(at_s, self._set_out, self._turn, event, sample, handling)
 
     async def emit(self, block: Block, start_s: float) -> float:
         assert self.next_act is not None
         self._block_ended_s, end_s = None, start_s + block.duration_s
         self.lead_in(self.next_act[0], block, end_s)
-        self._board.scheduler.call_at(end_s, self._end_act, self.referee, *self.next_act, block, end_s)
+        self._board.scheduler.call_at(end_s, self._end_act, self._turn, *self.next_act, block, end_s)
         while self._block_ended_s is None:
             self._check()
             await self._sleep(math.inf)
         return self._block_ended_s
 
+    async def come_to_rest(self, quiet_s: float) -> bool:
+        """Wait until all that was sent has had every reply that it will get. False if that cannot be known."""
+        since_s, self._turn = self.now(), self._turn + 1
+        until_s = since_s + quiet_s
+        while self.now() < until_s:
+            while self.now() < until_s and not self.disrupted:
+                await self._sleep(until_s)
+            self.doubt = self.doubt if self.disrupted else None
+            until_s = since_s + quiet_s + await self.excuse_s(since_s - quiet_s)
+            if self.disrupted or until_s > since_s + quiet_s + _LONGEST_EXCUSE_S:
+                self.doubt = self.doubt or _STARVED
+                return False
+        self.doubt = None
+        self.referee.start_afresh()
+        return True
+
+    def count_latency(self, watch: Watch) -> None:
+        for since_s, until_s, late_s in watch.waits:
+            taken_s = until_s - since_s
+            self._digest.latency.record(taken_s + late_s + self.behind_s)
+            self._digest.net_latency.record(taken_s - self._board.delays.measured_s(min(since_s, until_s), until_s))
+            self.behind_s = 0.0
+        watch.waits.clear()
+
     def close(self) -> None:
+        self._turn, self._closed = self._turn + 1, True
+        self.outbox.discard_held()
         for role in sorted(self._open_roles):
             self.send(role, native.CONTROL, native.STOP, {})
-        self._line.close()
+        self.outbox.line.close()
 
     def abandon(self, cause: str) -> None:
         self.doubt = self.doubt or cause
+        self.wake()
+
+    def disrupt(self, cause: str) -> None:
+        self.doubt, self.disrupted = self.doubt if self.disrupted else cause, True
         self.wake()
 
     def wake(self) -> None:
@@ -120,7 +176,7 @@ class Session:
     async def breathe(self, *, always: bool = False) -> None:
         """Halt if the scenario is settled. Steps that never wait must also let the other scenarios run."""
         self._check()
-        self._line.refresh()
+        self.outbox.line.refresh()
         if always or self._state.step % _STEPS_PER_TURN == 0:
             await self._sleep(self.now())
             self._check()
@@ -137,7 +193,7 @@ class Session:
             self._check()
             if asked_s < excused_s:
                 if asked_s > deadline.due_s + _LONGEST_EXCUSE_S:
-                    self.abandon("the application, the broker or the worker was starved of CPU")
+                    self.abandon(_STARVED)
                 await self.pause(max(excused_s, deadline.due_s + linger_s), done)
             elif self._board.heard_s > deadline.due_s or not self._board.dialect.handshakes:
                 break
@@ -151,11 +207,11 @@ class Session:
         give_up_s = self.now() + 2 * PATIENCE_S
         while self._link.confirmed_s < since_s and not self.doubt:
             if self.now() > give_up_s:
-                self.abandon("the broker did not return the worker's echo")
+                self.disrupt("the broker did not return the worker's echo")
             self._link.on_confirmed(self.wake)
             await self._sleep(self.now() + _ECHO_AGAIN_S)
         if loss := self._board.lost_since(self._link, self.began_s):
-            self.abandon(loss)
+            self.disrupt(loss)
 
     async def excuse_s(self, since_s: float) -> float:
         """How much of the time from `since_s` until now may not be the application's doing."""
@@ -163,7 +219,7 @@ class Session:
         await self.confirm(asked_s)
         while not self._board.delays.knows_cpu_wait_at(asked_s) and not self.doubt:
             if self.now() > asked_s + 2 * PATIENCE_S:
-                self.abandon("the orchestrator stopped reporting on the application")
+                self.disrupt("the orchestrator stopped reporting on the application")
             await self._sleep(self.now() + _POLL_S)
         return self.known_delay_s(since_s)
 
@@ -182,15 +238,20 @@ class Session:
         return self._board.delays.excuse_s(since_s, self.now())
 
     def output(self, role: int, name: str, fields: dict[str, Any], payload: bytes, at_s: float) -> None:
-        # Nothing that comes before the first event can be an answer, and the trace ends with what broke.
-        if self.sent_s > -math.inf and not self.referee.settled():
+        referee = self.referee
+        if self.sent_s > -math.inf and referee.listens():  # nothing that comes before the first event is an answer
             self._record(at_s, "", name[:_TRACED_BYTES], bytes(memoryview(payload)[:_TRACED_BYTES]))
-            self.referee.output(role, name, fields, at_s)
-            self._refresh()
+            referee.output(role, name, fields, at_s)
+            if referee.timed is not None:
+                self.count_latency(referee.timed)
+            try:
+                self.outbox.line.refresh()
+            except ValueError as error:
+                self._blame_model(error)
             self.wake()
 
     def restated(self, role: int, name: str, fields: dict[str, Any], at_s: float) -> None:
-        if self.sent_s > -math.inf and not self.referee.settled():
+        if self.sent_s > -math.inf and self.referee.listens():
             self.referee.output(role, name, fields, at_s, is_change=False)
             self.wake()
 
@@ -199,32 +260,33 @@ class Session:
             self.referee.malformed(problem)
             self.wake()
 
-    def _refresh(self) -> None:
-        try:
-            self._line.refresh()
-        except ValueError as error:
-            self.referee.error = self.referee.task.line, str(error)
+    def _blame_model(self, error: ValueError) -> None:
+        self.referee.error = self.referee.task.line, str(error)
+        self.wake()
 
-    def _publish(self, role: int, modality: str, name: str, data: dict[str, Any], planned_s: float | None) -> float:
-        self._refresh()
-        sent_s = self.sent_s = self.now()
+    def _publish(
+        self, role: int, modality: str, name: str, data: dict[str, Any], planned_s: float | None, handling: Handling
+    ) -> float:
+        sent_s, outbox = self.now(), self.outbox
+        self.sent_s = sent_s
         try:
-            for message in self._line.encode(role, modality, name, data, self._board.unix_s(sent_s)):
-                self._board.publish(self._link, message)
+            outbox.put(handling.encoded or outbox.encode(role, modality, name, data, sent_s, handling), handling.copies)
         except ValueError as error:
-            self.referee.error = self.referee.task.line, str(error)
-            self.wake()
-        self._lateness.record(0 if planned_s is None else sent_s - planned_s)
+            self._blame_model(error)
+        self._digest.lateness.record(0 if planned_s is None else sent_s - planned_s)
         return sent_s
 
     def _record(self, at_s: float, modality: str, name: str, content: bytes, planned_s: float | None = None) -> None:
         state, since_s = self._state, at_s - self.began_s
         planned_s = None if planned_s is None else planned_s - self.began_s
-        self.trace.append(Message(since_s, bool(modality), modality, name, content, state.doing, state.step, planned_s))
+        if not self.referee.settled():  # the trace ends with what broke
+            self.trace.append(
+                Message(since_s, bool(modality), modality, name, content, state.doing, state.step, planned_s)
+            )
         try:
             state.note(modality, name, at_s)
         except ValueError as error:  # the tables are full
-            self.referee.error = self.referee.task.line, str(error)
+            self._blame_model(error)
 
     def _check(self) -> None:
         if self.doubt or self.referee.settled():
@@ -236,19 +298,69 @@ class Session:
         self._waiters = [*(each for each in self._waiters if not each.done()), waiter]
         return waiter
 
-    def _send_raw(self, referee: Referee, role: int, modality: str, sample: Sample, due_s: float) -> None:
-        if referee is self.referee and not self.doubt and not referee.settled():
-            self._publish(role, modality, sample.name, sample.data, due_s)
+    def _may_send(self, turn: int) -> bool:
+        return turn == self._turn and not self.doubt and not self.referee.settled()
 
-    def _end_act(self, referee: Referee, event: Event, watch: Watch | None, block: Block, due_s: float) -> None:
-        if referee is not self.referee or self.doubt or referee.settled():
+    def _set_out(self, turn: int, event: Event, sample: Sample, handling: Handling) -> None:
+        if turn != self._turn:
             return
-        sample = block.samples[-1]
-        sent_s = self._block_ended_s = self.send(event.role, block.modality, sample.name, sample.data, due_s)
+        try:
+            self.outbox.set_out(event.role, event.modality, sample, handling)
+            if handling.disconnects:
+                self.misheard = True
+                self.outbox.disconnect(event.role, event.modality, self._announce)
+        except ValueError as error:
+            self._blame_model(error)
+
+    def _announce(self, role: int, modality: str, name: str, data: dict[str, Any]) -> None:
+        if not self._closed:
+            self.send(role, modality, name, data)
+
+    def _send_raw(self, turn: int, event: Event, sample: Sample, due_s: float) -> None:
+        if self._may_send(turn):
+            self._send_reading(self._release_raw, turn, event, sample, due_s)
+
+    def _send_reading(self, release: _Release, turn: int, event: Event, sample: Sample, due_s: float) -> None:
+        if self.outbox.injector is None:
+            release(turn, event, sample, due_s, CLEAN)
+            return
+        if (handling := self.outbox.handling(event.role, event.modality)) is not CLEAN:
+            self._set_out(turn, event, sample, handling)
+        planned_s = None if handling.overtaken else due_s + handling.hold_s
+        later = partial(release, turn, event, sample, planned_s, handling)
+        self.outbox.release_later(event.role, event.modality, handling, later)
+
+    def _release_raw(self, turn: int, event: Event, sample: Sample, due_s: float | None, handling: Handling) -> None:
+        if self._may_send(turn):
+            # One that comes after the event that ends its act may undo that event.
+            self.misheard |= self._block_ended_s is not None and handling != CLEAN
+            self._publish(event.role, event.modality, sample.name, sample.data, due_s, handling)
+
+    def _release_in_stream(
+        self, turn: int, event: Event, sample: Sample, due_s: float | None, handling: Handling
+    ) -> None:
+        if turn != self._turn:
+            return
+        if self.trace and (self.trace[-1].modality, self.trace[-1].name) == (event.modality, sample.name):
+            self.trace.pop()  # of a run of them, the trace keeps the last
+        sent_s = self.send(event.role, event.modality, sample.name, sample.data, due_s, handling)
+        self._state.remember(event, sample.data)
+        self.referee.observe(sent_s)
+        if self.referee.owed or self.referee.settled():
+            self.wake()
+
+    def _end_act(
+        self, turn: int, event: Event, watch: Watch | None, handling: Handling, block: Block, due_s: float
+    ) -> None:
+        if not self._may_send(turn):
+            return
+        sample, referee = block.samples[-1], self.referee
+        sent_s = self._block_ended_s = self.send(event.role, block.modality, sample.name, sample.data, due_s, handling)
         self.misheard |= block.misrecognised
         self._state.remember(event, sample.data, block.truth)
         if watch is not None:
             watch.sent_s.append(sent_s)
+            watch.late_s.append(sent_s - due_s)
             referee.arm(watch)
             self.doubt = watch.doubt(GUARD_FLOOR_S)
         if watch is None or watch.task.fused:

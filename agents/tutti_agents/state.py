@@ -39,6 +39,8 @@ class State:
     tables: Tables | None = None
     traced = False  # whether the model reads the table `trace`
     remembers = False  # whether it has CARE checks, which read `history`
+    memory = MAX_ROWS  # entries of `history`, and rows of `trace`, that are kept
+    on_broken: Callable[[AssertionBroken], None] | None = None  # if the routine is to go on after a failed assertion
     noted = 0  # entries that `history` has had in all
     roots: Sequence["Node"] = ()  # by operator call
     sites: list["Node | None"]  # what remains of each; None when it is to start again
@@ -82,7 +84,7 @@ class State:
 
     @cached_property
     def history(self) -> deque[Entry]:
-        return deque(maxlen=MAX_ROWS)
+        return deque(maxlen=self.memory)
 
     def note(self, modality: str, name: str, at_s: float) -> None:
         """An event has been sent or, with no modality, an output has come."""
@@ -91,7 +93,9 @@ class State:
             self.noted += 1
         if self.traced and self.tables is not None:
             t_ms = round((at_s - self.started_s) * 1000, 1)
-            self.tables.trace((self.step, t_ms, SENT if modality else RECEIVED, modality, name, self.doing))
+            self.tables.trace(
+                (self.step, t_ms, SENT if modality else RECEIVED, modality, name, self.doing), self.memory
+            )
 
     def remember(self, event: Event, fields: dict[str, Any], truth: Mapping[str, Any] | None = None) -> None:
         """Under its own name and, for `ann.Drop`, as the latest `Drop` of anyone."""
@@ -121,11 +125,16 @@ class State:
         self.to_send = list(dict.fromkeys([*(self.to_send or ()), *self.drawn]))
 
     def close(self) -> None:
+        self.on_broken = None
         if self.tables is not None:
             self.tables.close()
 
     def recorded(self) -> dict[str, list[float]]:
         return {name: stream.record for name, stream in vars(self).items() if isinstance(stream, Choices)}
+
+    def forget_choices(self) -> None:
+        for record in self.recorded().values():
+            record.clear()
 
     def burn(self) -> None:
         self.fuel -= 1
@@ -133,5 +142,7 @@ class State:
             raise ValueError("this loops on without taking a step")
 
     def broke(self, assertion: int, message: object, values: tuple[object, ...]) -> None:
-        if not self.offline:
+        if self.on_broken is not None:
+            self.on_broken(AssertionBroken(assertion, message, values))
+        elif not self.offline:
             raise AssertionBroken(assertion, message, values)

@@ -13,7 +13,7 @@ from tutti_agents.delays import Delays
 from tutti_agents.link import Link
 from tutti_agents.oracles import in_words
 from tutti_agents.scheduler import Scheduler
-from tutti_agents.transport.connection import Connection, Connector, TransportError
+from tutti_agents.transport.connection import Connection, Connector, TransportError, Vanisher
 from tutti_agents.wire import native
 from tutti_agents.wire.dialect import Dialect, Outgoing
 from tutti_agents.wire.filters import covering_filters
@@ -39,10 +39,11 @@ class Wiring:
     echo_topic: str = "tutti-echo"
     ready_timeout_s: float = 12.0
     formats: Formats | None = None  # in place of the native protocol
+    vanish: Vanisher | None = None
 
 
 class Switchboard:
-    """`fatal`, once set, says why no scenario can go on."""
+    """No scenario can go on once `cut_off` says that the broker is lost, or `fatal` that the application is."""
 
     def __init__(self, group: str, wiring: Wiring) -> None:
         self.group = group
@@ -57,6 +58,8 @@ class Switchboard:
         self.heard_s = -math.inf  # when the application last said anything to this worker
         self.strays = 0
         self.fatal: str | None = None
+        self.cut_off: str | None = None
+        self._wills: set[asyncio.Task[None]] = set()
         self._unix_offset_s = time.time() - self.scheduler.now()
         self._echo_topic = f"{wiring.echo_topic}/{group}"
         self._serials = count()
@@ -73,9 +76,9 @@ class Switchboard:
         self._beat()
         give_up_s = self.scheduler.now() + _FIRST_ECHO_S
         while any(link.confirmed_s == -math.inf for link in self._pool):
-            if self.fatal or self.scheduler.now() > give_up_s:
+            if self.cut_off or self.scheduler.now() > give_up_s:
                 raise TransportError(
-                    self.fatal
+                    self.cut_off
                     or f"the broker does not return what Tutti publishes to `{self.wiring.echo_topic}/#`: "
                     "allow that topic, or name another in `[mqtt] echo_topic`"
                 )
@@ -89,7 +92,23 @@ class Switchboard:
         if self._closing is not None:
             await self._closing
         links, self._links = self._links, {}
-        await asyncio.gather(*(link.close() for link in links.values()))
+        await asyncio.gather(*(link.close() for link in links.values()), *self._wills)
+
+    def halted(self) -> str | None:
+        return self.cut_off or self.fatal
+
+    def lose(self, cause: str) -> None:
+        self.cut_off = self.cut_off or cause
+
+    def leave_will(self, will: Outgoing) -> None:
+        """Connect with this last will and vanish, so that the broker publishes it."""
+        self._wills.add(task := asyncio.create_task(self._vanish(will)))
+        task.add_done_callback(self._wills.discard)
+
+    async def _vanish(self, will: Outgoing) -> None:
+        assert self.wiring.vanish is not None
+        with contextlib.suppress(TransportError):  # a lost broker shows on the other connections too
+            await self.wiring.vanish(f"{self.group}-{next(self._serials)}", *will)
 
     async def borrow(self, index: int) -> Link:
         if self.wiring.per_scenario:
@@ -122,7 +141,7 @@ class Switchboard:
         began_s, link = self.scheduler.now(), self._pool[0]
         sessions: list[str] = []
         next_s = began_s
-        while self.heard_s < began_s and not self.fatal:
+        while self.heard_s < began_s and not self.halted():
             now_s = self.scheduler.now()
             if now_s > began_s + self.wiring.ready_timeout_s:
                 break
@@ -166,9 +185,9 @@ class Switchboard:
             self._knocking = asyncio.create_task(self._require_answer())
 
     async def _require_answer(self) -> None:
-        if not await self.knock():
+        if not await self.knock() and not self.cut_off:
             waited = in_words(self.wiring.ready_timeout_s)
-            self._fail(f"the application stopped answering: for {waited} it ignored even a new session's `start`")
+            self.fatal = f"the application stopped answering: for {waited} it ignored even a new session's `start`"
 
     async def _new_link(self, *, pooled: bool) -> Link:
         number = next(self._serials)
@@ -182,10 +201,7 @@ class Switchboard:
         if number in self._links:
             self._links[number].lose(cause)
             if pooled:
-                self._fail(cause)
-
-    def _fail(self, cause: str) -> None:
-        self.fatal = self.fatal or cause
+                self.lose(cause)
 
     def _beat(self) -> None:
         now_s = self.scheduler.now()
@@ -195,7 +211,7 @@ class Switchboard:
         # An echo that a stall of this very process kept waiting is no sign of a dead broker.
         stalled_s = self.delays.loop.longest_s(now_s - PATIENCE_S, now_s) if self.backlog_s() > PATIENCE_S else 0
         if self.backlog_s() - stalled_s > PATIENCE_S:
-            self._fail(f"the broker stopped answering: an echo was not back after {in_words(PATIENCE_S)}")
+            self.lose(f"the broker stopped answering: an echo was not back after {in_words(PATIENCE_S)}")
 
     def _receive(self, topic: str, payload: bytes, retained: bool) -> None:
         now_s = self.scheduler.now()

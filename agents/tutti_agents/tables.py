@@ -102,13 +102,13 @@ class Tables:
         row = cursor.fetchone() or [None] * len(query.gives)
         return [self._restore(query, *pair) for pair in zip(query.gives, row, strict=True)], self._database.meter.fuel
 
-    def trace(self, row: tuple[object, ...]) -> None:
+    def trace(self, row: tuple[object, ...], kept: int) -> None:
         """Only the latest rows are kept."""
         self._database.meter.fuel = MAX_INT
         self._rows[TRACE] = self._traced = self._traced + 1
         self._execute(f"INSERT INTO t{TRACE} VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (self._owner, self._traced, *row))
-        if self._traced > MAX_ROWS:
-            self._execute(f"DELETE FROM t{TRACE} WHERE owner = ? AND n = ?", (self._owner, self._traced - MAX_ROWS))
+        if self._traced > kept:
+            self._execute(f"DELETE FROM t{TRACE} WHERE owner = ? AND n = ?", (self._owner, self._traced - kept))
 
     def close(self) -> None:
         self._database.meter.fuel = MAX_INT

@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import replace
 from functools import partial
 
+from tutti_agents.injection import CLEAN
 from tutti_agents.oracles import GUARD_FLOOR_S, NEAR_THE_EDGE, Watch
 from tutti_agents.person import Person
 from tutti_agents.program import Form, Program, Timing
@@ -38,7 +39,13 @@ class Ticks:
             block = self._person.render(event)
             if len(block.samples) > 1:  # a raw stream cannot lie in the past, so the tick waits for it
                 start_s = session.now() + block.duration_s
-            session.next_act = event, None
+            handling = session.outbox.handling(event.role, event.modality)
+            if handling is not CLEAN:
+                session.misheard = True
+                session.set_out_at(start_s, event, block.samples[-1], handling)
+            if handling.lost:
+                continue
+            session.next_act, start_s = (event, None, handling), start_s + handling.hold_s
             start_s = await self._person.simulator(event).play(block, session, start_s)
         if judged:
             self._recent_s.append(start_s)

@@ -1,46 +1,52 @@
 """Runs thousands of scenarios on one event loop. The same class is a Ray actor and an in-process worker."""
 
 import asyncio
+import math
 import traceback
-from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from itertools import count
 
 from tutti_agents.admission import Admission
+from tutti_agents.arrivals import DROPPED
 from tutti_agents.collector import Collector
-from tutti_agents.histogram import Histogram
+from tutti_agents.digest import Digest
+from tutti_agents.lobby import Lobby
 from tutti_agents.machine import Machine
-from tutti_agents.messages import Brief, Job, Orders, Report, Result, Verdict
+from tutti_agents.messages import Brief, Job, Orders, Phase, Report, Result, Verdict
 from tutti_agents.person import prepare_simulators
 from tutti_agents.scenario import Scenario, session_name
 from tutti_agents.scheduler import release
 from tutti_agents.seats import Seats
-from tutti_agents.session import Session
 from tutti_agents.switchboard import Switchboard
 from tutti_agents.transport.connection import TransportError
 from tutti_agents.wire.rules import Errand, Errands, Seat
 
-REPORT_EVERY_S = 0.1
+GRACE_S = 30.0  # for scenarios to end by themselves when the run's time is up
 _ERRAND_ATTEMPT = 1000
 _ADMIT_EVERY_S = 0.02
 _COLLECTOR_EVERY_S = 2.0
 _SPARE_JOBS = 50  # asked for beyond the limit, so that a rising limit finds work at hand
+_TRACES_SENT = 25  # of each kind of result; and always that of its lowest scenario
 
 
 class Worker:
-    """Call `open`, then `exchange` again and again, then `close`."""
+    """Call `open`, then `exchange` again and again, then `close`. After that it can be opened again."""
 
     async def open(self, brief: Brief) -> str | None:
         """Returns why the broker or a simulator cannot be used, if so."""
         self._brief = brief
         self._machine = Machine(brief.program)
-        self._admission = Admission(brief.concurrency, brief.program.settings.margin_s)
-        self._lateness = Histogram()
-        self._queued: deque[Job] = deque()
+        self._admission = Admission(brief.program.settings.margin_s)
+        self._digest = Digest()
+        self._lobby = Lobby(brief.ramps)
+        self._orders = Orders()
+        self._ordered_s = self._stop_s = math.inf
         self._tasks: set[asyncio.Task[None]] = set()
-        self._sessions: set[Session] = set()
+        self._scenarios: set[Scenario] = set()
         self._results: list[Result] = []
+        self._passed: list[int] = []
+        self._traced: dict[str, tuple[int, int]] = {}  # by kind of result: how many, and the lowest scenario
         self._abandoned: str | None = None
         self._peak = 0
         self._held_back_s = 0.0
@@ -61,22 +67,28 @@ class Worker:
 
     async def exchange(self, orders: Orders) -> Report:
         """Take more jobs, and after a short while report what has happened."""
-        board = self._board
+        scheduler = self._board.scheduler
+        self._orders, self._ordered_s, self._admission.most = orders, scheduler.now(), orders.share
         if orders.cpu_wait_s is not None:
-            board.delays.note_cpu_wait(board.scheduler.now(), orders.cpu_wait_s)
-        self._queued.extend(orders.jobs)
-        if cause := orders.abandon or board.fatal:
-            self._abandon(cause)
-        self._start_queued()
-        self._reporting = board.scheduler.alarm(board.scheduler.now() + REPORT_EVERY_S)
+            self._board.delays.note_cpu_wait(self._ordered_s, orders.cpu_wait_s)
+        self._seats.add(orders.seats)
+        for due_s in self._lobby.admit(orders, self._ordered_s):
+            scheduler.call_at(due_s, self._start_due)
+        if orders.phase is Phase.WIND_DOWN and self._stop_s == math.inf:
+            self._stop_s = self._ordered_s + (0 if self._brief.lasting_s else GRACE_S)
+        self._heed(self._ordered_s)
+        self._start_due()
+        self._reporting = scheduler.alarm(self._ordered_s + orders.report_after_s)
         await self._reporting
         return self._report()
 
     async def close(self) -> None:
+        self._abandoned = self._abandoned or "the worker was closed"
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        if not self._board.fatal:
+        self._abandoned, self._ordered_s, self._orders = None, math.inf, Orders()
+        if not self._board.halted():
             await asyncio.gather(*map(self._tear_down, list(self._seats.prepared.values())), return_exceptions=True)
         await self._board.close()
         self._collector.close()
@@ -84,43 +96,57 @@ class Worker:
     async def await_application(self) -> str | None:
         """Returns why it is not ready, if so."""
         if self._board.dialect.handshakes:
-            return None if await self._board.knock() else self._board.fatal or ""
+            return None if await self._board.knock() else self._board.halted() or ""
         seat = self._seats.take(f"{self._brief.group}-ready")
         try:
             return await self._prepare(seat)
         finally:
             self._seats.give_back(seat)
+            self._digest.drain()
 
     def _report(self) -> Report:
-        results, self._results = self._results, []
-        limit, active = self._admission.limit, len(self._tasks)
-        wanted = min(limit + _SPARE_JOBS, self._brief.concurrency) + 2 * len(results)
+        board, now_s = self._board, self._board.scheduler.now()
+        self._heed(now_s)
+        (results, self._results), (passed, self._passed) = (self._results, []), (self._passed, [])
+        limit, active, stopped = self._admission.limit, len(self._tasks), bool(self._abandoned)
+        wanted = min(limit + _SPARE_JOBS, self._admission.most) + 2 * max(len(results), len(passed))
+        returned = []
+        if stopped or self._orders.phase is not Phase.RUN or not self._admission.most:
+            returned = self._lobby.give_up(all_of_them=stopped or self._orders.phase is not Phase.WIND_DOWN)
+        self._digest.counts["strays"] += board.strays
         report = Report(
             results=results,
-            room=max(0, wanted - active - len(self._queued)),
+            passed=passed,
+            returned=returned,
+            digest=self._digest.drain(),
+            room=0 if stopped else max(0, wanted - active - self._lobby.waiting(now_s)),
             active=active,
             peak=self._peak,
             limit=limit,
             held_back_s=self._held_back_s,
-            strays=self._board.strays,
-            lateness=self._lateness.drain(),
-            fatal=self._board.fatal,
+            cut_off=board.cut_off,
+            fatal=board.fatal,
         )
-        self._peak, self._held_back_s, self._board.strays = len(self._sessions), 0.0, 0
+        self._peak, self._held_back_s, board.strays = len(self._scenarios), 0.0, 0
         return report
 
-    def _abandon(self, cause: str) -> None:
-        self._abandoned = cause
-        self._queued.clear()
-        for session in self._sessions:
-            session.abandon(cause)
+    def _heed(self, now_s: float) -> None:
+        if now_s - self._ordered_s > self._brief.lease_s:
+            self._board.lose(f"a worker had no word from the orchestrator for {self._brief.lease_s:g} s")
+        if not self._abandoned and (cause := self._orders.abandon or self._board.halted()):
+            self._abandoned = cause
+            for scenario in self._scenarios:
+                scenario.session.disrupt(cause)
+        for scenario in self._scenarios if now_s >= self._stop_s else ():
+            scenario.stop()
 
     def _admit(self, since_s: float) -> None:
-        board, now_s = self._board, self._board.scheduler.now()
+        board, now_s, admission = self._board, self._board.scheduler.now(), self._admission
         delay_s = max(board.delays.recent_s(since_s, now_s), board.backlog_s() - board.delays.quickest_echo_s)
-        self._admission.update(now_s - since_s, delay_s, len(self._tasks))
-        self._start_queued()
-        if self._queued and self._admission.lagging and len(self._tasks) < self._brief.concurrency:
+        admission.update(now_s - since_s, delay_s, len(self._tasks))
+        self._heed(now_s)
+        self._start_due()
+        if admission.lagging and len(self._tasks) < admission.most and self._lobby.waiting(now_s):
             self._held_back_s += now_s - since_s
         board.scheduler.call_at(now_s + _ADMIT_EVERY_S, self._admit, now_s)
 
@@ -128,30 +154,50 @@ class Worker:
         self._collector.tend()
         self._board.scheduler.call_at(self._board.scheduler.now() + _COLLECTOR_EVERY_S, self._tend_collector)
 
-    def _start_queued(self) -> None:
-        while self._queued and len(self._tasks) < self._admission.limit:
-            task = asyncio.create_task(self._run(self._queued.popleft()))
+    def _start_due(self) -> None:
+        if self._abandoned or self._orders.phase is Phase.HOLD:
+            return
+        now_s = self._board.scheduler.now()
+        for job in self._lobby.expired(now_s):
+            self._results.append(Result(job, "", Verdict.INCONCLUSIVE, cause=DROPPED))
+        while len(self._tasks) < self._admission.limit and (due := self._lobby.next_due(now_s)):
+            task = asyncio.create_task(self._run(*due))
             self._tasks.add(task)
             task.add_done_callback(self._ended)
 
     def _ended(self, task: asyncio.Task[None]) -> None:
         self._tasks.remove(task)
         if not task.cancelled():
-            self._start_queued()
-        if not self._tasks:
+            self._start_due()
+        if not self._tasks and not self._brief.ramps:
             release(self._reporting)
 
-    async def _run(self, job: Job) -> None:
+    async def _run(self, job: Job, behind_s: float) -> None:
         try:
-            result = await self._play(job)
+            result = await self._play(job, behind_s)
         except TransportError as error:
             result = Result(job, session_name(self._brief.group, job), Verdict.INCONCLUSIVE, cause=str(error))
+            result.disrupted = bool(self._board.halted())
         except Exception:  # a defect of Tutti's must cost one scenario, not the results of all the others
             cause = f"Tutti itself failed; please report this:\n{traceback.format_exc()}"
             result = Result(job, session_name(self._brief.group, job), Verdict.ERRORED, cause=cause)
+        self._tell(result)
+
+    def _tell(self, result: Result) -> None:
+        if result.verdict is not Verdict.INCONCLUSIVE and not result.interim:
+            self._digest.counts["truncated"] += result.truncated
+            self._digest.counts["excused"] += result.excused
+        if result.verdict is Verdict.PASSED:
+            self._passed.append(result.job.scenario)
+            self._results += [result] * self._orders.detail
+            return
+        sent, lowest = self._traced.get(kind := result.kind(), (0, result.job.scenario))
+        self._traced[kind] = sent + 1, min(lowest, result.job.scenario)
+        if sent >= _TRACES_SENT and result.job.scenario >= lowest:
+            result.trace, result.choices = [], {}
         self._results.append(result)
 
-    async def _play(self, job: Job) -> Result:
+    async def _play(self, job: Job, behind_s: float) -> Result:
         seat = self._seats.take(session_name(self._brief.group, job))
         try:
             needs_setup = self._errands.setup and seat[0].name not in self._seats.prepared
@@ -159,9 +205,9 @@ class Worker:
                 raise TransportError(f"the application never became ready for an identity that was set up: {problem}")
             self._seats.prepared[seat[0].name] = seat
             async with self._scenario(job, seat) as scenario:
-                self._peak = max(self._peak, len(self._sessions))
-                result = await scenario.play()
-                if self._errands.reset and not self._board.fatal:
+                self._peak, scenario.session.behind_s = max(self._peak, len(self._scenarios)), behind_s
+                result = await scenario.play(self._tell)
+                if self._errands.reset and not self._board.halted():
                     await scenario.run_errand(self._errands.reset)
                 shared = self._seats.pooled or not self._board.dialect.handshakes
                 if shared and not self._abandoned:
@@ -175,15 +221,15 @@ class Worker:
     @asynccontextmanager
     async def _scenario(self, job: Job, seat: Seat) -> AsyncIterator[Scenario]:
         link = await self._board.borrow(job.scenario)
-        scenario = Scenario(job, seat, self._brief, self._machine, self._board, link, self._lateness)
-        self._sessions.add(scenario.session)
+        scenario = Scenario(job, seat, self._brief, self._machine, self._board, link, self._digest)
+        self._scenarios.add(scenario)
         if self._abandoned:
-            scenario.session.abandon(self._abandoned)
+            scenario.session.disrupt(self._abandoned)
         try:
             yield scenario
         finally:
             scenario.close()
-            self._sessions.remove(scenario.session)
+            self._scenarios.remove(scenario)
             await self._board.give_back(link)
 
     def _errand_job(self) -> Job:
@@ -204,18 +250,23 @@ class Worker:
                 await scenario.rest()
             if result.verdict is Verdict.PASSED:
                 return None
-            if result.verdict is Verdict.ERRORED or self._board.fatal or self._abandoned or scheduler.now() > give_up_s:
+            if (
+                result.verdict is Verdict.ERRORED
+                or self._board.halted()
+                or self._abandoned
+                or scheduler.now() > give_up_s
+            ):
                 violation = result.violation
                 problem = (
                     f"`{violation.task}` expected {violation.expected}, but {violation.got}"
                     if violation
                     else result.cause
                 )
-                return self._board.fatal or problem + "".join(f"; nearby was {each}" for each in result.nearby[:1])
+                return self._board.halted() or problem + "".join(f"; nearby was {each}" for each in result.nearby[:1])
             await scheduler.alarm(next_s)
 
     async def _tear_down(self, seat: Seat) -> None:
         self._seats.prepared.pop(seat[0].name, None)
-        if self._errands.teardown:
+        if self._errands.teardown and not self._board.halted():
             async with self._scenario(self._errand_job(), seat) as scenario:
                 await scenario.run_errand(self._errands.teardown)

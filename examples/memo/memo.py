@@ -2,17 +2,21 @@
 
 import argparse
 import asyncio
+import contextlib
 import gc
 import json
 import math
 import os
+import time
 import tomllib
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from mqttium import MQTTError
 from mqttium.api import AsyncClient
 
 EARTH_RADIUS_M = 6_371_000
@@ -141,9 +145,13 @@ class Memo:
         self.fault = fault
         self.sessions: dict[str, Session] = {}  # by the topic of their replies
         self.shared_hand = Hand()
+        self.began_s = time.monotonic()
+        self.leaked: list[bytes] = []
 
     def receive(self, topic: str, payload: bytes) -> None:
         event = json.loads(payload)
+        if self.fault == "leak":
+            self.leaked.append(payload)
         out = topic.rsplit("/", 2)[0] + "/out"
         session, reply = self.sessions.get(out), None
         if (event["modality"], event["name"]) == ("control", "start"):
@@ -158,22 +166,26 @@ class Memo:
             return
         if reply["output"] == "exit":
             del self.sessions[out]
+        after_s = 0.005 * math.sqrt(time.monotonic() - self.began_s) if self.fault == "slowdown" else 0
         if (self.fault, reply["output"], session.views) == ("slow-view", "view", 3):
-            asyncio.get_running_loop().call_later(1.5, self.publish, out, json.dumps(reply).encode())
+            after_s = 1.5
+        if after_s:
+            asyncio.get_running_loop().call_later(after_s, self.publish, out, json.dumps(reply).encode())
         else:
             self.publish(out, json.dumps(reply).encode())
 
 
-async def main(broker: str, fault: str | None) -> None:
+async def serve(broker: str, memo: Memo) -> None:
+    """Until the connection is lost."""
     client = AsyncClient(
-        f"memo-{os.getpid()}",
+        f"memo-{uuid.uuid4().hex[:12]}",
         username=os.environ.get("TUTTI_BROKER_USERNAME"),
         password=os.environ.get("TUTTI_BROKER_PASSWORD"),
         message_delivery="callback",
         max_write_queue_messages=100_000,
         max_write_queue_bytes=32 << 20,
     )
-    memo, lost = Memo(client.publish_nowait, fault), asyncio.Event()
+    memo.publish, lost = client.publish_nowait, asyncio.Event()
     client.on_message = lambda message: memo.receive(message.topic, message.payload)
     client.on_disconnect = lambda error: lost.set()
     url = urlsplit(broker)
@@ -185,7 +197,15 @@ async def main(broker: str, fault: str | None) -> None:
     await client.subscribe("tutti/+/+/in/+")
     gc.freeze()  # so that a collection looks only at sessions, and does not hold up replies for long
     await lost.wait()
-    raise SystemExit("the connection to the broker was lost")
+
+
+async def main(broker: str, fault: str | None) -> None:
+    memo = Memo(lambda topic, payload: None, fault)
+    await serve(broker, memo)  # a broker that cannot be reached at first is a mistake, and ends the program
+    while True:
+        await asyncio.sleep(0.5)
+        with contextlib.suppress(MQTTError, OSError):
+            await serve(broker, memo)
 
 
 if __name__ == "__main__":

@@ -7,3 +7,4 @@ SCENARIOS = 10**12
 CONCURRENCY = 1_000_000
 WORKERS = 4096
 STEPS = 10**9
+RATE = 1_000_000  # scenarios a second

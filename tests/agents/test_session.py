@@ -94,7 +94,8 @@ def test_a_reply_that_was_lost_together_with_echoes_is_inconclusive():
 
 
 def test_silence_during_an_outage_is_not_a_pass():
-    assert "echoes" in causes(play("interaction a -> nothing; task T = a;", once(outage, echo), scenarios=1))
+    played = play("interaction a -> nothing; task T = a;", once(outage, silent), scenarios=1)
+    assert ("echoes" in causes(played), played.summary.scenarios.retried) == (True, 1)
 
 
 def test_an_inconclusive_scenario_runs_again_under_a_new_session_and_is_counted_once():
@@ -106,7 +107,7 @@ def test_an_inconclusive_scenario_runs_again_under_a_new_session_and_is_counted_
 @pytest.mark.parametrize(
     ("disaster", "reason"),
     [
-        (lambda peer: peer.bus.connections[0].on_lost("the line went dead"), "the line went dead"),
+        (lambda peer: peer.bus.restart(1000), "the line went dead"),
         (lambda peer: peer.bus.freeze(1000), "the broker stopped answering"),
         (lambda peer: setattr(peer.bus, "application", lambda *_: None), "the application stopped answering"),
     ],

@@ -118,7 +118,7 @@ def test_the_trace_steers_probabilities_in_a_run_and_in_generate_alike():
 
 
 def test_the_trace_keeps_its_latest_rows(monkeypatch):
-    monkeypatch.setattr("tutti_agents.tables.MAX_ROWS", 4)
+    monkeypatch.setattr("tutti_agents.state.State.memory", 4)
     model = "interaction a -> a; task T = a(9); finally expect (select count(*) + min(step) from trace) = 4 + 8;"
     assert play(model).summary.verdict == "passed"
 

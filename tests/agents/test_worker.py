@@ -28,14 +28,16 @@ def test_every_index_is_run_once_and_concurrency_is_reached_but_not_passed():
     assert played.summary.peak_concurrency == 300
 
 
-@pytest.mark.parametrize(("wiring", "most"), [({}, 1), ({"connections": 3}, 3), ({"per_scenario": True}, 21)])
-def test_connections_are_pooled_unless_each_scenario_is_to_have_its_own(wiring, most):
+@pytest.mark.parametrize(
+    ("tables", "most"), [("", 1), ("mqtt.connections = 3", 3), ('mqtt.connection = "per-scenario"', 21)]
+)
+def test_connections_are_pooled_unless_each_scenario_is_to_have_its_own(tables, most):
     bus, seen = Bus(), []
     played = play(
         "think 1s; interaction a -> a; task T = a;",
         bus=bus,
         watch=lambda _: seen.append(len(bus.connections)),
-        **wiring,
+        tables=tables,
     )
     assert (played.summary.verdict, max(seen), bus.connections) == ("passed", most, [])
 
@@ -49,13 +51,13 @@ def test_admission_backs_off_while_the_broker_lags_and_recovers_after():
             later(0.07, lag, times - 1)
 
     def watch(batch):
-        limits.append(batch.report.limit)
+        limits.extend([batch.report.limit] * bool(batch.report.active))
         if len(limits) == 20:
             lag(100)
 
     model = "interaction a -> a; user u 1s..2s; task T = u >> a;"
     summary = play(model, bus=bus, scenarios=1200, concurrency=100, watch=watch).summary
-    assert (limits[19], limits[-1]) == (100, 100)
+    assert (limits[19], max(limits[-30:])) == (100, 100)
     assert 10 <= min(limits[20:]) < 50
     assert summary.held_back_s > 5
     assert summary.verdict == "passed"

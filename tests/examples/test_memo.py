@@ -6,7 +6,8 @@ import pytest
 
 from tests.rig.needs import ROOT
 
-FAULTS = tomllib.loads((ROOT / "examples/memo/faults.toml").read_text())
+ALL_FAULTS = tomllib.loads((ROOT / "examples/memo/faults.toml").read_text())
+FAULTS = {name: fault for name, fault in ALL_FAULTS.items() if "breaks" in fault}
 
 
 def test_the_correct_memo_fails_nothing_on_ray(tutti):

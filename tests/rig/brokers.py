@@ -4,6 +4,7 @@ import getpass
 import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 import trustme
@@ -24,6 +25,9 @@ class Broker:
     @property
     def url(self):
         return self.urls["mqtt"]
+
+    def authority(self):
+        return Path(self.ca_file).read_text()
 
     def server(self):
         return psutil.Process(self.process.pid).children()[0]

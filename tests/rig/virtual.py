@@ -4,23 +4,25 @@ import asyncio
 import json
 import re
 import selectors
-from dataclasses import dataclass, replace
+import tomllib
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 from tutti.dispatch.dispatcher import Dispatcher
-from tutti.dispatch.plan import Options, make_plan
+from tutti.dispatch.executors import InProcess
+from tutti.dispatch.ledger import Ledger
+from tutti.dispatch.options import Options
+from tutti.dispatch.plan import Plan, make_plan
 from tutti.dispatch.preflight import preflight
 from tutti.errors import NoVerdict
 from tutti.language.compiler import compile_text
-from tutti.results.summary import Setup, Summary
+from tutti.results.summary import Summary
 from tutti.results.tally import Tally
-from tutti.suite.loading import load_suite
-from tutti_agents.messages import Brief
-from tutti_agents.switchboard import Wiring
-from tutti_agents.worker import Worker
-from tutti_simulators import Body
+from tutti.suite.loading import Loaded, load_suite
+from tutti.suite.schema import Suite
+from tutti_agents.transport.connection import TransportError
 
 
 class _SkippingSelector(selectors.SelectSelector):
@@ -64,7 +66,7 @@ class Bus:
         self.retained = {}
         self.connections = []
         self.application = None
-        self._free_s = 0.0
+        self._free_s = self._down_until_s = 0.0
 
     def freeze(self, seconds):
         self._free_s = asyncio.get_running_loop().time() + seconds
@@ -89,7 +91,18 @@ class Bus:
                 if pattern.fullmatch(topic):
                     connection.on_message(topic, payload, False)
 
+    def restart(self, down_s):
+        self._down_until_s = asyncio.get_running_loop().time() + down_s
+        for connection in list(self.connections):
+            connection.filters.clear()
+            connection.on_lost("the line went dead")
+
+    async def vanish(self, client_id, *will):
+        self.publish(*will, by_tutti=True)
+
     async def connect(self, client_id, on_message, on_lost):
+        if asyncio.get_running_loop().time() < self._down_until_s:
+            raise TransportError("nothing listens")
         connection = SimpleNamespace(filters=[], on_message=on_message, on_lost=on_lost)
 
         async def subscribe(filters):
@@ -154,6 +167,7 @@ class Played:
     results: list
     events: list
     sent: list  # in an application's own formats
+    intervals: list
 
     @property
     def broken(self):
@@ -181,67 +195,69 @@ def play(
     react=echo,
     *,
     scenarios=20,
-    seed=1,
     bus=None,
     ready=lambda peer: peer.say("ready"),
     stopped=lambda peer: None,
-    workers=1,
     concurrency=None,
-    max_steps=200,
     retries=0,
-    cpu_wait=lambda: None,
-    watch=lambda batch: None,
-    **wiring,
+    tables="",
+    **rest,
 ):
-    compiled = compile_text(model)
+    """Under the native protocol, with no preflight."""
     bus = bus or Bus()
     bus.application = bus.application or by_session(bus, react, ready, stopped)
-    concurrency = concurrency or scenarios
-    figures = {"scenarios": scenarios, "concurrency": concurrency, "max_steps": max_steps, "retries": retries}
-    names = {"run": "r", "model": compiled.program.name, "broker": "memory", "broker_kind": "given", "client": "bus"}
-    setup = Setup(seed=seed, workers=workers, executor="local", **figures, **names)
-
-    def brief(number):
-        share = max(1, concurrency // workers)
-        return Brief(f"rw{number}", compiled.program, Wiring(bus.connect, **wiring), Body(), seed, max_steps, share)
-
-    return _dispatch(SimpleNamespace(setup=setup, brief=brief), compiled, bus, cpu_wait, watch)
+    compiled = compile_text(model)
+    suite = Suite.model_validate(tomllib.loads(f'model = "{__file__}"\nrun.retries = {retries}\n{tables}'))
+    loaded = Loaded(Path("tutti.toml"), "", suite, compiled, None, {})
+    return _dispatch(loaded, bus, scenarios=scenarios, concurrency=concurrency or scenarios, **rest)
 
 
-def play_suite(folder, model, tables, application=None, *, bus=None, scenarios=10, seed=1, workers=1, **options):
+def play_suite(folder, model, tables, application=None, *, bus=None, scenarios=10, **rest):
     """`application(topic, payload, bus)` gets every message. With none, a native one echoes each event's name."""
     (folder / "model.ttt").write_text(model, encoding="utf-8")
     (folder / "tutti.toml").write_text(f'model = "model.ttt"\n{tables}', encoding="utf-8")
     bus = bus or Bus()
     bus.application = bus.application or (partial(application, bus=bus) if application else by_session(bus))
-    chosen = Options(scenarios=scenarios, seed=seed, workers=workers, broker="mqtt://memory", local=True, **options)
-    plan = make_plan(load_suite(folder), chosen)
-
-    def brief(number):
-        return replace(plan.brief(number), wiring=replace(plan.wiring(), connect=bus.connect))
-
-    on_the_bus = SimpleNamespace(
-        **{name: getattr(plan, name) for name in dir(plan) if name[0] != "_"} | {"brief": brief}
-    )
-    return _dispatch(on_the_bus, plan.loaded.model, bus, lambda: None, lambda batch: None, probe=True)
+    return _dispatch(load_suite(folder), bus, scenarios=scenarios, probe=True, **rest)
 
 
-def _dispatch(plan, compiled, bus, cpu_wait, watch, *, probe=False):
-    tally, results = Tally(plan.setup, compiled, Path("out")), []
+def _dispatch(
+    loaded,
+    bus,
+    *,
+    seed=1,
+    workers=1,
+    cpu_wait=lambda: None,
+    watch=lambda batch: None,
+    probe=False,
+    executor=None,
+    **options,
+):
+    class OnTheBus(Plan):
+        def wiring(self, worker):
+            return replace(Plan.wiring(self, worker), connect=bus.connect, vanish=bus.vanish)
+
+    plan = make_plan(loaded, Options(seed=seed, workers=workers, brokers=("mqtt://memory",), local=True, **options))
+    plan = replace(plan, setup=plan.setup.model_copy(update={"run": "r"}))
+    plan = OnTheBus(*(getattr(plan, each.name) for each in fields(plan)))
+    tally, results, ending = Tally(plan.setup, loaded.model, Path("out")), [], None
+    ledger = Ledger(plan.setup.scenarios, plan.setup.retries)
 
     def record(batch):
         tally.add(batch)
         watch(batch)
         results.extend(batch.final)
 
-    dispatcher, ending = Dispatcher(plan, SimpleNamespace(total_s=cpu_wait), lambda: None, record), None
+    overseer = SimpleNamespace(check=lambda: None, record=record, cpu_wait_s=cpu_wait, wants_detail=lambda: True)
     with asyncio.Runner(loop_factory=VirtualLoop) as runner:
         try:
             if probe:
                 runner.run(preflight(plan, lambda: None, lambda: None))
-            runner.run(dispatcher.run([Worker() for _ in range(plan.setup.workers)]))
+            runner.run(Dispatcher(plan, ledger, overseer).run(executor or InProcess()))
         except NoVerdict as error:
             ending = error
         runner.run(asyncio.sleep(1))  # for the last messages to arrive
     assert not [result.cause for result in results if "Tutti itself" in result.cause]
-    return Played(tally.summary(ending), sorted(results, key=lambda result: result.job), bus.events, bus.sent)
+    tally.totals.position = ledger.position()
+    results.sort(key=lambda result: result.job)
+    return Played(tally.summary(ending), results, bus.events, bus.sent, tally.timeline.intervals)

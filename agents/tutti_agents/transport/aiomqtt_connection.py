@@ -6,7 +6,7 @@ import logging
 import math
 import socket
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self, cast
 
 import aiomqtt
 
@@ -28,7 +28,9 @@ def _code(reason: object) -> int:
 class AiomqttConnection:
     _watching: asyncio.Task[None]
 
-    def __init__(self, endpoint: Endpoint, client_id: str, on_message: OnMessage, on_lost: OnLost) -> None:
+    def __init__(
+        self, endpoint: Endpoint, client_id: str, on_message: OnMessage, on_lost: OnLost, will: aiomqtt.Will | None
+    ) -> None:
         class Deliver(asyncio.Queue[aiomqtt.Message]):
             """Hands each message over as it is read, so that its time is not that of a later turn of the loop."""
 
@@ -54,11 +56,19 @@ class AiomqttConnection:
             socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
             queue_type=Deliver,
             logger=_QUIET,
+            will=will,
         )
 
     @classmethod
-    async def connect(cls, endpoint: Endpoint, client_id: str, on_message: OnMessage, on_lost: OnLost) -> Self:
-        self = cls(endpoint, client_id, on_message, on_lost)
+    async def connect(
+        cls,
+        endpoint: Endpoint,
+        client_id: str,
+        on_message: OnMessage,
+        on_lost: OnLost,
+        will: aiomqtt.Will | None = None,
+    ) -> Self:
+        self = cls(endpoint, client_id, on_message, on_lost, will)
         try:
             async with asyncio.timeout(connection.TIMEOUT_S):
                 await self._client.__aenter__()
@@ -68,11 +78,25 @@ class AiomqttConnection:
             raise connection.unreachable(endpoint, error) from None
         if endpoint.websocket:
             # aiomqtt sets no options on the socket inside Paho's WebSocket wrapper.
-            wrapped = self._client._client.socket()._socket  # type: ignore[union-attr]
-            wrapped.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self._socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._open = True
         self._watching = asyncio.create_task(self._watch())
         return self
+
+    @classmethod
+    async def vanish(
+        cls, endpoint: Endpoint, client_id: str, topic: str, payload: bytes, qos: int | None, retain: bool
+    ) -> None:
+        will, gone = aiomqtt.Will(topic, payload, endpoint.qos if qos is None else qos, retain), asyncio.Event()
+        self = await cls.connect(endpoint, client_id, lambda *message: None, lambda cause: gone.set(), will)
+        with contextlib.suppress(OSError):
+            socket.socket.shutdown(self._socket(), socket.SHUT_RDWR)  # beneath TLS, which would say goodbye
+            await asyncio.wait_for(gone.wait(), connection.FLUSH_S)
+        await self.close()
+
+    def _socket(self) -> socket.socket:
+        outer: Any = self._client._client.socket()
+        return cast("socket.socket", outer._socket if self._endpoint.websocket else outer)
 
     def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
         if not self._open:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from tutti_agents.transport.aiomqtt_connection import AiomqttConnection
-from tutti_agents.transport.connection import Connector
+from tutti_agents.transport.connection import Connector, Vanisher
 from tutti_agents.transport.endpoint import Endpoint
 from tutti_agents.transport.mqttium_connection import MqttiumConnection
 
@@ -17,3 +17,7 @@ def client_for(messages_per_s: float) -> str:
 
 def connector(client: str, endpoint: Endpoint) -> Connector:
     return partial(AiomqttConnection.connect if client == "aiomqtt" else MqttiumConnection.connect, endpoint)
+
+
+def vanisher(endpoint: Endpoint) -> Vanisher:
+    return partial(AiomqttConnection.vanish, endpoint)

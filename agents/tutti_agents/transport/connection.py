@@ -42,6 +42,10 @@ class Connector(Protocol):
     def __call__(self, client_id: str, on_message: OnMessage, on_lost: OnLost, /) -> Awaitable[Connection]: ...
 
 
+# Connects under a client id with a last will (topic, payload, QoS, retain), and goes without saying so.
+Vanisher = Callable[[str, str, bytes, int | None, bool], Awaitable[None]]
+
+
 def refused(endpoint: Endpoint, code: int) -> TransportError:
     if code in _WRONG_VERSION:
         what = f"MQTT {endpoint.version}"

@@ -1,5 +1,6 @@
 """Where a broker is, and what it takes to be let in."""
 
+import os
 import ssl
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,11 +12,10 @@ _SYNONYMS = {"tcp": "mqtt", "ssl": "mqtts", "tls": "mqtts"}
 
 @dataclass(frozen=True, slots=True)
 class Tls:
-    """Paths of PEM files. With no `ca_file`, the system's authorities are trusted."""
+    """As PEM text, since a worker may not have the files. With no `authority`, the system's are trusted."""
 
-    ca_file: str | None = None
-    cert_file: str | None = None
-    key_file: str | None = None
+    authority: str | None = None
+    identity: str | None = field(default=None, repr=False)  # a certificate and its key
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +65,10 @@ class Endpoint:
 
 @cache
 def _ssl_context(tls: Tls) -> ssl.SSLContext:
-    context = ssl.create_default_context(cafile=tls.ca_file)
-    if tls.cert_file:
-        context.load_cert_chain(tls.cert_file, tls.key_file, password="")
+    context = ssl.create_default_context(cadata=tls.authority)
+    if tls.identity:
+        # OpenSSL reads a key only from a path, and this one is on no disk.
+        with os.fdopen(os.memfd_create("identity"), "w") as file:
+            print(tls.identity, file=file, flush=True)
+            context.load_cert_chain(f"/proc/self/fd/{file.fileno()}", password="")
     return context

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import tutti
-from tutti.cli import analyze, check, demo, generate, import_, init, run, simulate
+from tutti.cli import analyze, check, demo, generate, import_, init, report, resume, run, simulate
 from tutti.errors import BadInput, Exit
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -18,6 +18,8 @@ for command in (
     analyze.analyze,
     import_.import_,
     run.run,
+    resume.resume,
+    report.report,
     simulate.simulate,
 ):
     app.command(command.__name__.rstrip("_"))(command)

@@ -1,8 +1,7 @@
 import tomllib
-from dataclasses import replace
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from tutti import bundled
 from tutti.cli import options
@@ -10,23 +9,30 @@ from tutti.errors import BadInput, did_you_mean
 
 
 def demo(
+    context: Context,
     fault: Annotated[str | None, Option(metavar="NAME", help="Give Memo a defect, such as double-fire.")] = None,
     scenarios: options.Scenarios = None,
+    duration: options.Duration = None,
     concurrency: options.Concurrency = None,
+    rate: options.Rate = None,
+    scenario_duration: options.ScenarioDuration = None,
+    keep_going: options.KeepGoing = False,
+    thresholds: options.Thresholds = None,
     workers: options.Workers = None,
     seed: options.Seed = None,
     max_steps: options.MaxSteps = None,
-    broker: options.Broker = None,
+    brokers: options.Brokers = None,
     no_app: options.NoApp = False,
+    ray: options.Ray = None,
     local: options.Local = False,
     out: options.Out = None,
     json: options.Json = False,
     junit: options.Junit = None,
+    metrics: options.Metrics = None,
     verbose: options.Verbose = False,
 ) -> None:
     """Test Memo, the example application, with nothing else installed."""
     from tutti.cli.running import run_and_report
-    from tutti.dispatch.plan import Options
     from tutti.suite.loading import load_suite
 
     folder = bundled.example("memo")
@@ -38,9 +44,4 @@ def demo(
             raise BadInput(f"unknown fault `{fault}`; {did_you_mean(fault, faults) or 'choose one of these'}{listed}")
         if no_app:
             raise BadInput("--fault starts Memo with a defect, so it does nothing with --no-app; leave one out")
-        apps = {
-            n: a.model_copy(update={"command": [*a.command, "--fault", fault]}) for n, a in loaded.suite.app.items()
-        }
-        loaded = replace(loaded, suite=loaded.suite.model_copy(update={"app": apps}))
-    chosen = Options(scenarios, concurrency, workers, seed, max_steps, broker, no_app, local)
-    run_and_report(loaded, chosen, out=out, json=json, junit=junit, verbose=verbose)
+    run_and_report(loaded, context.params, ("--fault", fault) if fault else ())

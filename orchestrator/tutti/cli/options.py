@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from tutti import limits
 
@@ -12,10 +12,24 @@ Concurrency = Annotated[int | None, Option(metavar="C", min=1, max=limits.CONCUR
 Workers = Annotated[int | None, Option(metavar="W", min=1, max=limits.WORKERS, help="By default, one a core.")]
 Seed = Annotated[int | None, Option(metavar="S", min=0, max=limits.SEED, help="Gives the same scenarios again.")]
 MaxSteps = Annotated[int | None, Option(metavar="K", min=1, max=limits.STEPS, help="Ends a scenario after K steps.")]
-Broker = Annotated[
-    str | None,
-    Option(metavar="URL", help="mqtt://, mqtts://, ws:// or wss://, or `embedded`. By default, a private broker."),
+Brokers = Annotated[
+    list[str] | None,
+    Option(
+        "--broker",
+        metavar="URL",
+        help="mqtt://, mqtts://, ws:// or wss://, or `embedded`. Several share the load. By default, a private one.",
+    ),
 ]
+Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Join this Ray cluster: HOST:PORT, or `auto`.")]
+Duration = Annotated[str | None, Option(metavar="D", help="Go on for this long, such as 90s or 72h.")]
+Rate = Annotated[float | None, Option(metavar="R", min=1e-6, max=limits.RATE, help="Start R scenarios a second.")]
+ScenarioDuration = Annotated[str | None, Option(metavar="D", help="Keep each scenario's session going for this long.")]
+KeepGoing = Annotated[bool, Option("--keep-going", help="A scenario that lasts goes on after a failure.")]
+Thresholds = Annotated[
+    list[str] | None, Option("--threshold", metavar="TEXT", help="Such as 'p99 < 200ms' or 'failure_rate < 1%'.")
+]
+Metrics = Annotated[str | None, Option(metavar="[HOST:]PORT", help="Serve Prometheus, on loopback by default.")]
+RunDir = Annotated[Path, Argument(metavar="RUN_DIR", help="A run's folder.")]
 NoApp = Annotated[bool, Option("--no-app", help="Do not start the suite's application: it is already running.")]
 Local = Annotated[bool, Option("--local", help="Run in this process, without Ray.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The run's folder. By default, a new one in tutti-runs/.")]

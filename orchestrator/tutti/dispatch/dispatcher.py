@@ -1,101 +1,229 @@
-"""Hands scenarios to the workers as they have room, and passes on what they report."""
+"""Hands scenarios to the workers as they have room, passes on what they report, and outlives their loss."""
 
 import asyncio
+import contextlib
 import math
-from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
+from collections.abc import Awaitable
+from itertools import count
+from typing import Protocol, TypeVar
 
-from tutti.dispatch.cpu_wait import CpuWait
-from tutti.dispatch.executors import WorkerHandle
+from tutti.dispatch.executors import Executor, WorkerHandle, WorkerLost
+from tutti.dispatch.ledger import Ledger
 from tutti.dispatch.plan import Plan
+from tutti.dispatch.shares import Shares
 from tutti.errors import Interrupted, NoVerdict
 from tutti.results.stream import Batch
-from tutti_agents.messages import Job, Orders, Report, Verdict
+from tutti.results.summary import Node
+from tutti_agents import arrivals
+from tutti_agents.messages import Orders, Phase, Report
 
 T = TypeVar("T")
-_ANSWER_S = 90.0  # for a worker to answer any call
-_DRAIN_S = 5.0
+_OPEN_S = 120.0  # which includes synthesising speech
 _CLOSE_S = 30.0  # which includes tearing identities down
+_GATHER_S = 30.0  # for all the workers to start, before the run begins without some
+_PLACE_S = 90.0  # for any worker to start
+_DRAIN_S = 5.0
+_AGAIN_S = 0.5
+_LOOK_EVERY_S = 0.1
+_REPORTS_PER_S = 400  # from all the workers together
+_LEAD_S = 0.4  # by which arrivals are handed out ahead of their time
+
+
+class Overseer(Protocol):
+    def check(self) -> None:
+        """Raises when the run must end early."""
+
+    def record(self, batch: Batch) -> None: ...
+    def cpu_wait_s(self) -> float | None: ...
+    def wants_detail(self) -> bool: ...
 
 
 class Dispatcher:
-    """`check` raises when the run must end early. Scenarios in progress then come back as inconclusive."""
-
-    def __init__(
-        self, plan: Plan, cpu_wait: CpuWait, check: Callable[[], None], record: Callable[[Batch], None]
-    ) -> None:
+    def __init__(self, plan: Plan, ledger: Ledger, overseer: Overseer, played_s: float = 0.0) -> None:
         self._plan = plan
         self._setup = plan.setup
-        self._cpu_wait = cpu_wait
-        self._check = check
-        self._record = record
-        self._next = 0
-        self._again: deque[Job] = deque()
-        self._undecided = plan.setup.scenarios
+        self._ledger = ledger
+        self._overseer = overseer
+        self._shares = Shares(plan.setup.concurrency, plan.seats)
+        self._played_s = played_s  # before a `resume`
+        self._started = asyncio.Event()
+        self._started_s = self._served_s = self._ended_s = math.inf
         self._ending: NoVerdict | Interrupted | None = None
+        self._trouble = "no worker could start: the Ray cluster has no free CPU"
+        self._posts: dict[asyncio.Task[None], int] = {}
+        self._placed: set[int] = set()
+        self._seatless: set[int] = set()
+        self._openings = count()
+        self._troubles_told: set[str] = set()
 
-    async def run(self, workers: Sequence[WorkerHandle]) -> None:
+    async def run(self, executor: Executor) -> None:
+        self._now = asyncio.get_running_loop().time
+        self._patience_s, began_s, numbers = executor.patience_s, self._now(), count()
         try:
-            opening = [self._answer(worker.open(self._plan.brief(number))) for number, worker in enumerate(workers)]
-            for problem in await asyncio.gather(*opening, return_exceptions=True):
-                if problem is not None:
-                    raise NoVerdict(problem) if isinstance(problem, str) else problem
-            await asyncio.gather(*(self._serve(number, worker) for number, worker in enumerate(workers)))
+            while not self._is_over():
+                wanted = min(self._setup.workers or executor.capacity(), self._setup.concurrency)
+                for number in (next(numbers) for _ in range(wanted - len(self._posts))):
+                    self._posts[asyncio.create_task(self._employ(number, executor.hire()))] = number
+                await asyncio.wait(self._posts, timeout=_LOOK_EVERY_S)
+                for post in [post for post in self._posts if post.done()]:
+                    del self._posts[post]
+                    post.result()
+                self._supervise(self._now() - began_s)
         finally:
-            closing = [asyncio.wait_for(worker.close(), _CLOSE_S) for worker in workers]
-            await asyncio.gather(*closing, return_exceptions=True)
+            self._ended_s = min(self._ended_s, self._now())
+            self._started.set()
+            for post, number in self._posts.items():
+                if number not in self._placed:
+                    post.cancel()
+            await asyncio.gather(*self._posts, return_exceptions=True)
         if self._ending is not None:
             raise self._ending
 
-    async def _serve(self, number: int, worker: WorkerHandle) -> None:
-        room = 0
-        try:
-            while self._undecided and not self._must_end():
-                orders = Orders(self._take(room), self._cpu_wait.total_s())
-                room = self._absorb(number, await self._answer(worker.exchange(orders))).room
-            give_up_s = asyncio.get_running_loop().time() + _DRAIN_S
-            while self._ending is not None and asyncio.get_running_loop().time() < give_up_s:
-                orders = Orders(abandon=str(self._ending) or "the run was interrupted")
-                if not self._absorb(number, await self._answer(worker.exchange(orders), _DRAIN_S)).active:
-                    break
-        except NoVerdict as error:
-            self._must_end()  # an interruption may be what took the worker away
-            self._ending = self._ending or error
+    def _elapsed_s(self) -> float:
+        return self._played_s + max(0.0, self._now() - self._started_s)
 
-    async def _answer(self, call: Awaitable[T], within_s: float = _ANSWER_S) -> T:
+    def _is_over(self) -> bool:
+        return self._ended_s < math.inf or self._ledger.is_done()
+
+    def _end(self, ending: NoVerdict | Interrupted) -> None:
+        self._ending, self._ended_s = self._ending or ending, min(self._ended_s, self._now())
+
+    def _check(self) -> None:
+        try:
+            self._overseer.check()
+        except (NoVerdict, Interrupted) as error:
+            self._end(error)
+
+    def _supervise(self, waited_s: float) -> None:
+        self._check()
+        serving, setup, now_s = self._shares.serving(), self._setup, self._now()
+        if not self._started.is_set():
+            if serving and (serving + len(self._seatless) >= len(self._posts) or waited_s > _GATHER_S):
+                self._started_s = self._served_s = now_s
+                self._started.set()
+            elif waited_s > _PLACE_S + _OPEN_S * bool(self._placed):
+                self._end(NoVerdict(self._trouble))
+            return
+        self._served_s = now_s if serving else self._served_s
+        if now_s - self._served_s > self._plan.loaded.suite.run.reconnect_timeout:
+            self._end(NoVerdict(f"{self._trouble}, and no worker was back after {now_s - self._served_s:.0f} s"))
+        if self._phase() is Phase.WIND_DOWN:
+            self._ledger.retrying = not setup.scenario_duration_s
+            if setup.scenarios is None:
+                self._ledger.close()
+        overdue = arrivals.count_before(self._plan.ramps, self._elapsed_s() - arrivals.LATEST_START_S)
+        if (dropped := self._ledger.drop_before(overdue)) or not (serving or self._is_over()):
+            self._overseer.record(Batch(self._elapsed_s(), None, final=dropped))
+
+    def _phase(self) -> Phase:
+        if self._ended_s < math.inf:
+            return Phase.HOLD
+        return Phase.WIND_DOWN if self._elapsed_s() >= (self._setup.duration_s or math.inf) else Phase.RUN
+
+    async def _employ(self, number: int, worker: WorkerHandle) -> None:
+        node = None
+        try:
+            node, objection = await worker.arrive()
+            if objection is not None:  # it keeps its CPU, or another would be started in its place
+                self._note_trouble(number, objection)
+                await asyncio.Event().wait()
+            self._placed.add(number)
+            while not self._is_over():
+                await self._take_shift(number, worker, node)
+                await asyncio.sleep(_AGAIN_S * (not self._is_over()))
+        except WorkerLost as error:
+            self._check()  # an interruption may be what took it away
+            self._let_go(number, f"{_named(node)} was lost: {error}", worker_lost=True)
+            await asyncio.sleep(_AGAIN_S * (not self._is_over()))
+        finally:
+            self._placed.discard(number)
+            self._seatless.discard(number)
+            worker.dismiss()
+
+    async def _take_shift(self, number: int, worker: WorkerHandle, node: Node | None) -> None:
+        """From connecting to the broker until the run is over or the connection is lost."""
+        if (seats := self._shares.join(number, len(self._posts))) is None:
+            self._seatless.add(number)
+            return
+        self._seatless.discard(number)
+        brief = self._plan.brief(number, next(self._openings), seats, 0.8 * self._patience_s)
+        problem = await self._answer(worker.open(brief), _OPEN_S)
+        # The orchestrator has asked the application already, but from its own machine, and before any restart.
+        if problem is None and (node is not None or self._started.is_set()) and not self._is_over():
+            problem = await self._answer(worker.await_application(), _OPEN_S + self._plan.ready_timeout_s())
+            problem = problem if problem is None else f"the application did not answer{problem and f': {problem}'}"
+        if problem is None:
+            self._shares.serve(number)
+            await self._started.wait()
+            self._overseer.record(Batch(self._elapsed_s(), number, node=node))
+            await self._serve(number, worker)
+        else:
+            self._note_trouble(number, self._plan.explain(problem, node))
+        self._shares.leave(number, self._now())
+        with contextlib.suppress(WorkerLost):
+            await self._answer(worker.close(), _CLOSE_S)
+
+    async def _serve(self, number: int, worker: WorkerHandle) -> None:
+        report, give_up_s, retried = Report(), math.inf, 0
+        while True:
+            report = await self._answer(worker.exchange(self._orders(number, report)), self._patience_s)
+            if report.fatal:
+                self._check()
+                self._end(NoVerdict(report.fatal))
+            retried = len(self._absorb(number, report).retried) + retried * (give_up_s < math.inf)
+            if report.cut_off or self._is_over():
+                give_up_s = min(give_up_s, self._now() + 2 * _DRAIN_S)
+                if not report.active or self._now() > give_up_s:
+                    break
+        self._let_go(number, report.cut_off, retried)
+
+    def _orders(self, number: int, latest: Report) -> Orders:
+        setup, elapsed_s, phase, serving = self._setup, self._elapsed_s(), self._phase(), self._shares.serving()
+        share, seats = self._shares.renew(number, latest.active, self._now())
+        every_s = min(max(0.1, serving / _REPORTS_PER_S), 1.0)
+        room, before = latest.room * (phase is not Phase.HOLD and share > 0), math.inf
+        if ramps := self._plan.ramps:
+            before = arrivals.count_before(ramps, elapsed_s + every_s + _LEAD_S)
+            coming = arrivals.count_before(ramps, elapsed_s + 3 * every_s + _LEAD_S) - before
+            room = min(room + coming * bool(room), math.ceil(max(coming, before - self._ledger.next) / serving) + 1)
+        fresh, again = self._ledger.take(number, room, serving, before)
+        drain_s = _DRAIN_S if isinstance(self._ending, Interrupted) and not setup.scenario_duration_s else 0
+        abandon = self._now() >= self._ended_s + drain_s
+        return Orders(
+            *(fresh, again, share, seats, elapsed_s, every_s, self._overseer.wants_detail(), phase),
+            cpu_wait_s=self._overseer.cpu_wait_s(),
+            abandon=(str(self._ending or "") or "the run was interrupted") if abandon else None,
+        )
+
+    def _absorb(
+        self, number: int, report: Report, incident: str | None = None, *, worker_lost: bool = False, earlier: int = 0
+    ) -> Batch:
+        final, retried = self._ledger.settle(number, report)
+        batch = Batch(self._elapsed_s(), number, report, final, retried, incident, earlier + len(retried), worker_lost)
+        self._overseer.record(batch)
+        return batch
+
+    def _let_go(self, number: int, cause: str | None, retried: int = 0, *, worker_lost: bool = False) -> None:
+        self._shares.leave(number, self._now())
+        self._trouble = cause or self._trouble
+        if cause is not None and not self._started.is_set():
+            self._end(NoVerdict(cause))
+        report = self._ledger.abandoned_by(number, cause or str(self._ending or "") or "the run was interrupted")
+        self._absorb(number, report, cause, worker_lost=worker_lost, earlier=retried)
+
+    def _note_trouble(self, number: int, problem: str) -> None:
+        if not self._started.is_set():
+            self._end(NoVerdict(problem))
+        elif problem not in self._troubles_told:
+            self._troubles_told.add(problem)
+            self._overseer.record(Batch(self._elapsed_s(), number, incident=problem))
+
+    async def _answer(self, call: Awaitable[T], within_s: float) -> T:
         try:
             return await asyncio.wait_for(call, within_s)
         except TimeoutError:
-            raise NoVerdict(f"a worker did not answer for {within_s:g} s") from None
+            raise WorkerLost(f"it did not answer for {within_s:g} s") from None
 
-    def _must_end(self) -> bool:
-        try:
-            self._check()
-        except (NoVerdict, Interrupted) as error:
-            self._ending = self._ending or error
-        return self._ending is not None
 
-    def _take(self, room: int) -> tuple[Job, ...]:
-        """No more than a fair share of what is left, so that the workers end together."""
-        left = len(self._again) + self._setup.scenarios - self._next
-        count = min(room, math.ceil(left / self._setup.workers))
-        again = [self._again.popleft() for _ in range(min(count, len(self._again)))]
-        fresh = range(self._next, self._next + count - len(again))
-        self._next = fresh.stop
-        return (*again, *map(Job, fresh))
-
-    def _absorb(self, number: int, report: Report) -> Report:
-        if report.fatal and not self._must_end():
-            self._ending = NoVerdict(report.fatal)
-        final, retried = [], []
-        for result in report.results:
-            job = result.job
-            if result.verdict is Verdict.INCONCLUSIVE and job.attempt < self._setup.retries and not self._ending:
-                self._again.append(Job(job.scenario, job.attempt + 1))
-                retried.append(result)
-            else:
-                final.append(result)
-        self._undecided -= len(final)
-        self._record(Batch(number, report, final, retried))
-        return report
+def _named(node: Node | None) -> str:
+    return "a worker" if node is None else f"a worker on node {node.address}"

@@ -1,55 +1,89 @@
 """Where workers live: in Ray actors, or in this process."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Protocol
 
+from tutti.dispatch.actors import Actor, WorkerLost
+from tutti.dispatch.cluster import Cluster, joined
 from tutti.dispatch.private_ray import private_ray
-from tutti.errors import NoVerdict
+from tutti.results.summary import Node
 from tutti_agents.messages import Brief, Orders, Report
 from tutti_agents.worker import Worker
 
-T = TypeVar("T")
+__all__ = ["Executor", "InProcess", "WorkerHandle", "WorkerLost", "on_ray"]
+
+_NEARBY_PATIENCE_S = 90.0  # on this machine a death is seen at once, so silence means only a busy machine
+_CLUSTER_PATIENCE_S = 10.0
 
 
 class WorkerHandle(Protocol):
+    """Any call may raise WorkerLost."""
+
+    async def arrive(self) -> tuple[Node | None, str | None]:
+        """Waits for a free CPU. Returns the node, if it is a cluster's, and why it cannot be used, if so."""
+
     async def open(self, brief: Brief) -> str | None: ...
+    async def await_application(self) -> str | None: ...
     async def exchange(self, orders: Orders) -> Report: ...
     async def close(self) -> None: ...
+    def dismiss(self) -> None: ...
 
 
-class _Actor:
-    def __init__(self) -> None:
-        import ray
+class Executor(Protocol):
+    patience_s: float  # for a report, after which the worker counts as lost
 
-        self._failure = ray.exceptions.RayError
-        actor: Any = ray.remote(Worker).options(num_cpus=1).remote()
-        self._open: Callable[[Brief], Awaitable[str | None]] = actor.open.remote
-        self._exchange: Callable[[Orders], Awaitable[Report]] = actor.exchange.remote
-        self._actor = actor
+    def capacity(self) -> int: ...
+    def hire(self) -> WorkerHandle: ...
 
+
+class _LocalWorker(Worker):
+    async def arrive(self) -> tuple[Node | None, str | None]:
+        return None, None
+
+    def dismiss(self) -> None:
+        pass
+
+
+class InProcess:
+    patience_s = _NEARBY_PATIENCE_S
+
+    def capacity(self) -> int:
+        return 1
+
+    def hire(self) -> WorkerHandle:
+        return _LocalWorker()
+
+
+class _RayWorker(Actor):
     async def open(self, brief: Brief) -> str | None:
-        return await self._result(self._open(brief))
+        return await self.call(Worker.open, brief)
+
+    async def await_application(self) -> str | None:
+        return await self.call(Worker.await_application)
 
     async def exchange(self, orders: Orders) -> Report:
-        return await self._result(self._exchange(orders))
+        return await self.call(Worker.exchange, orders)
 
     async def close(self) -> None:
-        await self._result(self._actor.close.remote())
+        await self.call(Worker.close)
 
-    async def _result(self, call: Awaitable[T]) -> T:
-        try:
-            return await call
-        except self._failure as error:
-            cause = getattr(error, "cause", None) or error
-            raise NoVerdict(f"a Ray worker was lost ({type(cause).__name__})") from error
+
+class OnRay:
+    def __init__(self, cluster: Cluster | None) -> None:
+        self.cluster = cluster
+        self.patience_s = _NEARBY_PATIENCE_S if cluster is None else _CLUSTER_PATIENCE_S
+
+    def capacity(self) -> int:
+        return 1 if self.cluster is None else self.cluster.cpus()
+
+    def hire(self) -> WorkerHandle:
+        return _RayWorker(Worker, in_cluster=self.cluster is not None)
 
 
 @contextmanager
-def start_workers(count: int, log: Path, *, local: bool) -> Iterator[Sequence[WorkerHandle]]:
-    if local:
-        yield [Worker() for _ in range(count)]
-    else:
-        with private_ray(count, log):
-            yield [_Actor() for _ in range(count)]
+def on_ray(address: str | None, cpus: int, log: Path) -> Iterator[OnRay]:
+    """The cluster at that address, or else a Ray of the run's own with that many CPUs."""
+    with private_ray(cpus, log) if address is None else joined(address, log) as cluster:
+        yield OnRay(cluster)

@@ -1,6 +1,7 @@
 """Before any worker starts: is the broker usable, and does the application answer?"""
 
 import asyncio
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -24,25 +25,32 @@ async def preflight(plan: Plan, start_applications: Callable[[], None], check: C
 
 
 async def _probe(plan: Plan, start_applications: Callable[[], None]) -> None:
-    brief, worker = plan.brief(0), Worker()
-    wiring = replace(brief.wiring, connections=1, per_scenario=False)
+    workers: list[Worker] = []
     try:
-        if problem := await worker.open(replace(brief, group=f"{plan.setup.run}p", wiring=wiring)):
-            raise NoVerdict(problem)
+        for number in range(len(plan.endpoints)):
+            brief = plan.brief(number, number, plan.seats, math.inf)
+            wiring = replace(brief.wiring, connections=1, per_scenario=False)
+            workers.append(Worker())
+            if problem := await workers[-1].open(replace(brief, group=f"{brief.group}p", wiring=wiring)):
+                raise NoVerdict(problem)
         start_applications()
-        if (problem := await worker.await_application()) is not None:
-            raise NoVerdict(f"the application never became ready: {problem}" if problem else _silence(plan))
+        for worker, endpoint in zip(workers, plan.endpoints, strict=True):
+            if (problem := await worker.await_application()) is not None:
+                raise NoVerdict(
+                    f"the application never became ready: {problem}" if problem else _silence(plan, endpoint.url)
+                )
     finally:
-        await worker.close()
+        for worker in reversed(workers):
+            await worker.close()
 
 
-def _silence(plan: Plan) -> str:
+def _silence(plan: Plan, url: str) -> str:
     waited = in_words(plan.ready_timeout_s())
     if plan.applications:
         return (
-            f"the application never became ready: it did not answer `start` on {plan.endpoint.url} in {waited} "
+            f"the application never became ready: it did not answer `start` on {url} in {waited} "
             "(`[run] ready_timeout` allows more)"
         )
     fix = "start it" if not plan.private_broker else "name the application's broker with --broker"
     fix += ", or give the suite an [app.NAME] command"
-    return f"no application answered `start` on {plan.endpoint.url} in {waited}: {fix}"
+    return f"no application answered `start` on {url} in {waited}: {fix}"

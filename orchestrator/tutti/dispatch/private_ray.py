@@ -14,9 +14,9 @@ from subprocess import DEVNULL, PIPE
 
 from tutti.errors import NoVerdict
 
-_SETTINGS = {
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_USAGE_STATS_REPORT_URL": "disabled:",
+QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": "disabled:"}
+SETTINGS = {
+    **QUIET,
     # On Linux too, this binds to loopback, and stops a look-up of the route to a public DNS server.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_AUTH_MODE": "token",
@@ -28,7 +28,7 @@ _LONGEST_TEMP = 24  # Ray adds about 80 characters to reach a socket, and a sock
 
 
 @contextmanager
-def _environment(values: Mapping[str, str]) -> Iterator[None]:
+def environment(values: Mapping[str, str]) -> Iterator[None]:
     before = {name: os.environ.get(name) for name in values}
     os.environ.update(values)
     try:
@@ -59,9 +59,9 @@ def private_ray(cpus: int, log: Path) -> Iterator[None]:
     parent = None if len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP - 12 else "/tmp"
     with (
         tempfile.TemporaryDirectory(prefix="ray", dir=parent, ignore_cleanup_errors=True) as home,
-        _environment({**_SETTINGS, "RAY_AUTH_TOKEN": secrets.token_hex(32)}),
+        environment({**SETTINGS, "RAY_AUTH_TOKEN": secrets.token_hex(32)}),
         _sweeper(home),
-        log.open("w", encoding="utf-8") as printed,
+        log.open("a", encoding="utf-8") as printed,
         redirect_stdout(printed),  # Ray prints its own troubles there
     ):
         import ray
@@ -70,7 +70,7 @@ def private_ray(cpus: int, log: Path) -> Iterator[None]:
         (Path(home) / "ray_bootstrap_config.yaml").write_text("max_workers: 0\n", encoding="utf-8")
         try:
             # With another home, Python would not find packages that were installed with `--user`.
-            with _environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase()}):
+            with environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase()}):
                 try:
                     ray.init(
                         address="local",

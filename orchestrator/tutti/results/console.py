@@ -19,6 +19,8 @@ _STYLES = {"passed": "bold green", "failed": "bold red"}
 
 
 def finding_title(finding: Finding) -> str:
+    if finding.first_index is None:
+        return f"the threshold `{finding.task}` failed"
     times = plural(finding.count, "time")
     return f"{finding.property} of `{finding.task}` failed {times}, first in scenario {finding.first_index}"
 
@@ -60,23 +62,44 @@ def _care_table(checks: list[Checks]) -> Table:
 def _notes(summary: Summary) -> Iterator[str]:
     lateness = ", ".join(f"{name} {value:.1f}" for name, value in summary.lateness_ms.items())
     yield f"{plural(summary.events_sent, 'event')} sent, late by {lateness} ms."
+    if summary.latency_ms:
+        yield f"Replies took {', '.join(f'{name} {value:.1f}' for name, value in summary.latency_ms.items())} ms."
     yield f"At most {plural(summary.peak_concurrency, 'scenario')} ran at once."
     if summary.held_back_s:
         yield f"The workers or the broker lagged, so new scenarios were held back for {summary.held_back_s:g} s."
     if summary.truncated:
         yield f"{plural(summary.truncated, 'scenario')} ended at `max_steps`, which is {summary.setup.max_steps:,}."
     if summary.excused:
-        yield f"{plural(summary.excused, 'scenario')} ended early, and blameless, after an injected recognition error."
+        yield f"{plural(summary.excused, 'scenario')} ended early, and blameless, after an injected error."
+    if summary.excused_checks:
+        yield f"{plural(summary.excused_checks, 'check')} excused after an injected error."
+    if summary.injected:
+        yield f"Injected: {', '.join(f'{kind} {count:,}' for kind, count in summary.injected.items())}."
+    yield from _mishaps(summary)
+    for node in summary.nodes:
+        yield f"The clock of node {node.address} is off by {node.clock_offset_ms:+.1f} ± {node.within_ms:.1f} ms."
+    for judged in summary.thresholds:
+        yield f"Threshold `{judged.threshold}` {judged.verdict}: {judged.measured}."
+    if summary.setup.duration_s and not summary.trends:
+        yield "No trend was seen." if summary.trends == [] else "There was too little steady load to look for trends."
+    yield f"Results are in {summary.folder}"
+
+
+def _mishaps(summary: Summary) -> Iterator[str]:
+    for incident in summary.incidents[-_FINDINGS_SHOWN:]:
+        again = f"; {plural(incident.scenarios, 'scenario')} ran again" if incident.scenarios else ""
+        yield printable(f"At {incident.at_s:,.0f} s, {incident.message}{again}.")
     if summary.scenarios.retried:
         yield f"{plural(summary.scenarios.retried, 'scenario')} ran again after an inconclusive attempt."
     for cause, count in summary.inconclusive_causes.items():
         if cause != summary.reason:
             yield f"{plural(count, 'attempt')} inconclusive: {cause}."
-    if summary.unfinished:
-        yield f"{plural(summary.unfinished, 'scenario')} did not run to an end, and count as inconclusive."
+    for cause, count in summary.inconclusive_checks.items():
+        yield f"{plural(count, 'check')} inconclusive: {cause}."
+    if summary.unfinished and summary.verdict != "running":
+        yield f"{plural(summary.unfinished, 'scenario')} did not end, and count as inconclusive until `tutti resume`."
     if summary.stray_outputs:
         yield f"{plural(summary.stray_outputs, 'output')} came for a session that had ended or never was."
-    yield f"Results are in {summary.folder}"
 
 
 def print_summary(console: Console, summary: Summary) -> None:
@@ -99,11 +122,13 @@ def print_summary(console: Console, summary: Summary) -> None:
             "bold yellow",
         )
         say("\n".join(error_details(error)))
+    for trend in summary.trends or ():
+        say(f"\nTrend: {trend.message}.", "bold yellow")
     say("\n" + "\n".join(_notes(summary)))
     counts = ", ".join(f"{count:,} {name}" for name, count in summary.scenarios if name != "retried" and count)
     found = f"; {plural(len(summary.findings), 'finding')}" if summary.findings else ""
     verdict = "NO VERDICT" if summary.verdict == "inconclusive" else summary.verdict.upper()
     say(
-        f"{verdict}: {counts}{found} ({summary.wall_s:.1f} s, seed {summary.seed})",
+        f"{verdict}: {counts or 'no scenario has ended'}{found} ({summary.wall_s:.1f} s, seed {summary.seed})",
         _STYLES.get(summary.verdict, "bold yellow"),
     )

@@ -1,51 +1,23 @@
 """Merges equal failures, and describes each by its first scenario."""
 
 import contextlib
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import orjson
 
+from tutti.language.compiler import Compiled
 from tutti.language.source import Source, printable
-from tutti.results.summary import Error, Finding, Place, TracedMessage
+from tutti.results.summary import Error, Finding, Judged, Place, TracedMessage
 from tutti_agents.messages import Message, Result
-from tutti_agents.oracles import Violation, in_words
-from tutti_agents.program import Interaction, Property
+from tutti_agents.oracles import in_words
+from tutti_agents.program import Interaction, Property, Timing
 
 _TRACE_SHOWN = 10
 _MOST_BRACKETS = 100  # JSON writers refuse deep nesting
+THRESHOLD = "threshold"
 LONE_EVENTS_NEEDED = 20
 EARLY_SHARE_NEEDED = 0.1
-
-
-@dataclass(slots=True)
-class Group:
-    count: int
-    first: Result
-    nearby: list[str] = field(default_factory=list)  # of the first scenario, or else of any
-
-    def add(self, result: Result) -> None:
-        if result.nearby and (not self.nearby or result.job.scenario < self.first.job.scenario):
-            self.nearby = result.nearby
-        self.count += 1
-        if result.job.scenario < self.first.job.scenario:
-            self.first = result
-
-
-@dataclass(slots=True)
-class LoneEvents:
-    """Of one `early` task, over the whole run."""
-
-    first_index: int
-    sent: int = 0
-    early: int = 0
-
-    def too_slow(self) -> bool:
-        return self.sent >= LONE_EVENTS_NEEDED and self.early < EARLY_SHARE_NEEDED * self.sent
-
-
-def finding_key(violation: Violation) -> str:
-    return f"{violation.property}/{violation.task}/{violation.line}/{violation.defect}"
 
 
 def _fields(content: bytes) -> dict[str, Any]:
@@ -71,42 +43,52 @@ def _place(source: Source, line: int) -> Place:
     return Place(file=source.name, line=line, text=printable(source.line(line)).strip())
 
 
-def describe_failure(source: Source, group: Group) -> Finding:
-    violation = group.first.violation
+def _finding(kind: str, task: str, expected: str, got: str, **rest: Any) -> Finding:
+    return Finding(
+        property=kind, task=task, message=f"expected {expected}, but {got}", expected=expected, got=got, **rest
+    )
+
+
+def add_failure(source: Source, failures: dict[str, Finding], result: Result) -> None:
+    violation, index, earlier = result.violation, result.job.scenario, failures.get(key := result.kind())
     assert violation is not None
-    return Finding(
-        property=violation.property,
-        task=violation.task,
-        count=group.count,
-        first_index=group.first.job.scenario,
-        message=f"expected {violation.expected}, but {violation.got}",
-        expected=violation.expected,
-        got=violation.got,
+    if earlier is not None and earlier.first_index is not None and earlier.first_index <= index:
+        earlier.count += 1
+        earlier.nearby = earlier.nearby or result.nearby
+        return
+    failures[key] = _finding(
+        *(violation.property, violation.task, violation.expected, violation.got),
+        count=1 + (earlier.count if earlier else 0),
+        first_index=index,
         place=_place(source, violation.line),
-        trace=[traced(message) for message in group.first.trace[-_TRACE_SHOWN:]],
-        nearby=group.nearby,
+        trace=[traced(message) for message in result.trace[-_TRACE_SHOWN:]],
+        nearby=result.nearby or (earlier.nearby if earlier else []),
     )
 
 
-def describe_slowness(source: Source, task: Interaction, lone: LoneEvents) -> Finding:
-    expected = (
-        f"early fusion: `{task.output}` for a lone event before its window of {in_words(task.settings.window_s)} closes"
-    )
-    got = f"only {lone.early} of {lone.sent} lone events were answered that soon"
-    return Finding(
-        property=Property.REDUNDANCY,
-        task=task.name,
-        count=lone.sent - lone.early,
-        first_index=lone.first_index,
-        message=f"expected {expected}, but {got}",
-        expected=expected,
-        got=got,
-        place=_place(source, task.line),
-        trace=[],
-    )
+def add_error(source: Source, errors: dict[int, Error], result: Result) -> None:
+    place = _place(source, result.line) if result.line else None
+    new = Error(count=0, first_index=result.job.scenario, message=result.cause, place=place)
+    error = errors.setdefault(result.line, new)
+    error.count += 1
+    if new.first_index < error.first_index:
+        error.first_index, error.message = new.first_index, new.message
 
 
-def describe_error(source: Source, group: Group) -> Error:
-    first = group.first
-    place = _place(source, first.line) if first.line else None
-    return Error(count=group.count, first_index=first.job.scenario, message=first.cause, place=place)
+def slowness(model: Compiled, lone_events: Mapping[str, tuple[int, int, int]]) -> Iterator[Finding]:
+    """`early` is judged over the whole run."""
+    for name, (first, sent, early) in lone_events.items():
+        if sent >= LONE_EVENTS_NEEDED and early < EARLY_SHARE_NEEDED * sent:
+            named = (each for each in (*model.program.tasks.values(), *model.program.checks) if each.name == name)
+            task = next(each for each in named if isinstance(each, Interaction) and each.timing is Timing.EARLY)
+            window = in_words(task.settings.window_s)
+            expected = f"early fusion: `{task.output}` for a lone event before its window of {window} closes"
+            got = f"only {early} of {sent} lone events were answered that soon"
+            place = _place(model.source, task.line)
+            yield _finding(Property.REDUNDANCY, name, expected, got, count=sent - early, first_index=first, place=place)
+
+
+def broken_threshold(judged: Judged) -> Finding:
+    return _finding(
+        THRESHOLD, judged.threshold, judged.threshold, judged.measured, count=1, first_index=None, place=None
+    )

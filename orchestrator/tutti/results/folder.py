@@ -1,36 +1,68 @@
 """A run's folder, and the files in it that are not the store or a log."""
 
+import fcntl
+import os
 import time
 from pathlib import Path
 
 from tutti.errors import BadInput
+from tutti.results.store import STORE_FILE
 from tutti.results.stream import Reporter
 from tutti.results.summary import Setup, Summary
 from tutti.suite.loading import SUITE_FILE, Loaded
 
 RUNS_FOLDER = "tutti-runs"
 SUMMARY_FILE = "summary.json"
-STORE_FILE = "run.sqlite"
 LOG_FILE = "log.jsonl"
+_RESERVE_FILE = "reserve"
+_RESERVE_BYTES = 2 << 20
+
+
+def new_folder(out: Path | None, setup: Setup, loaded: Loaded) -> Path:
+    path = out or Path(RUNS_FOLDER) / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{setup.run}"
+    copies = {SUITE_FILE: loaded.text, loaded.suite.model.name: loaded.model.source.text}
+    for name in (SUMMARY_FILE, STORE_FILE, LOG_FILE, _RESERVE_FILE, *copies):
+        if (path / name).exists():
+            raise BadInput(f"{path} already holds {name}, which a run would overwrite; choose another --out")
+    path.mkdir(parents=True, exist_ok=True)
+    for name, text in copies.items():
+        (path / name).write_text(text, encoding="utf-8")
+    return path
+
+
+def _lock(path: Path, mode: int) -> int | None:
+    """The kernel lets go of it when its holder ends, however that is."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        return None
+    return descriptor
+
+
+def is_in_use(path: Path) -> bool:
+    if (descriptor := _lock(path, fcntl.LOCK_SH)) is not None:
+        os.close(descriptor)
+    return descriptor is None
 
 
 class RunFolder(Reporter):
-    def __init__(self, out: Path | None, setup: Setup, loaded: Loaded) -> None:
-        self.path = out or Path(RUNS_FOLDER) / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{setup.run}"
-        copies = {SUITE_FILE: loaded.text, loaded.suite.model.name: loaded.model.source.text}
-        try:
-            for name in (SUMMARY_FILE, STORE_FILE, LOG_FILE, *copies):
-                if (self.path / name).exists():
-                    raise BadInput(
-                        f"{self.path} already holds {name}, which a run would overwrite; choose another --out"
-                    )
-            self.path.mkdir(parents=True, exist_ok=True)
-            for name, text in copies.items():
-                (self.path / name).write_text(text, encoding="utf-8")
-        except OSError as error:
-            raise BadInput(f"cannot write the run's folder {self.path}: {error.strerror}") from None
+    """Holds the folder for one run, with some room on its disk for the summary."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        if (descriptor := _lock(path, fcntl.LOCK_EX)) is None:
+            raise BadInput(f"the run in {path} is still going on; `tutti report` shows how far it is")
+        self._descriptor = descriptor
+        (path / _RESERVE_FILE).write_bytes(os.urandom(_RESERVE_BYTES))  # zeros might take no room
 
     def end(self, summary: Summary) -> None:
+        self.free_reserve()
         unfinished = self.path / f"{SUMMARY_FILE}.part"
         unfinished.write_text(summary.model_dump_json(indent=2) + "\n", encoding="utf-8")
         unfinished.replace(self.path / SUMMARY_FILE)
+        os.close(self._descriptor)
+
+    def free_reserve(self) -> None:
+        (self.path / _RESERVE_FILE).unlink(missing_ok=True)

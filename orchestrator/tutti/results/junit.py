@@ -35,6 +35,10 @@ class Junit(Reporter):
             if found := [f for f in summary.findings if (f.task, f.property) == (checks.task, checks.property)]:
                 failure = SubElement(case, "failure", type=checks.property, message=_legal(found[0].message))
                 failure.text = _legal("\n\n".join("\n".join((finding_title(f), *finding_details(f))) for f in found))
+        for judged in summary.thresholds:
+            case = SubElement(suite, "testcase", classname=f"{model}.threshold", name=_legal(judged.threshold))
+            if judged.verdict != "passed":
+                SubElement(case, "failure" if judged.verdict == "failed" else "error", message=judged.measured)
         whole = SubElement(suite, "testcase", classname=model, name="the run reaches a verdict")
         if summary.reason is not None:
             error = SubElement(whole, "error", message=_legal(summary.reason))

@@ -1,6 +1,7 @@
 """The run as structlog events: all of them in the run's folder, and the notable ones on standard error."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,22 +9,24 @@ from typing import Any
 import structlog
 from structlog.typing import EventDict
 
-from tutti.results.findings import finding_key
 from tutti.results.stream import Batch, Reporter
 from tutti.results.summary import Setup, Summary
 from tutti.results.tally import Tally
 from tutti_agents.messages import Result, Verdict
 
+_MOST_ALIKE = 1000
+
 
 class Log(Reporter):
-    """Of passing scenarios only each worker's first is logged. With `verbose` all are, and every event is shown."""
+    """It has each worker's first passing scenario, and the first of each other kind of event. `verbose` shows all."""
 
     def __init__(self, path: Path, setup: Setup, show: Callable[[str], None], *, verbose: bool) -> None:
-        self._file = path.open("w", encoding="utf-8")
+        self._file = path.open("a", encoding="utf-8")
         self._show = show
         self._verbose = verbose
         self._line = structlog.dev.ConsoleRenderer(colors=False, pad_event_to=0, sort_keys=False)
-        self._seen: set[object] = set()
+        self._seen: Counter[object] = Counter()
+        self._held_back_minute = -1
         self._log: Any = structlog.wrap_logger(
             structlog.WriteLogger(self._file),
             processors=[
@@ -40,14 +43,21 @@ class Log(Reporter):
 
     def record(self, batch: Batch, tally: Tally) -> None:
         log = self._log.bind(worker=batch.worker)
-        if self._first(("started", batch.worker)):
-            log.info("worker_started")
-        if batch.report.held_back_s and self._first(("held back", batch.worker, int(tally.elapsed_s() // 60))):
+        if batch.worker is not None and self._first(("started", batch.worker)):
+            log.info("worker_started", **batch.node.model_dump() if batch.node else {})
+        if batch.incident is not None and self._has_room("incident"):
+            log.warning("incident", what=batch.incident, scenarios=batch.affected)
+        if batch.report.held_back_s and self._held_back_minute < (minute := int(batch.at_s // 60)):
+            self._held_back_minute = minute
             log.info("admission_held_back", active=batch.report.active, limit=batch.report.limit)
         for result in batch.retried:
-            log.info("scenario_retried", scenario=result.job.scenario, session=result.session, cause=result.cause)
+            if self._has_room(result.kind()):
+                log.info("scenario_retried", scenario=result.job.scenario, session=result.session, cause=result.cause)
         for result in batch.final:
-            if result.verdict is not Verdict.PASSED or self._verbose or self._first(("passed", batch.worker)):
+            first_pass = result.verdict is Verdict.PASSED and self._first(("passed", batch.worker))
+            if first_pass or (
+                (result.verdict is not Verdict.PASSED or self._verbose) and self._has_room(result.kind())
+            ):
                 self._scenario(log.bind(scenario=result.job.scenario, session=result.session), result)
 
     def end(self, summary: Summary) -> None:
@@ -56,7 +66,7 @@ class Log(Reporter):
 
     def _scenario(self, log: Any, result: Result) -> None:
         if (violation := result.violation) is not None:
-            say = log.warning if self._first(finding_key(violation)) else log.info
+            say = log.warning if self._first(("failed", result.kind())) else log.info
             say("scenario_failed", property=str(violation.property), task=violation.task, line=violation.line)
         elif result.verdict is Verdict.ERRORED:
             say = log.warning if self._first(("error", result.line)) else log.info
@@ -67,9 +77,12 @@ class Log(Reporter):
             log.info("scenario_passed", tasks=len(result.tasks))
 
     def _first(self, key: object) -> bool:
-        new = key not in self._seen
-        self._seen.add(key)
-        return new
+        self._seen[key] += 1
+        return self._seen[key] == 1
+
+    def _has_room(self, kind: str) -> bool:
+        self._seen[kind] += 1
+        return self._verbose or self._seen[kind] <= _MOST_ALIKE
 
     def _show_notable(self, logger: object, level: str, event: EventDict) -> EventDict:
         if self._verbose or level == "warning":

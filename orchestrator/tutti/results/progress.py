@@ -5,12 +5,12 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
-from tutti.results.stream import Batch, Reporter
+from tutti.results.stream import Reporter
 from tutti.results.summary import Setup, Summary
 from tutti.results.tally import Tally
 from tutti_agents.messages import Verdict
 
-_LIVE_EVERY_S = 0.25
+_LIVE_EVERY_S = 0.2
 _FIRST_LINES_EVERY_S = 5.0
 _LINES_AT_MOST_EVERY_S = 60.0
 
@@ -19,26 +19,44 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def length(seconds: float) -> str:
+    return next(
+        f"{seconds / size:.3g} {unit}"
+        for unit, size in (("h", 3600), ("min", 60), ("s", 1))
+        if seconds >= 2 * size or size == 1
+    )
+
+
 def header(setup: Setup) -> str:
-    where = "in this process" if setup.executor == "local" else "on Ray"
+    where = {"local": "in this process", "ray": "on Ray", "cluster": "on a Ray cluster"}[setup.executor]
     broker = setup.broker if setup.broker_kind == "given" else f"{setup.broker_kind} at {setup.broker}"
+    load = [
+        plural(setup.scenarios, "scenario") if setup.scenarios else "scenarios",
+        f" of {length(setup.scenario_duration_s)} each" if setup.scenario_duration_s else "",
+        f" for {length(setup.duration_s)}" if setup.duration_s else "",
+        f", arriving at up to {setup.peak_rate:g} a second" if setup.peak_rate else "",
+    ]
+    workers = plural(setup.workers, "worker") if setup.workers else "A worker for each CPU"
     return (
-        f"{setup.model}: {plural(setup.scenarios, 'scenario')}, up to {setup.concurrency:,} at once, "
-        f"seed {setup.seed}\n"
-        f"{plural(setup.workers, 'worker')} {where}, client {setup.client}, broker {broker}"
+        f"{setup.model}: {''.join(load)}, up to {setup.concurrency:,} at once, seed {setup.seed}\n"
+        f"{workers} {where}, client {setup.client}, broker {broker}"
     )
 
 
 def status(tally: Tally) -> str:
-    counts = ", ".join(f"{tally.verdicts[verdict]:,} {verdict}" for verdict in Verdict if tally.verdicts[verdict])
-    reports = tally.latest.values()
-    held_back = " (held back by lag)" if any(report.held_back_s for report in reports) else ""
+    totals, setup = tally.totals, tally.setup
+    counts = ", ".join(f"{totals.counts[verdict]:,} {verdict}" for verdict in Verdict if totals.counts[verdict])
+    held_back = " (held back by lag)" if totals.played_s - tally.held_back_at_s < 1 else ""
+    checks = f"{plural(totals.digest.passed_checks.total(), 'check')} passed, " if setup.scenario_duration_s else ""
     return (
-        f"{tally.elapsed_s():4.0f} s  {tally.verdicts.total():,}/{tally.setup.scenarios:,} done"
-        f"{f' ({counts})' if counts else ''}, "
-        f"{sum(report.active for report in reports):,} running{held_back}, "
-        f"lateness p99 {tally.lateness.percentile_ms(99):.1f} ms"
+        f"{tally.elapsed_s():4.0f} s  {_done(tally):,}{f'/{setup.scenarios:,}' if setup.scenarios else ''} done"
+        f"{f' ({counts})' if counts else ''}, {tally.active:,} running{held_back}, {checks}"
+        f"lateness p99 {totals.digest.lateness.percentile_ms(99):.1f} ms"
     )
+
+
+def _done(tally: Tally) -> int:
+    return sum(tally.totals.counts[verdict] for verdict in Verdict)
 
 
 class Progress(Reporter):
@@ -53,15 +71,18 @@ class Progress(Reporter):
         if self._console.is_interactive:
             self._live.start()
 
-    def record(self, batch: Batch, tally: Tally) -> None:
+    def checkpoint(self, summary: Summary, tally: Tally) -> None:
         now_s = tally.elapsed_s()
         if self._next_s is None:
             self._next_s = now_s if self._live.is_started else now_s + _FIRST_LINES_EVERY_S
-        if now_s < self._next_s:
+        if now_s < self._next_s or summary.verdict != "running":
             return
         if self._live.is_started:
-            style = "red" if tally.failures else "green"
-            bar = ProgressBar(tally.setup.scenarios, tally.verdicts.total(), width=60, complete_style=style)
+            setup = tally.setup
+            whole, done = (
+                (setup.duration_s, tally.totals.played_s) if setup.duration_s else (setup.scenarios, _done(tally))
+            )
+            bar = ProgressBar(whole, done, width=60, complete_style="red" if summary.findings else "green")
             self._live.update(Group(Text(status(tally)), bar), refresh=True)
             self._next_s = now_s + _LIVE_EVERY_S
         else:

@@ -1,52 +1,49 @@
-"""Every scenario's result, in SQLite, committed as it comes so that a killed run loses none."""
+"""A run in SQLite. Each commit holds the totals and exactly the attempts that they count, so a killed run can go on."""
 
 import sqlite3
 from collections import Counter
+from contextlib import closing
+from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
 import orjson
 
-from tutti.results.findings import finding_key, traced
+from tutti.errors import BadInput
+from tutti.results.findings import traced
 from tutti.results.stream import Batch, Reporter
-from tutti.results.summary import Setup, Summary
+from tutti.results.summary import Summary
 from tutti.results.tally import Tally
+from tutti.results.timeline import Interval, Timeline
+from tutti.results.totals import Totals
 from tutti_agents.messages import Result, Verdict
 
+STORE_FILE = "run.sqlite"
 SCHEMA_VERSION = 1
 TRACES_KEPT = 20  # of each finding, error and cause of doubt; and always that of a finding's first scenario
+ROWS_KEPT = 10_000  # of those that passed, and of each finding, error and cause of doubt
+_INTERVAL_COLUMNS = [each.name for each in fields(Interval)]
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
-PRAGMA synchronous = NORMAL;
+BEGIN;
 PRAGMA user_version = {SCHEMA_VERSION};
-CREATE TABLE run (setup TEXT NOT NULL, summary TEXT);
+CREATE TABLE run (start TEXT NOT NULL, totals TEXT NOT NULL, summary TEXT);
 CREATE TABLE attempts (
     scenario INTEGER NOT NULL,
     attempt INTEGER NOT NULL,
     final INTEGER NOT NULL,
-    worker INTEGER NOT NULL,
+    worker INTEGER,
     session TEXT NOT NULL,
     verdict TEXT NOT NULL,
     duration_s REAL NOT NULL,
     truncated INTEGER NOT NULL,
     tasks TEXT NOT NULL,
-    finding TEXT,
+    kind TEXT NOT NULL,
     message TEXT,
     trace TEXT,
-    choices TEXT,
-    PRIMARY KEY (scenario, attempt)
+    choices TEXT
 );
 CREATE VIEW scenarios AS SELECT * FROM attempts WHERE final;
-CREATE TABLE checks (
-    task TEXT NOT NULL,
-    property TEXT NOT NULL,
-    checked INTEGER NOT NULL,
-    failed INTEGER NOT NULL,
-    PRIMARY KEY (task, property)
-);
-"""
-_ADD_CHECKS = """
-INSERT INTO checks VALUES (?, ?, ?, ?)
-ON CONFLICT DO UPDATE SET checked = checked + excluded.checked, failed = failed + excluded.failed
+CREATE TABLE intervals ({", ".join(_INTERVAL_COLUMNS)});
 """
 
 
@@ -54,42 +51,79 @@ def _json(value: object) -> str:
     return orjson.dumps(value).decode()
 
 
+@dataclass(frozen=True, slots=True)
+class Stored:
+    start: str  # how the run was started, as JSON
+    totals: Totals
+    summary: Summary | None
+    timeline: Timeline
+
+
+def read_store(folder: Path) -> Stored:
+    """Safe while the run goes on."""
+    if not (path := folder / STORE_FILE).is_file():
+        raise BadInput(f"{folder} is not a run's folder: it has no {STORE_FILE}")
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
+            database.execute("BEGIN")
+            if (version := database.execute("PRAGMA user_version").fetchone()[0]) > SCHEMA_VERSION:
+                raise BadInput(f"{path} has format {version}, which needs a newer Tutti")
+            start, totals, summary = database.execute("SELECT * FROM run").fetchone()
+            intervals = [Interval(*row) for row in database.execute("SELECT * FROM intervals ORDER BY start_s")]
+    except sqlite3.Error as error:
+        raise BadInput(f"{path} cannot be read: {error}") from None
+    summary = summary and Summary.model_validate_json(summary)
+    return Stored(start, Totals.model_validate_json(totals), summary, Timeline(intervals, len(intervals)))
+
+
 class Store(Reporter):
-    def __init__(self, path: Path, setup: Setup) -> None:
-        self._traces: Counter[object] = Counter()
-        self._database = sqlite3.connect(path)
-        self._database.executescript(_SCHEMA)
-        with self._database:
-            self._database.execute("INSERT INTO run (setup) VALUES (?)", (setup.model_dump_json(),))
+    def __init__(self, folder: Path, start: str | None) -> None:
+        """With no `start`, the store is there already."""
+        self._database = database = sqlite3.connect(folder / STORE_FILE)
+        database.execute("PRAGMA synchronous = NORMAL")
+        if start is not None:
+            database.executescript(_SCHEMA)
+            database.execute("INSERT INTO run VALUES (?, ?, NULL)", (start, Totals().model_dump_json()))
+            database.commit()
+        self._rows = Counter[str](dict(database.execute("SELECT kind, count(*) FROM attempts GROUP BY kind")))
+
+    def has_room_for_passes(self) -> bool:
+        return self._rows[f"{Verdict.PASSED}/"] < ROWS_KEPT
 
     def record(self, batch: Batch, tally: Tally) -> None:
-        rows = [self._row(result, batch.worker, tally, final=True) for result in batch.final]
-        rows += [self._row(result, batch.worker, tally, final=False) for result in batch.retried]
-        passed: Counter[tuple[str, str]] = Counter()
-        for result in batch.final:
-            passed.update(result.passed_checks)
-        checks = [(task, kind, count, 0) for (task, kind), count in passed.items()]
-        checks += [(v.task, v.property, 1, 1) for result in batch.final if (v := result.violation)]
-        with self._database:
-            self._database.executemany(f"INSERT INTO attempts VALUES ({', '.join('?' * 13)})", rows)
-            self._database.executemany(_ADD_CHECKS, checks)
+        for results, final in ((batch.final, True), (batch.retried, False)):
+            for result in results:
+                shown = tally.totals.failures.get(kind := result.kind())
+                is_first = shown is not None and shown.first_index == result.job.scenario and not result.interim
+                self._rows[kind] += 1
+                if is_first or self._rows[kind] <= ROWS_KEPT:
+                    whole = is_first or self._rows[kind] <= TRACES_KEPT
+                    self._insert(result, batch.worker, final=final and not result.interim, whole=whole)
+
+    def checkpoint(self, summary: Summary, tally: Tally) -> None:
+        timeline, database = tally.timeline, self._database
+        with database:
+            database.execute(
+                "UPDATE run SET totals = ?, summary = ?", (tally.totals.model_dump_json(), summary.model_dump_json())
+            )
+            if not timeline.saved:
+                database.execute("DELETE FROM intervals")
+            insert = f"INSERT INTO intervals VALUES ({', '.join('?' * len(_INTERVAL_COLUMNS))})"
+            database.executemany(insert, map(astuple, timeline.intervals[timeline.saved :]))
+        timeline.saved = len(timeline.intervals)
 
     def end(self, summary: Summary) -> None:
-        with self._database:
-            self._database.execute("UPDATE run SET summary = ?", (summary.model_dump_json(),))
         self._database.close()
 
-    def _row(self, result: Result, worker: int, tally: Tally, *, final: bool) -> tuple[object, ...]:
+    def _insert(self, result: Result, worker: int | None, *, final: bool, whole: bool) -> None:
         violation = result.violation
-        finding = violation and finding_key(violation)
         message = f"expected {violation.expected}, but {violation.got}" if violation else result.cause or None
         trace = choices = None
-        if result.verdict is not Verdict.PASSED:
-            kind = finding or result.line or result.cause
-            self._traces[kind] += 1
-            if self._traces[kind] <= TRACES_KEPT or (finding and tally.failures[finding].first is result):
-                trace, choices = (_json([traced(each).model_dump() for each in result.trace]), _json(result.choices))
-        return (
+        if whole and result.trace:
+            trace, choices = (_json([traced(each).model_dump() for each in result.trace]), _json(result.choices))
+        row = (
             *(result.job.scenario, result.job.attempt, final, worker, result.session, result.verdict),
-            *(round(result.duration_s, 4), result.truncated, _json(result.tasks), finding, message, trace, choices),
+            *(round(result.duration_s, 4), result.truncated, _json(result.tasks), result.kind()),
+            *(message, trace, choices),
         )
+        self._database.execute(f"INSERT INTO attempts VALUES ({', '.join('?' * len(row))})", row)

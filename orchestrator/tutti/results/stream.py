@@ -1,9 +1,9 @@
 """What a run tells its reporters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from tutti.results.summary import Setup, Summary
+from tutti.results.summary import Node, Setup, Summary
 from tutti_agents.messages import Report, Result
 
 if TYPE_CHECKING:
@@ -12,10 +12,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    worker: int
-    report: Report
-    final: list[Result]  # each scenario is in exactly one batch's `final`, unless the run ends early
-    retried: list[Result]  # inconclusive attempts that will be run again
+    """Each scenario ends once: in `report.passed`, or else in `final`. Those that passed may be in both."""
+
+    at_s: float  # since the first scenario could start
+    worker: int | None
+    report: Report = field(default_factory=Report)
+    final: list[Result] = field(default_factory=list)  # with the failures of scenarios that go on
+    retried: list[Result] = field(default_factory=list)  # inconclusive attempts that will be run again
+    incident: str | None = None
+    affected: int = 0  # scenarios that run again because of it
+    worker_lost: bool = False
+    node: Node | None = None  # on which the worker has just started
 
 
 class Reporter:
@@ -26,6 +33,9 @@ class Reporter:
 
     def record(self, batch: Batch, tally: "Tally") -> None:
         """The tally already includes the batch."""
+
+    def checkpoint(self, summary: Summary, tally: "Tally") -> None:
+        """Several times a second, and once more before `end`."""
 
     def end(self, summary: Summary) -> None:
         pass

@@ -13,15 +13,20 @@ class Setup(BaseModel, frozen=True):
     run: str
     model: str
     seed: int
-    scenarios: int
+    scenarios: int | None  # None for as many as fit in the duration
     concurrency: int
     max_steps: int
     retries: int
-    workers: int
-    executor: Literal["ray", "local"]
+    workers: int | None  # None for as many as the cluster has CPUs
+    executor: Literal["ray", "local", "cluster"]
     broker: str
     broker_kind: str
     client: str
+    duration_s: float | None = None
+    scenario_duration_s: float | None = None
+    keep_going: bool = False
+    peak_rate: float | None = None  # scenarios a second, of an open load
+    thresholds: tuple[str, ...] = ()
 
 
 class Scenarios(BaseModel):
@@ -56,12 +61,12 @@ class Finding(BaseModel):
     property: str
     task: str
     count: int
-    first_index: int
+    first_index: int | None  # this and the place are None for a threshold
     message: str
     expected: str
     got: str
-    place: Place
-    trace: list[TracedMessage]  # its end
+    place: Place | None
+    trace: list[TracedMessage] = []  # its end
     nearby: list[str] = []  # if an output was missing, the most similar messages that were nobody's
 
 
@@ -81,10 +86,35 @@ class Checks(BaseModel):
     failed: int
 
 
+class Judged(BaseModel):
+    threshold: str
+    measured: str
+    verdict: Literal["passed", "failed", "inconclusive"]
+
+
+class Trend(BaseModel):
+    metric: str
+    first: float
+    last: float
+    message: str
+
+
+class Incident(BaseModel):
+    at_s: float
+    message: str
+    scenarios: int = 0  # that ran again because of it
+
+
+class Node(BaseModel):
+    address: str
+    clock_offset_ms: float  # ahead of the orchestrator
+    within_ms: float
+
+
 class Summary(BaseModel):
     format: int = FORMAT
     seed: int
-    verdict: Literal["passed", "failed", "inconclusive", "interrupted"]
+    verdict: Literal["passed", "failed", "inconclusive", "interrupted", "running"]
     reason: str | None  # why there is no verdict, or why the run ended early
     wall_s: float
     scenarios: Scenarios
@@ -100,6 +130,16 @@ class Summary(BaseModel):
     errors: list[Error]
     checks: list[Checks]
     inconclusive_causes: dict[str, int]  # of attempts, retried or not
+    inconclusive_checks: dict[str, int]  # of lasting scenarios, which went on
+    excused_checks: int
+    dropped_arrivals: int
+    injected: dict[str, int]
+    latency_ms: dict[str, float]
+    thresholds: list[Judged]
+    trends: list[Trend] | None  # None if the run was too short to tell
+    workers_lost: int
+    incidents: list[Incident]  # the latest
+    nodes: list[Node]
     setup: Setup
     folder: str
 

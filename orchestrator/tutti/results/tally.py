@@ -1,136 +1,116 @@
-"""Adds up the stream of results, in memory that does not grow with the run, and comes to the verdict."""
+"""Adds up the stream of results, in memory that does not grow with the run."""
 
 import time
-from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
-from tutti.errors import Interrupted, NoVerdict
 from tutti.language.compiler import Compiled
 from tutti.results import findings
-from tutti.results.findings import Group, LoneEvents
 from tutti.results.stream import Batch
-from tutti.results.summary import Checks, Finding, Scenarios, Setup, Summary
-from tutti_agents.histogram import Histogram
-from tutti_agents.messages import Report, Result, Verdict
-from tutti_agents.program import Interaction, Property, Timing
+from tutti.results.summary import Incident, Setup, Summary
+from tutti.results.timeline import Timeline
+from tutti.results.totals import Totals
+from tutti.results.trends import find_trends
+from tutti.results.verdict import Ending, conclude
+from tutti_agents.arrivals import DROPPED
+from tutti_agents.digest import Digest
+from tutti_agents.messages import Result, Verdict
 
-MOST_INCONCLUSIVE = 0.01
+_INCIDENTS_KEPT = 100
+_CAUSES_KEPT = 100
 
 
 class Tally:
-    def __init__(self, setup: Setup, model: Compiled, folder: Path) -> None:
+    def __init__(
+        self,
+        setup: Setup,
+        model: Compiled,
+        folder: Path,
+        totals: Totals | None = None,
+        timeline: Timeline | None = None,
+    ) -> None:
         self.setup = setup
+        self.totals = totals or Totals()
+        self.timeline = timeline or Timeline()
+        self.app_memory: Callable[[], int | None] = lambda: None
+        self.active = 0
+        self.held_back_at_s = -1e9
         self._model = model
         self._folder = folder
-        self._began_s = time.monotonic()
-        self.verdicts: Counter[Verdict] = Counter()
-        self.retried = 0
-        self.failures: dict[str, Group] = {}
-        self.errors: dict[int, Group] = {}
-        self.latest: dict[int, Report] = {}  # by worker
-        self.lateness = Histogram()
-        self._checked: Counter[tuple[str, Property]] = Counter()
-        self._failed: Counter[tuple[str, Property]] = Counter()
-        self._causes: Counter[str] = Counter()
-        self._held_back_s: dict[int, float] = {}
-        self._lone: dict[str, LoneEvents] = {}
-        self._truncated = self._excused = self._peak = self._strays = 0
+        self._began_s = time.monotonic() - self.totals.wall_s
+        self._fresh = Digest()  # not yet in the totals or the timeline
+        self._latest: dict[int, tuple[int, int]] = {}  # by worker: scenarios now, and the most since it last reported
+        self._peaks = 0
+        self._trends = find_trends(self.timeline.intervals)
 
     def elapsed_s(self) -> float:
         return time.monotonic() - self._began_s
 
     def add(self, batch: Batch) -> None:
-        report = self.latest[batch.worker] = batch.report
-        self._peak = max(self._peak, sum(each.peak for each in self.latest.values()))
-        self._held_back_s[batch.worker] = self._held_back_s.get(batch.worker, 0) + report.held_back_s
-        self._strays += report.strays
-        self.lateness.merge(report.lateness)
-        self.retried += sum(result.job.attempt == 0 for result in batch.retried)
-        self._causes.update(r.cause for r in report.results if r.verdict is Verdict.INCONCLUSIVE)
+        totals, report = self.totals, batch.report
+        totals.played_s = batch.at_s
+        self._fresh.merge(report.digest)
+        for counts in (totals.counts, self.timeline.counts):
+            counts[Verdict.PASSED] += len(report.passed)
+        for result in batch.retried:
+            totals.counts["retried"] += result.job.attempt == 0
+            self._add_cause(result)
         for result in batch.final:
-            self._add_result(result)
+            if result.verdict is not Verdict.PASSED:
+                self._add_result(result)
+        if batch.worker is not None:
+            self._add_worker(batch.worker, batch)
+        if batch.incident is not None:
+            incident = Incident(at_s=round(batch.at_s, 1), message=batch.incident, scenarios=batch.affected)
+            totals.incidents = [*totals.incidents, incident][-_INCIDENTS_KEPT:]
+        if self.timeline.is_due(batch.at_s):
+            self._close_interval()
+
+    def summary(self, ending: Ending = None, *, running: bool = False) -> Summary:
+        self._fold()
+        if not running and self.totals.played_s > self.timeline.start_s():
+            self._close_interval()
+        self.totals.wall_s = round(self.elapsed_s(), 2)
+        return conclude(self.setup, self._model, self._folder, self.totals, self._trends, ending, running=running)
+
+    def _add_worker(self, worker: int, batch: Batch) -> None:
+        totals, report = self.totals, batch.report
+        active, peak = self._latest.pop(worker, (0, 0))
+        if report.peak or report.active:
+            self._latest[worker] = report.active, report.peak
+        self.active, self._peaks = self.active + report.active - active, self._peaks + report.peak - peak
+        totals.peak = max(totals.peak, min(self._peaks, self.setup.concurrency))
+        self.timeline.note_active(self.active)
+        totals.counts["workers lost"] += batch.worker_lost
+        if report.held_back_s:
+            totals.held_back_s[worker] = totals.held_back_s.get(worker, 0) + report.held_back_s
+            self.held_back_at_s = batch.at_s
+        if batch.node is not None:
+            totals.nodes[batch.node.address] = batch.node
 
     def _add_result(self, result: Result) -> None:
-        self.verdicts[result.verdict] += 1
-        self._truncated += result.truncated
-        self._excused += result.excused
-        self._checked.update(result.passed_checks)
-        for task, (sent, early) in result.lone_events.items():
-            lone = self._lone.setdefault(task, LoneEvents(result.job.scenario))
-            lone.first_index = min(lone.first_index, result.job.scenario)
-            lone.sent += sent
-            lone.early += early
-        if (violation := result.violation) is not None:
-            self._checked[violation.task, violation.property] += 1
-            self._failed[violation.task, violation.property] += 1
-            self.failures.setdefault(findings.finding_key(violation), Group(0, result)).add(result)
+        totals = self.totals
+        for counts in () if result.interim else (totals.counts, self.timeline.counts):
+            counts[result.verdict] += 1
+        if result.violation is not None:
+            self.timeline.counts["failures"] += 1
+            findings.add_failure(self._model.source, totals.failures, result)
         elif result.verdict is Verdict.ERRORED:
-            self.errors.setdefault(result.line, Group(0, result)).add(result)
+            findings.add_error(self._model.source, totals.errors, result)
+        elif result.verdict is Verdict.INCONCLUSIVE:
+            totals.counts["dropped"] += result.cause == DROPPED
+            self._add_cause(result)
 
-    def summary(self, ending: NoVerdict | Interrupted | None) -> Summary:
-        unfinished = self.setup.scenarios - self.verdicts.total()
-        scenarios = Scenarios(
-            passed=self.verdicts[Verdict.PASSED],
-            failed=self.verdicts[Verdict.FAILED],
-            inconclusive=self.verdicts[Verdict.INCONCLUSIVE] + unfinished,
-            errored=self.verdicts[Verdict.ERRORED],
-            retried=self.retried,
-        )
-        found = self._findings()
-        interrupted = isinstance(ending, Interrupted)
-        reason = "the run was interrupted" if interrupted else str(ending) if ending else self._no_verdict(scenarios)
-        return Summary(
-            seed=self.setup.seed,
-            verdict="interrupted" if interrupted else "failed" if found else "inconclusive" if reason else "passed",
-            reason=reason,
-            wall_s=round(self.elapsed_s(), 2),
-            scenarios=scenarios,
-            unfinished=unfinished,
-            truncated=self._truncated,
-            excused=self._excused,
-            peak_concurrency=self._peak,
-            held_back_s=round(max(self._held_back_s.values(), default=0), 1),
-            events_sent=self.lateness.count(),
-            stray_outputs=self._strays,
-            lateness_ms={n: self.lateness.percentile_ms(p) for n, p in (("p50", 50), ("p99", 99), ("max", 100))},
-            findings=found,
-            errors=[findings.describe_error(self._model.source, group) for _, group in sorted(self.errors.items())],
-            checks=self._checks(),
-            inconclusive_causes=dict(self._causes.most_common()),
-            setup=self.setup,
-            folder=str(self._folder),
-        )
+    def _add_cause(self, result: Result) -> None:
+        causes = self.totals.causes
+        causes[result.cause if result.cause in causes or len(causes) < _CAUSES_KEPT else "of other causes"] += 1
 
-    def _too_slow(self) -> dict[str, LoneEvents]:
-        return {task: lone for task, lone in self._lone.items() if lone.too_slow()}
+    def _fold(self) -> None:
+        fresh = self._fresh.drain()
+        self.totals.digest.merge(fresh)
+        self.timeline.digest.merge(fresh)
 
-    def _findings(self) -> list[Finding]:
-        source = self._model.source
-        found = [findings.describe_failure(source, group) for group in self.failures.values()]
-        for name, lone in self._too_slow().items():
-            program = self._model.program
-            named = (each for each in (*program.tasks.values(), *program.checks) if each.name == name)
-            task = next(each for each in named if isinstance(each, Interaction) and each.timing is Timing.EARLY)
-            found.append(findings.describe_slowness(source, task, lone))
-        return sorted(found, key=lambda finding: (-finding.count, finding.first_index))
-
-    def _checks(self) -> list[Checks]:
-        slow = Counter({(task, Property.REDUNDANCY): 1 for task in self._too_slow()})
-        checked, failed = self._checked + slow, self._failed + slow
-        tasks = {name: position for position, name in enumerate(self._model.program.tasks)}
-        order = sorted(checked, key=lambda key: (tasks.get(key[0], -1), list(Property).index(key[1])))
-        return [Checks(task=t, property=p, checked=checked[t, p], failed=failed[t, p]) for t, p in order]
-
-    def _no_verdict(self, scenarios: Scenarios) -> str | None:
-        if self.errors:
-            first = min(self.errors.values(), key=lambda group: group.first.job.scenario).first
-            where = f"{self._model.source.name}:{first.line}: " if first.line else ""
-            return f"{scenarios.errored:,} scenarios met a run-time error: {where}{first.cause.splitlines()[0]}"
-        if scenarios.inconclusive > MOST_INCONCLUSIVE * self.setup.scenarios:
-            return (
-                f"{scenarios.inconclusive:,} of {self.setup.scenarios:,} scenarios were inconclusive, which is over "
-                f"{MOST_INCONCLUSIVE:.0%}, most often because {self._causes.most_common(1)[0][0]}"
-            )
-        if not self._checked:
-            return "nothing was checked: no scenario reached an interaction with `-> output`, an `expect` or an `invar`"
-        return None
+    def _close_interval(self) -> None:
+        self._fold()
+        self.timeline.close(self.totals.played_s, self.app_memory())
+        self._trends = find_trends(self.timeline.intervals)

@@ -7,6 +7,7 @@ from tutti.errors import did_you_mean
 from tutti.suite.schema import Suite
 from tutti.suite.wire import Phase, Wire
 from tutti.suite.wire import Send as SendTable
+from tutti_agents.injection import OFFLINE, ONLINE
 from tutti_agents.program import Event, Interaction, Program, fold
 from tutti_agents.wire import native
 from tutti_agents.wire.dialect import Identity
@@ -96,7 +97,9 @@ class _Checker:
             Errands(**phases, ready_every_s=wire.ready.every),
             slashes,
         )
-        controls = [Event(name, 0, native.CONTROL, name) for phase in phases.values() for name in phase.send]
+        names = [name for phase in phases.values() for name in phase.send]
+        names += (OFFLINE, ONLINE) if any(faults.disconnect for faults in self._suite.faults.values()) else ()
+        controls = [Event(name, 0, native.CONTROL, name) for name in names]
         for event in (*sendable_events(program, simulators), *controls):
             self._check_send(formats, event)
         return formats

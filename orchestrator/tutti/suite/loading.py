@@ -46,7 +46,8 @@ class Loaded:
         return Body(*self.suite.body.start, self.suite.body.heading % 360)
 
 
-def load_suite(path: Path) -> Loaded:
+def load_suite(path: Path, copies: Path | None = None) -> Loaded:
+    """With `copies`, a run's folder, the suite and the model are read from there, and the rest from beside `path`."""
     if path.is_dir():
         path = path / SUITE_FILE
         if not path.exists():
@@ -55,11 +56,13 @@ def load_suite(path: Path) -> Loaded:
         raise BadInput(
             f'{path} is a model, and a run needs a suite: a {SUITE_FILE} with the line model = "{path.name}"'
         )
-    text = read_text(path)
+    text = read_text(copies / SUITE_FILE if copies else path)
     try:
         tables = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path}: error: this is not valid TOML: {error}") from None
+    if copies:
+        tables["model"] = str(copies.absolute() / Path(tables["model"]).name)
     try:
         suite = Suite.model_validate(with_presets(tables, path), context={"folder": path.parent})
     except ValidationError as error:
@@ -69,7 +72,7 @@ def load_suite(path: Path) -> Loaded:
     loaded_tables = {name: read_csv(file) for name, file in suite.tables.items()}
     model = compile_file(suite.model, Surroundings(loaded_tables, tuple(n for phase in phases for n in phase.tasks)))
     wrong: list[Problem] = []
-    simulators = simulator_settings(suite, model.program, wrong)
+    simulators = simulator_settings(suite, wrong)
     formats = compile_formats(suite, model.program, set(tables.get("receive", ())), simulators, wrong)
     if wrong:
         raise BadInput("\n".join(_at(path, text, keys, problem) for keys, problem in dict.fromkeys(wrong)))
@@ -109,7 +112,7 @@ def _tables(model: type[BaseModel], path: tuple[str, ...] = ()) -> Iterator[tupl
         inner = (*path, name)
         while get_origin(kind) is dict:
             kind, inner = get_args(kind)[1], (*inner, "*")
-        kind = get_args(kind)[0] if get_origin(kind) is UnionType else kind
+        kind = get_args(kind)[0] if get_origin(kind) in (UnionType, list) else kind
         if isinstance(kind, type) and issubclass(kind, BaseModel):
             yield from _tables(kind, inner)
 

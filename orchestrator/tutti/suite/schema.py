@@ -5,6 +5,7 @@ import shlex
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     StrictInt,
@@ -14,8 +15,10 @@ from pydantic import (
 
 from tutti import limits
 from tutti.errors import did_you_mean
+from tutti.suite.thresholds import read_threshold
 from tutti.suite.values import File, Seconds, Table
 from tutti.suite.wire import Identities, Receive, Send, Wire
+from tutti_agents.injection import Faults
 from tutti_agents.transport.endpoint import Endpoint
 
 EMBEDDED = "embedded"
@@ -30,6 +33,27 @@ def _words(command: Any) -> Any:
         raise ValueError("a quote in the command is not closed") from None
 
 
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _threshold(text: str) -> str:
+    return read_threshold(text).text
+
+
+def _range(value: Any) -> Any:
+    return (str(value).split("..") * 2)[:2]
+
+
+Rate = Annotated[float, Field(ge=0, le=limits.RATE)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Stage(Table):
+    duration: Seconds
+    rate: Rate
+
+
 class Run(Table):
     scenarios: StrictInt = Field(default=100, ge=1, le=limits.SCENARIOS)
     concurrency: StrictInt = Field(default=100, ge=1, le=limits.CONCURRENCY)
@@ -38,10 +62,47 @@ class Run(Table):
     max_steps: StrictInt = Field(default=limits.DEFAULT_STEPS, ge=1, le=limits.STEPS)
     retries: StrictInt = Field(default=1, ge=0, le=100)
     ready_timeout: Seconds = 12.0
+    reconnect_timeout: Seconds = 60.0
+    duration: Seconds | None = None
+    scenario_duration: Seconds | None = None
+    keep_going: bool = False
+    rate: Rate | None = None
+    stages: list[Stage] = []
+    thresholds: Annotated[list[Annotated[str, AfterValidator(_threshold)]], BeforeValidator(_as_list)] = []
+
+    @model_validator(mode="after")
+    def _ends_in_one_way(self) -> Self:
+        if "scenarios" in self.model_fields_set and (self.duration or self.stages):
+            raise ValueError("`scenarios` does not go with `duration` or `stages`, which also say when to end")
+        if (self.rate is not None or self.stages) and not any([self.rate, *(stage.rate for stage in self.stages)]):
+            raise ValueError("at a rate of 0 no scenario would start")
+        return self
+
+
+class ModalityFaults(Table):
+    loss: Share = 0
+    duplicate: Share = 0
+    delay: Share = 0
+    delay_by: Annotated[tuple[Seconds, Seconds], BeforeValidator(_range)] = (0.05, 0.3)
+    reorder: Share = 0
+    clock_skew: Seconds = 0
+    disconnect: Share = 0
+    offline_for: Seconds = 2.0
+
+    @model_validator(mode="after")
+    def _does_something(self) -> Self:
+        for share, length in (("delay", "delay_by"), ("disconnect", "offline_for")):
+            if length in self.model_fields_set and share not in self.model_fields_set:
+                raise ValueError(f"`{length}` does nothing without `{share}`, the share of events that it befalls")
+        return self
+
+    def for_workers(self) -> Faults:
+        shares = self.model_dump(include={"loss", "duplicate", "delay", "reorder", "disconnect"})
+        return Faults(**shares, delay_s=self.delay_by, skew_s=self.clock_skew, offline_s=self.offline_for)
 
 
 class Mqtt(Table):
-    broker: str | None = None
+    broker: Annotated[list[str], BeforeValidator(_as_list)] = []
     client: Literal["auto", "aiomqtt", "mqttium"] = "auto"
     connection: Literal["pooled", "per-scenario"] = "pooled"
     connections: StrictInt = Field(default=1, ge=1, le=64)
@@ -56,10 +117,10 @@ class Mqtt(Table):
 
     @field_validator("broker")
     @classmethod
-    def _holds_no_secret(cls, url: str | None) -> str | None:
-        if url not in (None, EMBEDDED) and Endpoint.parse(url or "").username is not None:
+    def _holds_no_secret(cls, urls: list[str]) -> list[str]:
+        if any(url != EMBEDDED and Endpoint.parse(url).username is not None for url in urls):
             raise ValueError("credentials do not belong in a file; set TUTTI_BROKER_USERNAME and TUTTI_BROKER_PASSWORD")
-        return url
+        return urls
 
     @field_validator("username_env", "password_env")
     @classmethod
@@ -108,6 +169,7 @@ class Suite(Table):
     app: dict[str, Application] = {}
     body: BodyStart = BodyStart()
     simulators: dict[str, dict[str, Any]] = {}  # each is checked by its simulator
+    faults: dict[str, ModalityFaults] = {}
     routes: dict[str, File] = {}
     tables: dict[str, File] = {}
     identity: Identities | None = None

@@ -1,4 +1,4 @@
-"""Checks a suite's `[simulators]` and `[routes]` with the simulators that they are for."""
+"""Checks a suite's `[simulators]`, `[routes]` and `[faults]` with the simulators that they are for."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,7 +8,6 @@ from pydantic import ValidationError
 from tutti.errors import did_you_mean, nearest
 from tutti.suite.formats import Problem
 from tutti.suite.schema import Suite
-from tutti_agents.program import Program
 from tutti_simulators.catalogue import SIMULATORS
 from tutti_simulators.routes import Route, read_route
 from tutti_simulators.simulator import Settings
@@ -28,7 +27,7 @@ def settings_of(modality: str, given: Mapping[str, Any], wrong: list[Problem]) -
     return None
 
 
-def simulator_settings(suite: Suite, program: Program, wrong: list[Problem]) -> dict[str, Settings]:
+def simulator_settings(suite: Suite, wrong: list[Problem]) -> dict[str, Settings]:
     routes: dict[str, Route] = {}
     for name, file in suite.routes.items():
         try:
@@ -36,11 +35,9 @@ def simulator_settings(suite: Suite, program: Program, wrong: list[Problem]) -> 
         except ValueError as error:
             wrong.append((("routes", name), str(error)))
     tables = suite.simulators | ({"gps": suite.simulators.get("gps", {}) | {"routes": routes}} if routes else {})
-    found = {}
-    for modality, given in tables.items():
-        if modality not in SIMULATORS:
+    for table, modalities in (("simulators", tables), ("faults", suite.faults)):
+        for modality in (modality for modality in modalities if modality not in SIMULATORS):
             fix = did_you_mean(modality, SIMULATORS) or f"there are {', '.join(SIMULATORS)}"
-            wrong.append((("simulators", modality), f"unknown modality `{modality}`; {fix}"))
-        elif settings := settings_of(modality, given, wrong):
-            found[modality] = settings
-    return found
+            wrong.append(((table, modality), f"unknown modality `{modality}`; {fix}"))
+    found = {name: settings_of(name, given, wrong) for name, given in tables.items() if name in SIMULATORS}
+    return {modality: settings for modality, settings in found.items() if settings}

@@ -99,7 +99,7 @@ async def test_the_queue_is_bounded_when_the_broker_takes_nothing(client, mosqui
 @pytest.mark.parametrize("scheme", ["mqtts", "ws", "wss"])
 async def test_tls_and_websockets_carry_messages(client, scheme, tmp_path):
     with brokers.mosquitto(tmp_path, schemes=("mqtt", scheme)) as broker:
-        await round_trip(client, replace(Endpoint.parse(broker.urls[scheme]), tls=Tls(broker.ca_file)))
+        await round_trip(client, replace(Endpoint.parse(broker.urls[scheme]), tls=Tls(broker.authority())))
 
 
 async def test_mqtt_5_carries_messages(client, mosquitto):

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from tutti import bundled
-from tutti.dispatch.plan import Options, make_plan
+from tutti.dispatch.options import Options
+from tutti.dispatch.plan import make_plan
 from tutti.errors import BadInput
 from tutti.suite.loading import load_suite
 
@@ -13,7 +16,7 @@ def test_the_client_is_aiomqtt_until_the_planned_rate_needs_more():
 
 
 def test_the_embedded_broker_lowers_the_suites_concurrency_but_not_one_that_was_asked_for():
-    plans = [make_plan(MEMO, Options(broker="embedded", concurrency=n)) for n in (None, 700)]
+    plans = [make_plan(MEMO, Options(brokers=("embedded",), concurrency=n)) for n in (None, 700)]
     assert [plan.setup.concurrency for plan in plans] == [400, 700]
 
 
@@ -22,10 +25,10 @@ def test_without_mosquitto_the_broker_is_the_embedded_one(monkeypatch):
     assert make_plan(MEMO, Options()).setup.broker_kind == "embedded amqtt"
 
 
-def test_the_workers_shares_add_up_and_no_two_runs_share_a_group():
+def test_no_two_runs_legs_or_openings_share_a_group():
     plans = [make_plan(MEMO, Options(concurrency=10, workers=3, seed=0)) for _ in range(2)]
-    assert [plans[0].brief(worker).concurrency for worker in range(3)] == [4, 3, 3]
-    assert len({plan.brief(worker).group for plan in plans for worker in range(3)}) == 6
+    plans.append(replace(plans[0], leg=1))
+    assert len({plan.brief(0, opening, (), 1).group for plan in plans for opening in range(3)}) == 9
     assert plans[0].setup.seed == 0
 
 

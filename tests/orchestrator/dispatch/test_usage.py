@@ -5,8 +5,8 @@ from pathlib import Path
 import psutil
 
 from tests.rig import needs
-from tutti.dispatch.cpu_wait import CpuWait
 from tutti.dispatch.process import ManagedProcess
+from tutti.dispatch.usage import Usage
 
 
 def test_processes_that_share_one_cpu_are_seen_to_wait_and_a_sleeping_one_is_not(tmp_path):
@@ -19,7 +19,7 @@ def test_processes_that_share_one_cpu_are_seen_to_wait_and_a_sleeping_one_is_not
         ManagedProcess("idle", ["sleep", "600"], tmp_path / "b") as idle,
     ):
         needs.eventually(lambda: [p for p in psutil.Process(idle.pid).children() if p.status() == "sleeping"])
-        waits = CpuWait([busy.pid]), CpuWait([idle.pid])
-        needs.eventually(lambda: max(wait.total_s() for wait in waits) > 1)
-        assert waits[0].total_s() > 1
-        assert waits[1].total_s() == 0
+        waits = Usage([busy.pid]), Usage([idle.pid])
+        needs.eventually(lambda: max(wait.cpu_wait_s() for wait in waits) > 1)
+        assert waits[0].cpu_wait_s() > 1
+        assert waits[1].cpu_wait_s() == 0

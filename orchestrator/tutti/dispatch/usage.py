@@ -1,4 +1,4 @@
-"""How long the managed applications have been ready to run but were given no CPU. Linux keeps this figure."""
+"""The managed applications' memory, and how long they were ready to run but got no CPU, which Linux counts."""
 
 import contextlib
 import os
@@ -19,7 +19,7 @@ class _Thread:
     counted_s: float
 
 
-class CpuWait:
+class Usage:
     def __init__(self, pids: Sequence[int]) -> None:
         self._roots = pids
         self._family: list[int] = []
@@ -27,7 +27,7 @@ class CpuWait:
         self._threads: dict[str, _Thread] = {}
         self._total_s = 0.0
 
-    def total_s(self) -> float | None:
+    def cpu_wait_s(self) -> float | None:
         """None if there is nothing to measure, or no way to."""
         if not self._roots or not Path("/proc/self/schedstat").exists():
             return None
@@ -38,6 +38,14 @@ class CpuWait:
             self._threads = dict(self._read(now_s - self._read_s))
             self._read_s = now_s
         return self._total_s
+
+    def memory_bytes(self) -> int | None:
+        """Of the same processes, resident."""
+        total = 0
+        for pid in self._descendants():
+            with contextlib.suppress(psutil.Error):
+                total += psutil.Process(pid).memory_info().rss
+        return total or None
 
     def _descendants(self) -> Iterator[int]:
         for pid in self._roots:

@@ -1,0 +1,26 @@
+from typing import Any
+
+from tutti.cli import options
+
+
+def resume(
+    folder: options.RunDir,
+    workers: options.Workers = None,
+    brokers: options.Brokers = None,
+    no_app: options.NoApp = False,
+    ray: options.Ray = None,
+    local: options.Local = False,
+    json: options.Json = False,
+    junit: options.Junit = None,
+    metrics: options.Metrics = None,
+    verbose: options.Verbose = False,
+) -> None:
+    """Finish a run that was killed, interrupted or stopped, with the options that it had unless you give others."""
+    from tutti.cli.running import Showing, resume_and_report
+    from tutti.dispatch.cluster import cluster_address
+
+    given: dict[str, Any] = {"workers": workers, "brokers": tuple(brokers or ()), "no_app": no_app}
+    changes = {name: value for name, value in given.items() if value}
+    if (address := cluster_address(ray, local=local)) or local:
+        changes |= {"ray": address, "local": local}
+    resume_and_report(folder, changes, Showing(json, junit, metrics, verbose))

@@ -1,0 +1,35 @@
+"""How many scenarios a run has, and when they start."""
+
+import math
+from dataclasses import dataclass
+
+from tutti.dispatch.options import Options
+from tutti.errors import BadInput
+from tutti.suite.schema import Run
+from tutti_agents.arrivals import Ramp, count_before
+
+
+@dataclass(frozen=True, slots=True)
+class Load:
+    scenarios: int | None
+    duration_s: float | None
+    ramps: tuple[Ramp, ...]  # empty for a fixed concurrency
+
+
+def shape_load(run: Run, options: Options) -> Load:
+    if options.scenarios and options.duration_s:
+        raise BadInput("give --scenarios or --duration, not both")
+    stages, rate = ([], options.rate) if options.rate else (run.stages, run.rate or 0)
+    ramps = []
+    for stage in stages:
+        ramps.append(Ramp(stage.duration, rate, stage.rate))
+        rate = stage.rate
+    ramps += [Ramp(math.inf, rate, rate)] * bool(rate)
+    staged_s = sum(stage.duration for stage in run.stages)
+    duration_s = None if options.scenarios else options.duration_s or run.duration or staged_s or None
+    if duration_s is not None:
+        return Load(count_before(ramps, duration_s) if ramps else None, duration_s, tuple(ramps))
+    scenarios = options.scenarios or run.scenarios
+    if stages and not rate and scenarios > count_before(ramps, staged_s):
+        raise BadInput(f"--scenarios: the suite's stages have only {count_before(ramps, staged_s):,} arrivals")
+    return Load(scenarios, None, tuple(ramps))

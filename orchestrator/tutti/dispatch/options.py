@@ -1,0 +1,37 @@
+"""How a run was asked for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from tutti.results.summary import Setup
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """What the command line says. None leaves the choice to the suite."""
+
+    scenarios: int | None = None
+    concurrency: int | None = None
+    workers: int | None = None
+    seed: int | None = None
+    max_steps: int | None = None
+    brokers: tuple[str, ...] = ()
+    no_app: bool = False
+    local: bool = False
+    ray: str | None = None
+    duration_s: float | None = None
+    rate: float | None = None
+    scenario_duration_s: float | None = None
+    keep_going: bool = False
+    thresholds: tuple[str, ...] = ()
+    app_arguments: tuple[str, ...] = ()  # for each of the suite's commands
+
+
+class Start(BaseModel):
+    """What the store keeps of it, for `tutti resume`. It holds no credentials."""
+
+    suite: Path
+    options: Options
+    setup: Setup

@@ -1,0 +1,103 @@
+"""A run's counts and histograms, interval by interval. The intervals lengthen, so that their number stays bounded."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from pydantic import TypeAdapter
+
+from tutti_agents.digest import Digest, count_trials
+from tutti_agents.histogram import Histogram
+
+MOST_INTERVALS = 240
+_HISTOGRAMS = TypeAdapter(dict[str, Histogram])
+_COUNTS = ("passed", "failed", "inconclusive", "trials", "failures", "events")
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    """A row of the store's table `intervals`."""
+
+    start_s: float
+    length_s: float
+    passed: int
+    failed: int
+    inconclusive: int
+    trials: int  # checks of interactions, passed or failed
+    failures: int
+    events: int
+    least_active: int
+    most_active: int
+    app_memory_bytes: int | None
+    latency_p50_ms: float = 0
+    latency_p99_ms: float = 0
+    net_latency_p50_ms: float = 0
+    net_latency_p99_ms: float = 0
+    lateness_p99_ms: float = 0
+    histograms: str = ""  # as JSON, which is a tenth of their size as objects
+
+    def with_histograms(self, histograms: dict[str, Histogram]) -> Self:
+        return replace(
+            self,
+            latency_p50_ms=histograms["latency"].percentile_ms(50),
+            latency_p99_ms=histograms["latency"].percentile_ms(99),
+            net_latency_p50_ms=histograms["net_latency"].percentile_ms(50),
+            net_latency_p99_ms=histograms["net_latency"].percentile_ms(99),
+            lateness_p99_ms=histograms["lateness"].percentile_ms(99),
+            histograms=_HISTOGRAMS.dump_json(histograms).decode(),
+        )
+
+    def joined(self, later: Self) -> Self:
+        histograms = _HISTOGRAMS.validate_json(self.histograms)
+        for name, histogram in _HISTOGRAMS.validate_json(later.histograms).items():
+            histograms[name].merge(histogram)
+        return replace(
+            later,
+            start_s=self.start_s,
+            length_s=later.start_s + later.length_s - self.start_s,
+            least_active=min(self.least_active, later.least_active),
+            most_active=max(self.most_active, later.most_active),
+            **{name: getattr(self, name) + getattr(later, name) for name in _COUNTS},
+        ).with_histograms(histograms)
+
+
+@dataclass(slots=True)
+class Timeline:
+    intervals: list[Interval] = field(default_factory=list)  # that have ended
+    saved: int = 0  # how many of them the store has as they are now
+    counts: Counter[str] = field(default_factory=Counter)  # these three are of the interval in progress
+    digest: Digest = field(default_factory=Digest)
+    active: tuple[int, int] | None = None
+
+    def note_active(self, active: int) -> None:
+        least, most = self.active or (active, active)
+        self.active = min(least, active), max(most, active)
+
+    def start_s(self) -> float:
+        return self.intervals[-1].start_s + self.intervals[-1].length_s if self.intervals else 0.0
+
+    def is_due(self, at_s: float) -> bool:
+        return at_s >= self.start_s() + (max(1, round(self.intervals[0].length_s)) if self.intervals else 1)
+
+    def close(self, at_s: float, app_memory_bytes: int | None) -> None:
+        digest, counts, start_s = self.digest.drain(), self.counts, self.start_s()
+        counts["trials"], counts["events"] = (
+            count_trials(digest.passed_checks) + counts["failures"],
+            digest.lateness.count(),
+        )
+        least, most = self.active or (0, 0)
+        interval = Interval(
+            start_s=start_s,
+            length_s=at_s - start_s,
+            least_active=least,
+            most_active=most,
+            app_memory_bytes=app_memory_bytes,
+            **{name: counts[name] for name in _COUNTS},  # type: ignore[arg-type]
+        )
+        self.intervals.append(
+            interval.with_histograms({name: getattr(digest, name) for name in ("latency", "net_latency", "lateness")})
+        )
+        self.counts, self.active = Counter(), None
+        if len(self.intervals) == MOST_INTERVALS:
+            pairs = zip(self.intervals[::2], self.intervals[1::2], strict=True)
+            self.intervals, self.saved = [earlier.joined(later) for earlier, later in pairs], 0

@@ -1,0 +1,32 @@
+"""All that a run has come to so far. The store keeps it, and `tutti resume` goes on from it."""
+
+from collections import Counter
+
+from pydantic import BaseModel, Field
+
+from tutti.results.summary import Error, Finding, Incident, Node
+from tutti_agents.digest import Digest
+
+
+class Position(BaseModel):
+    """Which scenarios have no verdict yet."""
+
+    next: int = 0  # all from this one on
+    untried: list[int] = []
+    tried: dict[int, tuple[int, int]] = {}  # with the next attempt, and how many ended in a doubt of their own
+
+
+class Totals(BaseModel):
+    position: Position = Position()
+    wall_s: float = 0
+    played_s: float = 0
+    legs: int = 1  # the first start, and each `resume`
+    counts: Counter[str] = Counter()  # each verdict; retried, dropped, workers lost
+    digest: Digest = Field(default_factory=Digest)
+    failures: dict[str, Finding] = {}
+    errors: dict[int, Error] = {}  # by line
+    causes: Counter[str] = Counter()
+    peak: int = 0
+    held_back_s: dict[int, float] = {}  # by worker
+    incidents: list[Incident] = []
+    nodes: dict[str, Node] = {}

@@ -1,0 +1,128 @@
+"""From a run's totals to its summary and its verdict."""
+
+from collections import Counter
+from pathlib import Path
+
+from tutti.errors import Interrupted, NoVerdict
+from tutti.language.compiler import Compiled
+from tutti.results import findings
+from tutti.results.summary import Checks, Finding, Judged, Scenarios, Setup, Summary, Trend
+from tutti.results.thresholds import judge
+from tutti.results.totals import Totals
+from tutti.suite.thresholds import FAILURE_RATE, read_threshold
+from tutti_agents.digest import check_key, count_trials
+from tutti_agents.messages import Verdict
+from tutti_agents.program import Property
+
+MOST_INCONCLUSIVE = 0.01
+_MOST_EXCUSED = 10  # for each interaction that passed
+Ending = NoVerdict | Interrupted | None
+
+
+def conclude(
+    setup: Setup,
+    model: Compiled,
+    folder: Path,
+    totals: Totals,
+    trends: list[Trend] | None,
+    ending: Ending,
+    *,
+    running: bool,
+) -> Summary:
+    counts, digest = totals.counts, totals.digest
+    ended = sum(counts[verdict] for verdict in Verdict)
+    unfinished = len(totals.position.tried) if setup.scenarios is None else setup.scenarios - ended
+    scenarios = Scenarios(**{verdict.value: counts[verdict] for verdict in Verdict}, retried=counts["retried"])
+    scenarios.inconclusive += unfinished * (not running)
+    failures = sum(finding.count for finding in totals.failures.values())
+    failed, passed = (
+        (failures, count_trials(digest.passed_checks))
+        if setup.scenario_duration_s
+        else (scenarios.failed, scenarios.passed)
+    )
+    thresholds = list(map(read_threshold, setup.thresholds))
+    judged = [judge(each, digest, failed, failed + passed, trends) for each in thresholds]
+    whole_run = [
+        *findings.slowness(model, digest.lone_events),
+        *(findings.broken_threshold(each) for each in judged if each.verdict == "failed"),
+    ]
+    tolerated = any(each.metric == FAILURE_RATE for each in thresholds)
+    interrupted = isinstance(ending, Interrupted)
+    reason = "the run was interrupted" if interrupted else str(ending) if ending else None
+    reason = reason or (None if running else _no_verdict(totals, scenarios, judged))
+    fails = bool(whole_run or (failures and not tolerated))
+    return Summary(
+        seed=setup.seed,
+        verdict="running"
+        if running
+        else "interrupted"
+        if interrupted
+        else "failed"
+        if fails
+        else "inconclusive"
+        if reason
+        else "passed",
+        reason=reason,
+        wall_s=totals.wall_s,
+        scenarios=scenarios,
+        unfinished=unfinished,
+        truncated=digest.counts["truncated"],
+        excused=digest.counts["excused"],
+        peak_concurrency=totals.peak,
+        held_back_s=round(max(totals.held_back_s.values(), default=0), 1),
+        events_sent=digest.lateness.count(),
+        stray_outputs=digest.counts["strays"],
+        lateness_ms=digest.lateness.figures_ms(),
+        findings=sorted([*totals.failures.values(), *whole_run], key=lambda each: (-each.count, each.first_index or 0)),
+        errors=[error for _, error in sorted(totals.errors.items())],
+        checks=_checks(model, totals, whole_run),
+        inconclusive_causes=dict(totals.causes.most_common()),
+        inconclusive_checks=dict(digest.doubted_checks.most_common()),
+        excused_checks=digest.counts["excused checks"],
+        dropped_arrivals=counts["dropped"],
+        injected=dict(digest.injected.most_common()),
+        latency_ms=digest.latency.figures_ms() if digest.latency.count() else {},
+        thresholds=judged,
+        trends=trends,
+        workers_lost=counts["workers lost"],
+        incidents=totals.incidents,
+        nodes=list(totals.nodes.values()),
+        setup=setup,
+        folder=str(folder),
+    )
+
+
+def _checks(model: Compiled, totals: Totals, whole_run: list[Finding]) -> list[Checks]:
+    failed = Counter(check_key(each.task, each.property) for each in whole_run if each.property != findings.THRESHOLD)
+    for finding in totals.failures.values():
+        failed[check_key(finding.task, finding.property)] += finding.count
+    tasks, kinds = {name: position for position, name in enumerate(model.program.tasks)}, list(map(str, Property))
+    checks = [
+        Checks(task=key.partition(" ")[2], property=key.partition(" ")[0], checked=checked, failed=failed[key])
+        for key, checked in (totals.digest.passed_checks + failed).items()
+    ]
+    return sorted(checks, key=lambda each: (tasks.get(each.task, -1), kinds.index(each.property)))
+
+
+def _no_verdict(totals: Totals, scenarios: Scenarios, judged: list[Judged]) -> str | None:
+    digest, played = totals.digest, scenarios.passed + scenarios.failed + scenarios.inconclusive
+    if totals.errors:
+        first = min(totals.errors.values(), key=lambda error: error.first_index)
+        where = f"{first.place.file}:{first.place.line}: " if first.place else ""
+        return f"{scenarios.errored:,} scenarios met a run-time error: {where}{first.message.splitlines()[0]}"
+    doubted, trials = digest.doubted_checks.total(), count_trials(digest.passed_checks)
+    for count, whole, what, causes in (
+        (scenarios.inconclusive, played, "scenarios", totals.causes),
+        (doubted, doubted + trials, "checks", digest.doubted_checks),
+    ):
+        if count > MOST_INCONCLUSIVE * whole:
+            because = "".join(f", most often because {cause}" for cause, _ in causes.most_common(1))
+            return f"{count:,} of {whole:,} {what} were inconclusive, which is over {MOST_INCONCLUSIVE:.0%}{because}"
+    if not digest.passed_checks and not totals.failures:
+        return "nothing was checked: no scenario reached an interaction with `-> output`, an `expect` or an `invar`"
+    if digest.counts["excused"] + digest.counts["excused checks"] > _MOST_EXCUSED * trials:
+        return "nearly every interaction ended in a failure that an injected error may explain, so inject fewer"
+    undecided = (
+        f"`{each.threshold}` is undecided: {each.measured}" for each in judged if each.verdict == "inconclusive"
+    )
+    return next((f"the threshold {text}" for text in undecided), None)
