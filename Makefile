@@ -19,12 +19,19 @@ format: install
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-benchmarks: install
+benchmarks: install .venv/peers
 	$(BIN)/python -m benchmarks.compiling
 	$(BIN)/python -m benchmarks.generate
-	$(BIN)/python -m benchmarks.throughput
+	$(BIN)/python -m benchmarks.sensors
+	$(BIN)/python -m benchmarks.holding
+	$(BIN)/python -m benchmarks.orchestrator
 	$(BIN)/python -m benchmarks.verdicts
 	$(BIN)/python -m benchmarks.faults
+	$(BIN)/python -m benchmarks.soak
+
+.venv/peers: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet --disable-pip-version-check --requirement $<
 
 install: .venv/installed
 

@@ -1,6 +1,8 @@
 """Where a simulated person truly is. Sensors report this, with their own errors."""
 
+from cmath import rect
 from dataclasses import dataclass
+from math import radians
 
 from tutti_simulators import geodesy
 
@@ -17,7 +19,8 @@ class Body:
     roll_deg: float = 0.0
 
     def walk(self, distance_m: float) -> None:
-        self.lat, self.lon = geodesy.destination(self.lat, self.lon, self.heading_deg, distance_m)
+        way = rect(distance_m, radians(self.heading_deg))
+        self.lat, self.lon = geodesy.shifted(self.lat, self.lon, way.real, way.imag)
 
     def walk_towards(self, lat: float, lon: float, distance_m: float) -> None:
         """Face the place and go that far, but not past it."""

@@ -10,8 +10,9 @@ from math import atan2, cos, degrees, hypot, radians, sin, sqrt
 from geographiclib.geodesic import Geodesic
 
 _NEAR_M = 2000.0
+_STEP_M = 40.0
 _POLAR_DEG = 80.0
-_EQUATOR_M: float = Geodesic.WGS84.a
+_EQUATOR_DEGREE_M = radians(Geodesic.WGS84.a)
 _ECCENTRICITY_SQUARED: float = Geodesic.WGS84.f * (2 - Geodesic.WGS84.f)
 
 
@@ -22,10 +23,10 @@ def turn_between(from_deg: float, to_deg: float) -> float:
 
 def _metres_per_degree(lat: float) -> tuple[float, float]:
     """Northwards and eastwards."""
-    phi = radians(lat)
-    squeeze = 1 - _ECCENTRICITY_SQUARED * sin(phi) ** 2
-    across = radians(_EQUATOR_M) / sqrt(squeeze)
-    return across * (1 - _ECCENTRICITY_SQUARED) / squeeze, across * cos(phi)
+    cosine = cos(radians(lat))
+    squeeze = 1 - _ECCENTRICITY_SQUARED * (1 - cosine * cosine)
+    across = _EQUATOR_DEGREE_M / sqrt(squeeze)
+    return across * (1 - _ECCENTRICITY_SQUARED) / squeeze, across * cosine
 
 
 def _require_latitude(lat: float) -> None:
@@ -46,6 +47,14 @@ def course(lat1: float, lon1: float, lat2: float, lon2: float) -> tuple[float, f
     _require_latitude(lat2)
     line = Geodesic.WGS84.Inverse(lat1, lon1, lat2, lon2)
     return line["s12"], line["azi1"] % 360
+
+
+def shifted(lat: float, lon: float, north_m: float, east_m: float) -> tuple[float, float]:
+    """Within `_STEP_M`, the ground is flat to a millimetre."""
+    if -_POLAR_DEG < lat < _POLAR_DEG and north_m * north_m + east_m * east_m < _STEP_M * _STEP_M:
+        north, east = _metres_per_degree(lat)
+        return lat + north_m / north, (lon + east_m / east + 180) % 360 - 180
+    return destination(lat, lon, degrees(atan2(east_m, north_m)), hypot(north_m, east_m))
 
 
 @lru_cache(maxsize=16)  # a model asks for the latitude, then for the longitude

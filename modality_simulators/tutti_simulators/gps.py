@@ -1,6 +1,5 @@
 """A person on the move, and the satellite receiver that they carry."""
 
-import cmath
 import math
 from collections.abc import Mapping
 from random import Random
@@ -10,7 +9,7 @@ import pydantic
 
 from tutti_simulators import geodesy
 from tutti_simulators.body import Body
-from tutti_simulators.receiver import RADIUS_68, SKIES, Receiver
+from tutti_simulators.receiver import SKIES, Receiver
 from tutti_simulators.routes import Route
 from tutti_simulators.simulator import (
     MOST_SAMPLES,
@@ -27,7 +26,6 @@ from tutti_simulators.simulator import (
 _FIX_INTERVAL_S = 0.1
 _HALF_THE_EARTH_M = 20_000_000
 _PACES_M_S = {"walk": (1.1, 1.6), "cycle": (4.0, 6.5), "drive": (11.0, 16.0)}
-_SPEED_ERROR = 0.025  # metres a second, for each metre of the error in position
 
 
 class GpsSettings(Settings):
@@ -104,22 +102,27 @@ class Gps(Simulator):
             step_m = self._route.along_at(self._route_s + elapsed_s * fresh) - self._route_m
         step_m = left_m if "walk" in arguments else step_m if arguments.keys() == {"speed"} else min(step_m, left_m)
         self._move(0 if fresh and self._route else step_m, arguments)
-        self._receiver.advance(elapsed_s)
-        return None if self._receiver.blind_s else Sample(0, name, self._fix(step_m / elapsed_s))
+        return self._reading(name, elapsed_s, step_m / elapsed_s)
 
     def improvise(self) -> Block | None:
-        period_s, route = 1 / self.settings.hz, next(iter(self.settings.routes), None)
-        if (
-            self._route is not None
-            and self._route_m >= self._route.along_m[-1]
-            and self._route_s >= max(self._route.times_s, default=0)
-        ):
+        settings, followed = self.settings, self._route
+        if followed and self._route_m >= followed.along_m[-1] and self._route_s >= (followed.times_s or [0])[-1]:
             return None
-        arguments = {"speed": self._pace_m_s} if route is None else {"route": route}
-        waited_s = period_s
-        while (sample := self.sample(RAW if self.settings.level == "device" else "fix", period_s, **arguments)) is None:
+        name, period_s = RAW if settings.level == "device" else "fix", 1 / settings.hz
+        sample, waited_s = None, 0.0
+        while sample is None:
             waited_s += period_s
-        return Block(self.modality, (Sample(waited_s, sample.name, sample.data),))
+            if settings.routes:
+                sample = self.sample(name, period_s, route=next(iter(settings.routes)))
+            else:
+                self.body.walk(self._pace_m_s * period_s)
+                sample = self._reading(name, period_s, self._pace_m_s)
+        sample.offset_s = waited_s
+        return Block(self.modality, (sample,))
+
+    def _reading(self, name: str, elapsed_s: float, speed_m_s: float) -> Sample | None:
+        self._receiver.advance(elapsed_s)
+        return None if self._receiver.blind_s else Sample(0, name, self._fix(speed_m_s))
 
     def _set_out(self, arguments: Mapping[str, Any]) -> float:
         """Returns how far there is to go."""
@@ -148,15 +151,15 @@ class Gps(Simulator):
 
     def _fix(self, speed_m_s: float) -> dict[str, Any]:
         body, receiver = self.body, self._receiver
-        flat_m, up_m = receiver.error_m()
-        lat, lon = geodesy.destination(body.lat, body.lon, math.degrees(cmath.phase(flat_m)), abs(flat_m))
-        return {
-            "lat": round(lat, 7),
-            "lon": round(lon, 7),
-            "alt_m": round(body.alt_m + up_m, 1),
-            "accuracy_m": max(round(receiver.sigma_m * RADIUS_68, 1), 0.1),
-            "speed_m_s": round(abs(self.noise.gauss(speed_m_s, _SPEED_ERROR * receiver.sigma_m)), 2),
+        flat_m, up_m, error_m_s = receiver.errors()
+        lat, lon = geodesy.shifted(body.lat, body.lon, flat_m.real, flat_m.imag)
+        return {  # rounding to whole numbers is several times quicker than to decimals
+            "lat": round(lat * 1e7) / 1e7,
+            "lon": round(lon * 1e7) / 1e7,
+            "alt_m": round((body.alt_m + up_m) * 10) / 10,
+            "accuracy_m": receiver.accuracy_m,
+            "speed_m_s": round(abs(speed_m_s + error_m_s) * 100) / 100,
             "course_deg": round((body.heading_deg + 180 * self._backwards) * 10) % 3600 / 10,
             "satellites": receiver.satellites,
-            "hdop": round(receiver.hdop, 1),
+            "hdop": receiver.hdop,
         }

@@ -3,14 +3,16 @@
 import cmath
 import math
 from dataclasses import dataclass, field
+from functools import lru_cache
 from random import Random
 
-RADIUS_68 = 1.51  # in standard deviations of one axis: the circle that holds 68% of fixes
+_RADIUS_68 = 1.51  # in standard deviations of one axis: the circle that holds 68% of fixes
 _SKY_CHANGES_S = 20.0  # on average, between a satellite's coming or going and the next
 _REFLECTION_S = 3.0
+_SPEED_ERROR = 0.025  # metres a second, for each metre of the error in position
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Sky:
     error_m: float = field(metadata={"meaning": "Horizontal error without reflections, root mean square, m"})
     memory_s: float = field(metadata={"meaning": "Time in which the error's correlation falls to 1/e, s"})
@@ -37,45 +39,57 @@ SKIES = {
 }
 
 
+@lru_cache(maxsize=64)
+def _step(sky: Sky, elapsed_s: float) -> tuple[float, ...]:
+    """The share of the error that is kept, the size of what is new, and the chance of each thing that may happen."""
+    kept = math.exp(-elapsed_s / sky.memory_s)
+    times_s = _SKY_CHANGES_S, sky.loss_every_s, sky.reflection_every_s
+    return kept, math.sqrt(1 - kept * kept), *(-math.expm1(-elapsed_s / every_s) for every_s in times_s)
+
+
 class Receiver:
+    """It does not know of a reflection, so its accuracy omits that."""
+
     def __init__(self, sky: Sky, noise: Random) -> None:
         self.sky = sky
         self._noise = noise
-        self.satellites = noise.randint(*sky.satellites)
+        self._see(noise.randint(*sky.satellites))
         self.blind_s = noise.uniform(*sky.first_fix_s)  # until it has a fix
-        self._drift = [noise.gauss(0, 1) for _ in range(3)]  # north, east and up, in standard deviations
+        # In standard deviations. North and east are one number, and up and the error of speed are another.
+        self._flat, self._other = self._normal_pair(1), self._normal_pair(1)
         self._reflection = 0j
         self._reflected_s = 0.0
-
-    @property
-    def hdop(self) -> float:
-        return self.sky.geometry / math.sqrt(self.satellites)
-
-    @property
-    def sigma_m(self) -> float:
-        """Of one horizontal axis. It grows as satellites go, in step with HDOP."""
-        return self.sky.error_m * math.sqrt(sum(self.sky.satellites) / 4 / self.satellites)
 
     def advance(self, elapsed_s: float) -> None:
         sky, noise = self.sky, self._noise
         if not sky.error_m:
             return
-        kept = math.exp(-elapsed_s / sky.memory_s)
-        fresh = math.sqrt(1 - kept * kept)
-        self._drift = [drift * kept + noise.gauss(0, fresh) for drift in self._drift]
-        self.blind_s, self._reflected_s = max(0, self.blind_s - elapsed_s), max(0, self._reflected_s - elapsed_s)
-        if self._happens(elapsed_s, _SKY_CHANGES_S):
-            self.satellites = min(max(self.satellites + noise.choice((-1, 1)), sky.satellites[0]), sky.satellites[1])
-        if not self.blind_s and self._happens(elapsed_s, sky.loss_every_s):
+        kept, fresh, change, loss, reflection = _step(sky, elapsed_s)
+        self._flat = self._flat * kept + self._normal_pair(fresh)
+        other = self._normal_pair(1)
+        self._other = complex(self._other.real * kept + other.real * fresh, other.imag)
+        if self.blind_s or self._reflected_s:
+            self.blind_s, self._reflected_s = max(0, self.blind_s - elapsed_s), max(0, self._reflected_s - elapsed_s)
+        if noise.random() < change:
+            self._see(min(max(self.satellites + noise.choice((-1, 1)), sky.satellites[0]), sky.satellites[1]))
+        if loss and not self.blind_s and noise.random() < loss:
             self.blind_s = noise.expovariate(1 / sky.loss_s)
-        if self._happens(elapsed_s, sky.reflection_every_s):
+        if reflection and noise.random() < reflection:
             self._reflection = cmath.rect(sky.reflection_m * noise.uniform(0.5, 1.5), noise.uniform(0, math.tau))
             self._reflected_s = noise.expovariate(1 / _REFLECTION_S)
 
-    def error_m(self) -> tuple[complex, float]:
-        """North and east as one number, and up. A receiver does not know of a reflection, so its accuracy omits it."""
-        north, east, up = (drift * self.sigma_m for drift in self._drift)
-        return complex(north, east) + (self._reflection if self._reflected_s else 0), 2 * up
+    def errors(self) -> tuple[complex, float, float]:
+        """North and east as one number, and up, in metres; and that of speed."""
+        flat_m, other_m = self._flat * self._sigma_m, self._other * self._sigma_m
+        return flat_m + self._reflection if self._reflected_s else flat_m, 2 * other_m.real, _SPEED_ERROR * other_m.imag
 
-    def _happens(self, elapsed_s: float, every_s: float) -> bool:
-        return every_s < math.inf and self._noise.random() < -math.expm1(-elapsed_s / every_s)
+    def _see(self, satellites: int) -> None:
+        self.satellites = satellites
+        self.hdop = round(self.sky.geometry / math.sqrt(satellites), 1)
+        self._sigma_m = self.sky.error_m * math.sqrt(sum(self.sky.satellites) / 4 / satellites)  # of one axis
+        self.accuracy_m = max(round(self._sigma_m * _RADIUS_68, 1), 0.1)
+
+    def _normal_pair(self, deviation: float) -> complex:
+        """Box and Muller's method, at half the cost of two calls of `gauss`."""
+        random = self._noise.random
+        return cmath.rect(deviation * math.sqrt(-2 * math.log(1 - random())), math.tau * random())

@@ -16,14 +16,14 @@ MOST_SAMPLES = 100_000  # in one block
 underscored = BeforeValidator(lambda name: name.replace("-", "_").replace(" ", "_") if isinstance(name, str) else name)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # a frozen one takes four times as long to make
 class Sample:
     offset_s: float  # from the start of its block
     name: str
     data: dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Block:
     """One act of the user, as timed samples. The last sample is the one that carries its meaning."""
 

@@ -32,3 +32,13 @@ def test_with_gps_and_compass_at_device_level(tutti, tmp_path, flags, properties
     summary = tutti("run", suite, "--scenarios", 60, "--seed", 1, "--local", "--json").json
     assert ({finding["property"] for finding in summary["findings"]}, summary["errors"]) == (properties, [])
     assert flags or (summary["scenarios"]["passed"] >= 54 and summary["events_sent"] > 60 * 40)
+
+
+@pytest.mark.parametrize(("fault", "found"), [(None, []), ("leak", ["app_memory"]), ("slowdown", ["latency"])])
+def test_a_short_soak_reports_the_trend_of_a_seeded_fault_and_none_without_one(tutti, tmp_path, fault, found):
+    assert tutti("init", "it").status == 0
+    suite = tmp_path / "it/soak.toml"
+    suite.write_text(suite.read_text().replace("memo.py", f"memo.py --fault {fault}" if fault else "memo.py"))
+    summary = tutti("run", suite, "--duration", "45s", "--local", "--threshold", "trends < 1", "--json").json
+    assert [trend["metric"] for trend in summary["trends"]] == found
+    assert [finding["property"] for finding in summary["findings"]] == ["threshold"] * len(found)

@@ -27,7 +27,7 @@ class Broker:
         return self.urls["mqtt"]
 
     def authority(self):
-        return Path(self.ca_file).read_text()
+        return Path(self.ca_file).read_text() if Path(self.ca_file).exists() else None
 
     def server(self):
         return psutil.Process(self.process.pid).children()[0]

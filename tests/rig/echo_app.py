@@ -12,6 +12,7 @@ import paho.mqtt.client as paho
 parser = argparse.ArgumentParser()
 parser.add_argument("--die-after", type=int)
 parser.add_argument("--ignore", default="")
+parser.add_argument("--only")
 parser.add_argument("--leak-password", action="store_true")
 parser.add_argument("--spawn", action="store_true")
 parser.add_argument("--broker", default=os.environ["TUTTI_BROKER"])
@@ -26,7 +27,7 @@ def answer(client, _, message):
         print("out of cheese")
         os._exit(7)
     name = json.loads(message.payload)["name"]
-    if name not in ("stop", arguments.ignore):
+    if name not in ("stop", arguments.ignore) and arguments.only in (None, name):
         client.publish(message.topic.rsplit("/", 2)[0] + "/out", json.dumps({"output": name.replace("start", "ready")}))
 
 

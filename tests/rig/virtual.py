@@ -209,7 +209,9 @@ def play(
     compiled = compile_text(model)
     suite = Suite.model_validate(tomllib.loads(f'model = "{__file__}"\nrun.retries = {retries}\n{tables}'))
     loaded = Loaded(Path("tutti.toml"), "", suite, compiled, None, {})
-    return _dispatch(loaded, bus, scenarios=scenarios, concurrency=concurrency or scenarios, **rest)
+    return _dispatch(
+        loaded, bus, scenarios=scenarios, concurrency=concurrency or (None if rest.get("rate") else scenarios), **rest
+    )
 
 
 def play_suite(folder, model, tables, application=None, *, bus=None, scenarios=10, **rest):

@@ -1,4 +1,8 @@
-"""The high-rate client: publishes without a task, and delivers without a queue."""
+"""The high-rate client: publishes without a task, and delivers without a queue.
+
+At QoS 0, all that is published in one turn of the loop leaves in one write. That takes two private parts of mqttium,
+its encoder and its writer, and is why the version is pinned closely.
+"""
 
 import asyncio
 import contextlib
@@ -7,12 +11,14 @@ from typing import Self
 
 from mqttium import ConnectRefusedError, FlowControlError, MQTTError, MQTTProtocolVersion
 from mqttium.api import AsyncClient, Message, PublishReceipt
+from mqttium.api._effects import StaleConnectionEffect
 
 from tutti_agents.transport import connection
 from tutti_agents.transport.connection import OnLost, OnMessage, TransportError
 from tutti_agents.transport.endpoint import Endpoint
 
 _MOST_QUEUED_BYTES = 16 << 20
+_SPARE_BYTES = 1 << 20  # for what the client sends by itself
 
 
 class MqttiumConnection:
@@ -22,6 +28,8 @@ class MqttiumConnection:
         self._on_lost = on_lost
         self._open = False
         self._last: PublishReceipt | None = None
+        self._frames: list[bytes] = []
+        self._room_bytes = 0
         self._client = AsyncClient(
             client_id,
             protocol=MQTTProtocolVersion.MQTTv5 if endpoint.version == "5" else MQTTProtocolVersion.MQTTv311,
@@ -29,7 +37,7 @@ class MqttiumConnection:
             username=endpoint.username,
             password=endpoint.password,
             max_write_queue_messages=connection.MOST_QUEUED,
-            max_write_queue_bytes=_MOST_QUEUED_BYTES,
+            max_write_queue_bytes=_MOST_QUEUED_BYTES + _SPARE_BYTES,
             max_unacknowledged_messages=connection.MOST_QUEUED,
             message_delivery="callback",
             connect_timeout=connection.TIMEOUT_S,
@@ -57,14 +65,38 @@ class MqttiumConnection:
         if not self._open:
             raise TransportError(connection.lost(self._endpoint))
         try:
-            qos = self._endpoint.qos if qos is None else qos
-            self._last = self._client.publish_nowait(topic, payload, qos=qos, retain=retain)
+            if qos := self._endpoint.qos if qos is None else qos:
+                self._flush()
+                self._last = self._client.publish_nowait(topic, payload, qos=qos, retain=retain)
+            else:
+                self._gather(self._client._engine.outbound.prepare_qos0(topic, payload, retain=retain))
         except FlowControlError:
             raise connection.congested(self._endpoint) from None
         except MQTTError as error:
             raise TransportError(f"a message could not be sent to {self._endpoint.url}: {error}") from None
 
+    def _gather(self, frame: bytes | tuple[bytes, bytes]) -> None:
+        frame = frame if isinstance(frame, bytes) else b"".join(frame)
+        if not self._frames:
+            writer = self._client._write_pump
+            self._room_bytes = (_MOST_QUEUED_BYTES - writer.queued_bytes) * writer.can_enqueue_size(len(frame))
+            asyncio.get_running_loop().call_soon(self._flush)
+        if self._room_bytes < len(frame) or len(self._frames) == connection.MOST_QUEUED:
+            raise FlowControlError
+        self._room_bytes -= len(frame)
+        self._frames.append(frame)
+
+    def _flush(self) -> None:
+        frames, self._frames = self._frames, []
+        try:
+            if not frames or self._client._write_pump.try_enqueue(b"".join(frames)):
+                return
+        except (MQTTError, OSError, StaleConnectionEffect):
+            pass
+        self._disconnected(None)  # messages that were accepted are gone, and their senders must learn of it
+
     async def subscribe(self, filters: Sequence[str]) -> None:
+        self._flush()
         try:
             await self._client.subscribe(filters, qos=self._endpoint.qos)
         except MQTTError:
@@ -72,6 +104,7 @@ class MqttiumConnection:
 
     async def close(self) -> None:
         was_open, self._open = self._open, False
+        self._flush()
         with contextlib.suppress(MQTTError, OSError):
             if was_open and self._last is not None:
                 async with asyncio.timeout(connection.FLUSH_S):

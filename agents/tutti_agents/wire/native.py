@@ -21,9 +21,13 @@ class MalformedOutput(ValueError):
     pass
 
 
+def _base_64(raw: bytes) -> str:
+    return base64.b64encode(raw).decode()
+
+
 def to_json(value: Any) -> bytes:
     """Bytes, such as audio, are written in base 64."""
-    return orjson.dumps(value, default=lambda raw: base64.b64encode(raw).decode())
+    return orjson.dumps(value, _base_64)
 
 
 def encode_event(

@@ -5,6 +5,7 @@ from tutti.cli import options
 
 def resume(
     folder: options.RunDir,
+    concurrency: options.Concurrency = None,
     workers: options.Workers = None,
     brokers: options.Brokers = None,
     no_app: options.NoApp = False,
@@ -19,7 +20,8 @@ def resume(
     from tutti.cli.running import Showing, resume_and_report
     from tutti.dispatch.cluster import cluster_address
 
-    given: dict[str, Any] = {"workers": workers, "brokers": tuple(brokers or ()), "no_app": no_app}
+    given: dict[str, Any] = {"concurrency": concurrency, "workers": workers, "no_app": no_app}
+    given["brokers"] = tuple(brokers or ())
     changes = {name: value for name, value in given.items() if value}
     if (address := cluster_address(ray, local=local)) or local:
         changes |= {"ray": address, "local": local}

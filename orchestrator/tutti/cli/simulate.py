@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from tutti import limits
 from tutti.cli import options
 
 
@@ -13,7 +14,13 @@ def simulate(
     duration: Annotated[str | None, Option(metavar="D", help="Such as 30s or 2h.")] = None,
     count: Annotated[int | None, Option(metavar="N", min=1, max=10**15, help="Samples of each device.")] = None,
     seed: options.Seed = None,
-    broker: Annotated[str | None, Option(metavar="URL", help="Publish over MQTT.")] = None,
+    brokers: Annotated[
+        list[str] | None, Option("--broker", metavar="URL", help="Publish over MQTT. Several share the devices.")
+    ] = None,
+    workers: Annotated[
+        int | None, Option(metavar="W", min=1, max=limits.WORKERS, help="Share the devices among Ray workers.")
+    ] = None,
+    ray: options.Ray = None,
     tcp: Annotated[str | None, Option(metavar="[HOST:]PORT", help="Serve over TCP, on loopback by default.")] = None,
     pty: Annotated[bool, Option("--pty", help="Write to a pseudo-terminal, as a serial device does.")] = False,
     form: Annotated[str, Option("--format", metavar="NAME", help="native, a preset or an encoding.")] = "native",
@@ -27,7 +34,9 @@ def simulate(
 ) -> None:
     """Run sensors alone, with no model and no verdict. By default, to standard output."""
     from tutti.cli import simulating
+    from tutti.dispatch.cluster import cluster_address
 
     settings = simulating.read_settings(modality, setting or [], {"hz": hz, "profile": profile}, route)
     chosen = simulating.choose_devices(modality, settings, devices, start, seed, form, count, duration)
-    simulating.run(chosen, broker, tcp, pty=pty, fast=fast)
+    address = cluster_address(ray, local=False) if brokers else ray
+    simulating.run(chosen, simulating.Outlets(brokers or [], tcp, pty, workers, address), fast=fast)

@@ -2,30 +2,34 @@
 
 import asyncio
 import contextlib
-import secrets
+import os
 import signal
 import sys
 import tomllib
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import typer
 from pydantic import TypeAdapter, ValidationError
 
+from tutti.cli import values
 from tutti.dispatch import sinks
-from tutti.dispatch.broker import LOOPBACK
+from tutti.dispatch.executors import on_ray
 from tutti.dispatch.plan import given_endpoint
-from tutti.dispatch.simulation import Devices, Simulation
-from tutti.errors import BadInput, Exit, did_you_mean
-from tutti.language.words import seconds
+from tutti.dispatch.simulation import Spread
+from tutti.errors import BadInput, Exit, NoVerdict, did_you_mean
 from tutti.suite.formats import Problem, parse_sends
 from tutti.suite.presets import presets, with_presets
 from tutti.suite.schema import BodyStart, Mqtt
 from tutti.suite.simulators import settings_of
 from tutti.suite.wire import Send
 from tutti_agents.choices import first_seed
+from tutti_agents.simulation import Devices, Output, Simulation
 from tutti_agents.transport.clients import client_for, connector
-from tutti_agents.transport.connection import Connection, TransportError
+from tutti_agents.transport.connection import Connection, Connector, TransportError
+from tutti_agents.transport.reconnecting import Reconnecting
 from tutti_agents.wire.rules import ANY_NAME, Formats
 from tutti_agents.wire.templates import placeholders_in
 from tutti_simulators.body import Body
@@ -79,14 +83,12 @@ def choose_devices(
 ) -> Devices:
     try:
         body = Body(*BodyStart.model_validate({"start": start.split(",")} if start else {}).start)
-        duration_s = None if duration is None else seconds(duration)
         SIMULATORS[modality].prepare(settings, [])
     except ValidationError:
         raise BadInput("--start is a latitude and a longitude, such as 45.19,5.77") from None
     except ValueError as error:
         raise BadInput(str(error)) from None
-    if duration_s == 0:
-        raise BadInput("--duration must be longer than 0")
+    duration_s = values.duration_s("--duration", duration)
     formats = _formats(modality, form)
     if formats and (raw := formats.send(modality, RAW)) and raw.kind == "skip":
         settings = settings.model_copy(update={"level": "modality"})
@@ -111,43 +113,73 @@ def _formats(modality: str, name: str) -> Formats | None:
     return Formats(sends, (), {variable: slot for slot, variable in enumerate(variables)})
 
 
-async def _open(devices: Devices, broker: str | None, tcp: str | None, pty: bool, fast: bool) -> Connection:
-    if broker is not None:
-        rate = float("inf") if fast else devices.count * getattr(devices.settings, "hz", 1)
-        connect = connector(client_for(rate), given_endpoint(broker, Mqtt()))
-        return await connect(f"tutti-{secrets.token_hex(5)}", lambda *message: None, lambda cause: None)
-    if tcp is not None:
-        host, _, port = tcp.rpartition(":")
-        if not port.isdecimal():
-            raise BadInput("--tcp is a port, or a host and a port such as 127.0.0.1:2947")
-        return await sinks.TcpServer.open(host.strip("[]") or LOOPBACK, int(port))
-    return sinks.Terminal() if pty else sinks.StandardOutput()
+@dataclass(frozen=True, slots=True)
+class Outlets:
+    """With none, standard output."""
+
+    brokers: list[str]
+    tcp: str | None
+    pty: bool
+    workers: int | None
+    ray: str | None
 
 
-def run(devices: Devices, broker: str | None, tcp: str | None, *, pty: bool, fast: bool) -> None:
-    if (broker is not None) + (tcp is not None) + pty > 1:
+def _connectors(devices: Devices, brokers: list[str], fast: bool) -> list[Connector]:
+    rate = float("inf") if fast else devices.count * getattr(devices.settings, "hz", 1)
+    return [connector(client_for(rate), given_endpoint(url, Mqtt())) for url in brokers]
+
+
+async def _open(outlets: Outlets, brokers: list[Connector]) -> Connection:
+    if brokers:
+        return await Reconnecting.open(brokers[0])
+    if outlets.tcp is not None:
+        return await sinks.TcpServer.open(*values.listening_address("--tcp", outlets.tcp))
+    return sinks.Terminal() if outlets.pty else sinks.StandardOutput()
+
+
+async def _send_here(devices: Devices, outlets: Outlets, brokers: list[Connector], fast: bool, output: Output) -> None:
+    simulation = Simulation(devices, range(devices.count))
+    simulation.output, connection = output, await _open(outlets, brokers)
+    try:
+        await (simulation.pour if fast else simulation.play)(connection)
+    finally:
+        await connection.close()
+
+
+def _send_on_ray(devices: Devices, outlets: Outlets, brokers: list[Connector], fast: bool, output: Output) -> None:
+    if not brokers:
+        raise BadInput("workers send only to a broker; name one with --broker")
+    if (outlets.workers or len(brokers)) < len(brokers):
+        raise BadInput(f"a worker keeps to one broker, so {len(brokers)} brokers need at least {len(brokers)} workers")
+    with on_ray(outlets.ray, outlets.workers or len(brokers), Path(os.devnull)) as ray:
+        _stop_on_signals()  # Ray has put in a handler of its own
+        workers = min(outlets.workers or max(ray.capacity(), len(brokers)), devices.count)
+        asyncio.run(Spread(ray, devices, brokers, fast, output, partial(print, file=sys.stderr)).send(workers))
+
+
+def _stop_on_signals() -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+
+
+def run(devices: Devices, outlets: Outlets, *, fast: bool) -> None:
+    if bool(outlets.brokers) + (outlets.tcp is not None) + outlets.pty > 1:
         raise BadInput("choose one of --broker, --tcp and --pty")
     if fast and not (devices.samples or devices.duration_s or getattr(devices.settings, "routes", None)):
         raise BadInput("--fast would never end; give --count, --duration or --route")
-    simulation, status = Simulation(devices), Exit.PASSED
-
-    async def main() -> None:
-        connection = await _open(devices, broker, tcp, pty, fast)
-        try:
-            await (simulation.pour if fast else simulation.play)(connection)
-        finally:
-            await connection.close()
-
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    brokers, output, status = _connectors(devices, outlets.brokers, fast), Output(), Exit.PASSED
+    _stop_on_signals()
     try:
-        asyncio.run(main())
+        if outlets.ray or outlets.workers or len(brokers) > 1:
+            _send_on_ray(devices, outlets, brokers, fast, output)
+        else:
+            asyncio.run(_send_here(devices, outlets, brokers, fast, output))
     except KeyboardInterrupt:
         status = Exit.INTERRUPTED
-    except (TransportError, ValueError) as error:
+    except (TransportError, NoVerdict, ValueError) as error:
         print(error, file=sys.stderr)
         raise typer.Exit(Exit.NO_VERDICT) from None
-    late = "" if fast else f", lateness p99 {simulation.lateness.percentile_ms(99):.1f} ms"
-    dropped = f"; {simulation.dropped:,} messages were dropped, as the reader was too slow" * bool(simulation.dropped)
-    print(f"{simulation.sent:,} samples, seed {devices.seed}{late}{dropped}", file=sys.stderr)
+    late = "" if fast else f", lateness p99 {output.lateness.percentile_ms(99):.1f} ms"
+    dropped = f"; {output.dropped:,} messages were dropped, as the reader was slow or away" * bool(output.dropped)
+    print(f"{output.samples:,} samples, seed {devices.seed}{late}{dropped}", file=sys.stderr)
     raise typer.Exit(status)

@@ -1,5 +1,6 @@
 """A long-lived object on a CPU of a Ray node, and the checks that make it safe to put one there."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from functools import cache
@@ -13,6 +14,13 @@ _CLOCK_READINGS = 5
 
 class WorkerLost(Exception):
     """It has died, or cannot be reached."""
+
+
+async def answer(call: Awaitable[T], within_s: float) -> T:
+    try:
+        return await asyncio.wait_for(call, within_s)
+    except TimeoutError:
+        raise WorkerLost(f"it did not answer for {within_s:g} s") from None
 
 
 @cache

@@ -24,6 +24,7 @@ set_tcp_nodelay true
 max_queued_messages 1000000
 max_inflight_messages 0
 connection_messages false
+sys_interval 1
 """
 
 

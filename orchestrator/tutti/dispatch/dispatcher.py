@@ -3,11 +3,11 @@
 import asyncio
 import contextlib
 import math
-from collections.abc import Awaitable
 from itertools import count
-from typing import Protocol, TypeVar
+from typing import Protocol
 
-from tutti.dispatch.executors import Executor, WorkerHandle, WorkerLost
+from tutti.dispatch.actors import WorkerLost, answer
+from tutti.dispatch.executors import Executor, WorkerHandle
 from tutti.dispatch.ledger import Ledger
 from tutti.dispatch.plan import Plan
 from tutti.dispatch.shares import Shares
@@ -17,7 +17,6 @@ from tutti.results.summary import Node
 from tutti_agents import arrivals
 from tutti_agents.messages import Orders, Phase, Report
 
-T = TypeVar("T")
 _OPEN_S = 120.0  # which includes synthesising speech
 _CLOSE_S = 30.0  # which includes tearing identities down
 _GATHER_S = 30.0  # for all the workers to start, before the run begins without some
@@ -133,7 +132,8 @@ class Dispatcher:
                 await asyncio.sleep(_AGAIN_S * (not self._is_over()))
         except WorkerLost as error:
             self._check()  # an interruption may be what took it away
-            self._let_go(number, f"{_named(node)} was lost: {error}", worker_lost=True)
+            if number in self._placed or not self._started.is_set():  # or else Ray tried a node that is already gone
+                self._let_go(number, f"{_named(node)} was lost: {error}", worker_lost=True)
             await asyncio.sleep(_AGAIN_S * (not self._is_over()))
         finally:
             self._placed.discard(number)
@@ -147,10 +147,10 @@ class Dispatcher:
             return
         self._seatless.discard(number)
         brief = self._plan.brief(number, next(self._openings), seats, 0.8 * self._patience_s)
-        problem = await self._answer(worker.open(brief), _OPEN_S)
+        problem = await answer(worker.open(brief), _OPEN_S)
         # The orchestrator has asked the application already, but from its own machine, and before any restart.
         if problem is None and (node is not None or self._started.is_set()) and not self._is_over():
-            problem = await self._answer(worker.await_application(), _OPEN_S + self._plan.ready_timeout_s())
+            problem = await answer(worker.await_application(), _OPEN_S + self._plan.ready_timeout_s())
             problem = problem if problem is None else f"the application did not answer{problem and f': {problem}'}"
         if problem is None:
             self._shares.serve(number)
@@ -161,12 +161,12 @@ class Dispatcher:
             self._note_trouble(number, self._plan.explain(problem, node))
         self._shares.leave(number, self._now())
         with contextlib.suppress(WorkerLost):
-            await self._answer(worker.close(), _CLOSE_S)
+            await answer(worker.close(), _CLOSE_S)
 
     async def _serve(self, number: int, worker: WorkerHandle) -> None:
-        report, give_up_s, retried = Report(), math.inf, 0
+        report, give_up_s, retried = Report(room=1), math.inf, 0
         while True:
-            report = await self._answer(worker.exchange(self._orders(number, report)), self._patience_s)
+            report = await answer(worker.exchange(self._orders(number, report)), self._patience_s)
             if report.fatal:
                 self._check()
                 self._end(NoVerdict(report.fatal))
@@ -217,12 +217,6 @@ class Dispatcher:
         elif problem not in self._troubles_told:
             self._troubles_told.add(problem)
             self._overseer.record(Batch(self._elapsed_s(), number, incident=problem))
-
-    async def _answer(self, call: Awaitable[T], within_s: float) -> T:
-        try:
-            return await asyncio.wait_for(call, within_s)
-        except TimeoutError:
-            raise WorkerLost(f"it did not answer for {within_s:g} s") from None
 
 
 def _named(node: Node | None) -> str:

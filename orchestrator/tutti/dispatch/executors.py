@@ -5,14 +5,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
-from tutti.dispatch.actors import Actor, WorkerLost
+from tutti.dispatch.actors import Actor
 from tutti.dispatch.cluster import Cluster, joined
 from tutti.dispatch.private_ray import private_ray
 from tutti.results.summary import Node
 from tutti_agents.messages import Brief, Orders, Report
 from tutti_agents.worker import Worker
-
-__all__ = ["Executor", "InProcess", "WorkerHandle", "WorkerLost", "on_ray"]
 
 _NEARBY_PATIENCE_S = 90.0  # on this machine a death is seen at once, so silence means only a busy machine
 _CLUSTER_PATIENCE_S = 10.0
@@ -56,7 +54,7 @@ class InProcess:
         return _LocalWorker()
 
 
-class _RayWorker(Actor):
+class RayWorker(Actor):
     async def open(self, brief: Brief) -> str | None:
         return await self.call(Worker.open, brief)
 
@@ -79,7 +77,7 @@ class OnRay:
         return 1 if self.cluster is None else self.cluster.cpus()
 
     def hire(self) -> WorkerHandle:
-        return _RayWorker(Worker, in_cluster=self.cluster is not None)
+        return RayWorker(Worker, in_cluster=self.cluster is not None)
 
 
 @contextmanager

@@ -154,3 +154,35 @@ def test_a_wrong_option_is_refused_with_the_cause(tutti, tmp_path, arguments, me
     (tmp_path / "empty.log").touch()
     run = tutti("simulate", *arguments.split())
     assert (run.status, bool(re.search(message, run.stderr))) == (2, True), run.stderr
+
+
+async def test_devices_send_the_same_from_ray_workers_and_go_on_when_one_dies(tutti, mosquitto):
+    options = ["simulate", "gps", "--devices", 4, "--hz", 10, "--seed", 2]
+    alone = {event["session"]: event["data"] for event in lines(tutti(*options, "--count", 1, "--fast"))}
+    async with aiomqtt.Client("127.0.0.1", Endpoint.parse(mosquitto.url).port) as client:
+
+        async def first_fixes(count):
+            events = (json.loads(message.payload) async for message in client.messages)
+            firsts = (event async for event in events if event["seq"] == 0)
+            return {event["session"]: event["data"] for event in [await anext(firsts) for _ in range(count)]}
+
+        await client.subscribe("tutti/#")
+        run = tutti.start(*options, "--broker", mosquitto.url, "--workers", 2)
+        assert await first_fixes(4) == alone
+        run.member("ray::Worker").kill()
+        assert set(await first_fixes(2)) in ({"device-1", "device-3"}, {"device-2", "device-4"})
+    run.process.terminate()
+    assert (run.wait().status, run.survivors(), "2 devices start again" in run.stderr) == (130, [], True)
+
+
+def test_devices_go_on_after_a_restart_of_the_broker(tutti, tmp_path, mosquitto):
+    run = tutti.start("simulate", "mouse", "--broker", mosquitto.url)
+    run.until(lambda: "as tutti-" in (tmp_path / "broker.txt").read_text())
+    mosquitto.server().kill()
+    needs.eventually(mosquitto.process.ending)
+    with ManagedProcess(
+        "again", [needs.program("mosquitto"), "-c", "mosquitto.conf"], tmp_path / "again.txt", tmp_path
+    ):
+        run.until(lambda: any("as tutti-" in log.read_text() for log in tmp_path.glob("again.txt")))
+        run.process.terminate()
+        assert run.wait().status == 130

@@ -106,17 +106,11 @@ def test_a_broker_that_forbids_the_echoes_says_which_topic_to_allow(tutti, tmp_p
 
 
 def test_a_broker_that_dies_during_the_run_fails_no_check(tutti, mosquitto):
-    run = tutti.start("run", tutti.suite(), *ENDLESS, "--local", "--broker", mosquitto.url, "--json").until_results()
+    suite = tutti.suite(tables='run.reconnect_timeout = "1s"')
+    run = tutti.start("run", suite, *ENDLESS, "--local", "--broker", mosquitto.url, "--json").until_results()
     mosquitto.server().kill()
-    assert_no_verdict(run.wait(), "was lost", before_any_scenario=False)
+    assert_no_verdict(run.wait(), "no worker was back after", before_any_scenario=False)
     assert run.json["findings"] == []
-
-
-def test_a_worker_that_dies_ends_the_run_and_keeps_its_results(tutti):
-    run = tutti.start("run", tutti.suite(), *ENDLESS, "--json").until_results()
-    run.member("ray::Worker").kill()
-    assert_no_verdict(run.wait(), "worker was lost", before_any_scenario=False)
-    assert run.json["scenarios"]["passed"] > 0
 
 
 @pytest.mark.parametrize(("number", "executor"), [(signal.SIGINT, "--workers=2"), (signal.SIGTERM, "--local")])

@@ -72,13 +72,13 @@ def test_a_failing_run_leaves_a_whole_folder_and_only_json_on_standard_output(tu
 
     finding = summary["findings"][0]
     assert (finding["property"], finding["task"]) == ("response", "b")
-    failed = rows(out, "SELECT scenario, trace, choices FROM scenarios WHERE finding LIKE 'response/b/%' ORDER BY 1")
+    failed = rows(out, "SELECT scenario, trace, choices FROM scenarios WHERE kind LIKE 'response/b/%' ORDER BY 1")
     assert (len(failed), failed[0][0]) == (finding["count"], finding["first_index"])
     assert json.loads(failed[0][1]) == finding["trace"]
     assert json.loads(failed[0][2])["tasks"] == [True]
     assert 20 <= sum(trace is not None for _, trace, _ in failed) < len(failed)
     assert rows(out, "PRAGMA user_version") == [(1,)]
-    assert set(rows(out, "SELECT * FROM checks")) == {tuple(each.values()) for each in summary["checks"]}
+    assert [json.loads(text) for (text,) in rows(out, "SELECT summary FROM run")] == [summary]
 
     events = [json.loads(line) for line in (out / "log.jsonl").read_text().splitlines()]
     assert {event["run"] for event in events} == {summary["setup"]["run"]}

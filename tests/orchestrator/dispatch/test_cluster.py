@@ -1,0 +1,109 @@
+"""Real Ray nodes that die, go silent and join, in namespaces of the test's own."""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.rig import cluster as rig
+from tests.rig.command import rows
+from tests.rig.needs import ROOT
+from tutti.dispatch.broker import free_port
+
+MODEL = "deadline 20s; think 100ms..300ms; interaction a -> a; interaction b -> b; task Main = (a [] b)(2..5);"
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with rig.cluster(tmp_path / "cluster") as made:
+        made.restart_broker()
+        yield made
+
+
+def start(tutti, cluster, *arguments):
+    return tutti.start(*arguments, "--ray", rig.ADDRESS, prefix=cluster.inside, **cluster.environment)
+
+
+def so_far(folder):
+    return next((json.loads(text) for (text,) in rows(folder, "SELECT summary FROM run") if text), {})
+
+
+def test_a_run_outlives_two_nodes_its_broker_and_its_orchestrator_and_counts_each_scenario_once(
+    tutti, cluster, tmp_path
+):
+    def passes_more(count=20):
+        before = so_far(out)["scenarios"]["passed"]
+        run.until(lambda: so_far(out)["scenarios"]["passed"] > before + count)
+
+    def told(text):
+        run.until(lambda: any(text in each["message"] for each in so_far(out)["incidents"]))
+
+    cluster.start_head()
+    cluster.add_node(2)
+    cluster.add_node(3)
+    out, sizes = tmp_path / "out", ("--scenarios", 4000, "--concurrency", 30)
+    run = start(tutti, cluster, "run", tutti.suite(MODEL), *sizes, "--broker", rig.BROKER, "--out", out)
+    run.until(lambda: rows(out, "SELECT count(DISTINCT worker) FROM scenarios") == [(3,)])
+    cluster.kill_node(2)
+    told("10.77.0.2 was lost")
+    cluster.cut_link(3)
+    cut_s = time.monotonic()
+    told("10.77.0.3 was lost: it did not answer for 10 s")
+    print(f"The lost link was noticed after {time.monotonic() - cut_s:.1f} s")
+    cluster.add_node(4)
+    run.until(lambda: len(so_far(out)["nodes"]) == 4)
+    passes_more()
+    cluster.restart_broker()
+    told("the connection to the broker")
+    passes_more()
+    run.process.kill()
+    run.wait()
+    assert so_far(out)["scenarios"]["passed"] < 4000
+
+    summary = start(tutti, cluster, "resume", out, "--concurrency", 400, "--json").wait().json
+    assert (summary["verdict"], summary["scenarios"]["passed"], summary["workers_lost"]) == ("passed", 4000, 2)
+    assert rows(out, "SELECT scenario FROM scenarios ORDER BY 1") == [(index,) for index in range(4000)]
+    assert rows(out, "SELECT count(*) - count(DISTINCT session) FROM attempts WHERE session <> ''") == [(0,)]
+    assert summary["scenarios"]["retried"] >= 20
+    assert {node["address"] for node in summary["nodes"]} == {f"10.77.0.{number}" for number in (1, 2, 3, 4)}
+    assert all(abs(node["clock_offset_ms"]) <= node["within_ms"] + 0.02 for node in summary["nodes"])
+
+
+def test_what_a_node_lacks_is_named_before_the_run_and_devices_spread_over_the_nodes(tutti, cluster, tmp_path):
+    cluster.start_head()
+    cluster.add_node(2)
+    unreachable = start(tutti, cluster, "run", tutti.suite(MODEL), "--broker", "embedded").wait()
+    assert unreachable.status == 3
+    assert "On node 10.77.0.2, cannot reach the broker at mqtt://127.0.0.1" in unreachable.stderr
+
+    sensors = start(tutti, cluster, "simulate", "gps", "--devices", 9, "--hz", 10, "--count", 5, "--broker", rig.BROKER)
+    assert (sensors.wait().status, sensors.stderr.startswith("45 samples")) == (0, True)
+    assert "New client connected from 10.77.0.2" in (tmp_path / "cluster/broker.txt").read_text()
+
+    shutil.copytree(ROOT / "agents/tutti_agents", tmp_path / "other/tutti_agents")
+    (tmp_path / "other/tutti_agents/newer.py").write_text("CHANGED = True\n")
+    cluster.add_node(3, PYTHONPATH=str(tmp_path / "other"))
+    mismatch = start(tutti, cluster, "run", ".", "--broker", rig.BROKER).wait()
+    assert (mismatch.status, mismatch.stdout) == (3, "")
+    assert "Node 10.77.0.3 has Tutti" in mismatch.stderr
+    assert "install the same on both" in mismatch.stderr
+
+
+def test_a_submitted_job_uses_the_cluster_that_runs_it(tutti, cluster, tmp_path):
+    cluster.start_head("--include-dashboard=true", "--dashboard-host=127.0.0.1")
+    tutti.suite(MODEL)
+    programs = Path(sys.executable).parent
+    job = [programs / "tutti", "run", tmp_path, "--scenarios", "10", "--broker", rig.BROKER, "--out", tmp_path / "out"]
+    command = [*cluster.inside, programs / "ray", "job", "submit", "--address=http://127.0.0.1:8265", "--", *job]
+    subprocess.run(command, env=cluster.environment, check=True)
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    assert (summary["setup"]["executor"], summary["scenarios"]["passed"]) == ("cluster", 10)
+
+
+def test_a_cluster_that_is_not_there_is_named(tutti):
+    run = tutti("run", tutti.suite(), "--ray", f"127.0.0.1:{free_port()}")
+    assert (run.status, "Cannot reach the Ray cluster at 127.0.0.1" in run.stderr) == (3, True)
