@@ -146,12 +146,12 @@ class Memo:
         self.sessions: dict[str, Session] = {}  # by the topic of their replies
         self.shared_hand = Hand()
         self.began_s = time.monotonic()
-        self.leaked: list[bytes] = []
+        self.leaked: list[object] = []
 
     def receive(self, topic: str, payload: bytes) -> None:
         event = json.loads(payload)
         if self.fault == "leak":
-            self.leaked.append(payload)
+            self.leaked.append(event)
         out = topic.rsplit("/", 2)[0] + "/out"
         session, reply = self.sessions.get(out), None
         if (event["modality"], event["name"]) == ("control", "start"):
