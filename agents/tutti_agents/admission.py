@@ -1,5 +1,7 @@
 """How many scenarios a worker may run at once: more while it keeps time, fewer when it or the broker lags."""
 
+import sys
+
 _FIRST_LIMIT = 25
 _GROWTH_PER_S = 350
 _SMOOTHING_S = 0.5
@@ -11,10 +13,10 @@ _HEADROOM = 1000  # above those running, so that a burst cannot start many more 
 
 
 class Admission:
-    def __init__(self, margin_s: float) -> None:
+    def __init__(self, margin_s: float, *, adapts: bool = True) -> None:
         self.most = 0
         self._tolerated_s = margin_s * _LAGGING
-        self._limit = float(_FIRST_LIMIT)
+        self._limit = float(_FIRST_LIMIT if adapts else sys.maxsize)
         self._delay_s = 0.0
         self.lagging = False
 

@@ -1,21 +1,25 @@
 """Keeps Python's cycle collector from pausing a worker in the middle of a fusion window."""
 
 import gc
-import sys
+
+_SLACK = 200_000  # objects
 
 
 class Collector:
-    """Scenarios make no cycles, but libraries do, so it still collects whenever the heap has doubled."""
+    """Scenarios make no cycles, but libraries do, so it still collects when objects have doubled at the same load."""
 
     def __init__(self) -> None:
         self._was_enabled = gc.isenabled()
         gc.disable()
-        self._blocks = sys.getallocatedblocks()
+        self._load = self._explained = 0
 
-    def tend(self) -> None:
-        if sys.getallocatedblocks() > 2 * self._blocks:
+    def tend(self, load: int = 0) -> None:
+        """`load` is how many scenarios are running. What a new height of it brings with it is not garbage."""
+        made = gc.get_count()[0]  # and not freed, since the last collection
+        if load > 1.1 * self._load:
+            self._load, self._explained = load, max(made, self._explained)
+        elif made > 3 * self._explained + _SLACK:
             gc.collect()
-            self._blocks = sys.getallocatedblocks()
 
     def close(self) -> None:
         if self._was_enabled:

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field, fields
 
+from tutti_agents.coverage import MOST_KEYS
 from tutti_agents.histogram import Histogram
 from tutti_agents.program import Property
 
@@ -23,6 +24,7 @@ class Digest:
     passed_checks: Counter[str] = field(default_factory=Counter)  # by `check_key`
     doubted_checks: Counter[str] = field(default_factory=Counter)  # of lasting scenarios, by cause
     injected: Counter[str] = field(default_factory=Counter)  # by kind of fault
+    covered: Counter[str] = field(default_factory=Counter)  # by the keys of `coverage`
     # By `early` task: the first scenario, lone events sent, and those answered before their window closed.
     lone_events: dict[str, tuple[int, int, int]] = field(default_factory=dict)
     lateness: Histogram = field(default_factory=Histogram)  # of every event
@@ -38,6 +40,8 @@ class Digest:
         self.passed_checks.update(other.passed_checks)
         self.doubted_checks.update(other.doubted_checks)
         self.injected.update(other.injected)
+        if len(self.covered) < MOST_KEYS:
+            self.covered.update(other.covered)
         for task, lone in other.lone_events.items():
             self.add_lone_events(task, *lone)
         self.lateness.merge(other.lateness)

@@ -7,8 +7,8 @@ from enum import StrEnum
 from tutti_agents.choices import Choices, shares
 from tutti_agents.program import Event, Form, Interaction, Settings
 
-_EDGE_SHARE = 1 / 3  # of gaps lie from 1 to `_EDGE_MARGINS` margins away from the window's edge
-_EDGE_MARGINS = 4
+_EDGE_SHARE = 1 / 3  # of gaps lie from 1 to `EDGE_MARGINS` margins away from the window's edge
+EDGE_MARGINS = 4
 _OVERLAP = 0.35  # of the window: a simultaneous integrator's gaps are shorter, a sequential one's longer
 _SIMULTANEOUS_SHARE = 0.7  # of people
 _FARTHEST = 0.5  # of the window: how far past the edge zone a probe's gap goes
@@ -29,6 +29,7 @@ class Trial:
     events: tuple[Event, ...]
     offsets_s: tuple[float, ...] = (0.0,)  # from the first event
     gap: tuple[int, int] | None = None  # the two events whose distance decides whether they fuse
+    measuring: bool = False  # its gap is on purpose wherever it is, and so never in doubt
 
 
 class Planner:
@@ -91,7 +92,7 @@ class Planner:
         """Two groups, so far apart that no window holds a part of each, wherever it is counted from."""
         cut = self._fusion.integer(1, len(events) - 1)
         near_s = settings.window_s + settings.margin_s
-        far_s = settings.window_s + _EDGE_MARGINS * settings.margin_s
+        far_s = settings.window_s + EDGE_MARGINS * settings.margin_s
         if self._timing.chance(_EDGE_SHARE):
             gap_s = self._timing.uniform(near_s, far_s)
         else:
@@ -104,7 +105,7 @@ class Planner:
         """Offsets for events that all fall inside one window."""
         if count == 1:
             return (0.0,)
-        edge_s = max(0.0, settings.window_s - _EDGE_MARGINS * settings.margin_s)
+        edge_s = max(0.0, settings.window_s - EDGE_MARGINS * settings.margin_s)
         overlap_s = min(_OVERLAP * settings.window_s, edge_s)
         if self._timing.chance(_EDGE_SHARE):
             span_s = self._timing.uniform(edge_s, settings.window_s - settings.margin_s)

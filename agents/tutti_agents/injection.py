@@ -108,7 +108,7 @@ def disturb(task: Interaction, trial: Trial, handlings: Sequence[Handling]) -> D
         shape, gap = Shape.PROPER, (0, len(kept) - 1) if len(kept) > 1 else None
     if gap is not None:
         judged = all(_as_planned(task, shape, gap, times_s) for times_s in (arrivals_s, stamps_s))
-    arriving = Trial(shape, tuple(trial.events[place] for place in order), tuple(arrivals_s), gap)
+    arriving = Trial(shape, tuple(trial.events[place] for place in order), tuple(arrivals_s), gap, trial.measuring)
     extra = [place for place, each in enumerate(kept) for _ in range(each.copies - judged)] * (not task.silent)
     watch = Watch(task, arriving, allowed=extra) if judged else Watch(task, replace(arriving, gap=None), [], extra)
     excusable = bool(lost or extra) or any(each.skew_s for each in kept)

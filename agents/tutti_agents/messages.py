@@ -10,6 +10,9 @@ from tutti_agents.injection import Faults
 from tutti_agents.oracles import Violation
 from tutti_agents.program import Program
 from tutti_agents.switchboard import Wiring
+from tutti_agents.tape import Step
+from tutti_agents.trace import Message
+from tutti_agents.user_code import Function
 from tutti_agents.wire.rules import Seat
 from tutti_simulators.body import Body
 from tutti_simulators.simulator import Settings
@@ -31,6 +34,8 @@ class Brief:
     ramps: tuple[Ramp, ...] = ()  # of an open load
     lasting_s: float | None = None  # how long each scenario is kept going
     keep_going: bool = False  # after a failure too
+    steered: bool = False
+    oracles: tuple[Function, ...] = ()
     lease_s: float = 60.0  # with no orders for this long, it takes itself to have been replaced
 
 
@@ -44,19 +49,6 @@ class Verdict(StrEnum):
     FAILED = "failed"
     INCONCLUSIVE = "inconclusive"
     ERRORED = "errored"
-
-
-class Message(NamedTuple):
-    """One line of a scenario's trace."""
-
-    at_s: float  # since the scenario began
-    sent: bool
-    modality: str  # empty for an output
-    name: str
-    content: bytes  # JSON, cut short if it is long
-    task: str
-    step: int
-    planned_s: float | None = None
 
 
 @dataclass(slots=True)
@@ -74,8 +66,9 @@ class Result:
     excused: bool = False  # it ended at a failure that an injected error explains
     cause: str = ""  # of an inconclusive or errored verdict
     line: int = 0  # of an error
-    trace: list[Message] = field(default_factory=list)  # this and the choices only if it did not pass
-    choices: dict[str, list[float]] = field(default_factory=dict)
+    trace: list[Message] = field(default_factory=list)  # this and the steps only if it did not pass
+    steps: tuple[Step, ...] = ()
+    track: list[tuple[float, float]] = field(default_factory=list)  # of the first few scenarios
 
     def kind(self) -> str:
         """Equal for results that tell the same story."""

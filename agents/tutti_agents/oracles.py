@@ -1,7 +1,7 @@
 """The CARE oracles: what a trial's events demand of the outputs, judged on the times they really left."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -33,6 +33,21 @@ class Deadline:
 
 
 @dataclass(frozen=True, slots=True)
+class Sketch:
+    """The trial that failed, for drawing it and for measuring its window."""
+
+    output: str | None
+    shape: Shape
+    window_s: tuple[float, float] | None  # from and to
+    wanted_s: tuple[tuple[float, float], ...]  # for each output, when it could have come
+    has_gap: bool
+
+    def since(self, start_s: float) -> "Sketch":
+        window_s = self.window_s and (self.window_s[0] - start_s, self.window_s[1] - start_s)
+        return replace(self, window_s=window_s, wanted_s=tuple((a - start_s, b - start_s) for a, b in self.wanted_s))
+
+
+@dataclass(frozen=True, slots=True)
 class Violation:
     property: Property
     task: str
@@ -41,6 +56,7 @@ class Violation:
     expected: str
     got: str
     late: tuple[Deadline, float] | None = None  # for an output that came after its deadline, when it came
+    sketch: Sketch | None = None
 
     @classmethod
     def of_rule(cls, rule: Rule, got: str) -> "Violation":
@@ -90,7 +106,7 @@ class Watch:
 
     __slots__ = (
         *("allowed", "answered_s", "earlier", "late_s", "others", "owed", "property", "sent_s", "task", "trial"),
-        *("waits", "wanted"),
+        *("answers", "waits", "wanted"),
     )
 
     def __init__(
@@ -101,7 +117,7 @@ class Watch:
         self.task = task
         self.trial = trial
         self.owed = list(_answers(task, trial) if owed is None else owed)
-        self.wanted = len(self.owed)
+        self.answers, self.wanted = tuple(self.owed), len(self.owed)
         self.sent_s: list[float] = []
         self.late_s: list[float] = []  # how long after its planned time each event left
         self.waits: list[Wait] = []  # not yet counted
@@ -162,7 +178,10 @@ class Watch:
         """That of the next output owed, once the event that it runs from has been sent."""
         if not self.owed or self.owed[0].counted_from >= len(self.sent_s):
             return None
-        since_s = self.sent_s[self.owed[0].counted_from]
+        return self._deadline_of(self.owed[0])
+
+    def _deadline_of(self, answer: Answer) -> Deadline:
+        since_s = self.sent_s[answer.counted_from]
         wait_s = self.task.settings.window_s if self.task.timing is Timing.LATE else 0
         return Deadline(since_s, since_s + wait_s + self.task.settings.deadline_s)
 
@@ -194,7 +213,7 @@ class Watch:
 
     def doubt(self, guard_s: float) -> str | None:
         """Why the events, as they really left, prove nothing about fusion."""
-        if not (ends_s := self.gap_ends_s()):
+        if self.trial.measuring or not (ends_s := self.gap_ends_s()):
             return None
         beyond_s = ends_s[1] - ends_s[0] - self.task.settings.window_s
         if (beyond_s > 0) != (self.trial.shape is Shape.APART):
@@ -205,7 +224,19 @@ class Watch:
         return f"{in_words(at_s - self.sent_s[-1])} after {self.trial.events[len(self.sent_s) - 1].label}"
 
     def _violation(self, defect: Defect, got: str, late: tuple[Deadline, float] | None = None) -> Violation:
-        return Violation(self.property, self.task.name, self.task.line, defect, self._expected(), got, late)
+        task = self.task
+        return Violation(self.property, task.name, task.line, defect, self._expected(), got, late, self._sketch())
+
+    def _sketch(self) -> Sketch:
+        task, sent_s = self.task, self.sent_s
+        opens_s = (self.gap_ends_s() or sent_s)[0]
+        wanted_s = tuple(
+            (sent_s[each.not_before] + task.settings.window_s * each.held_for_window, self._deadline_of(each).due_s)
+            for each in self.answers
+            if max(each.not_before, each.counted_from) < len(sent_s)
+        )
+        window_s = (opens_s, opens_s + task.settings.window_s) if task.fused else None
+        return Sketch(task.output, self.trial.shape, window_s, wanted_s, self.trial.gap is not None)
 
     def _expected(self) -> str:
         task, labels = self.task, [event.label for event in self.trial.events]

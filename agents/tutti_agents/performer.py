@@ -15,12 +15,16 @@ from tutti_agents.script import Action, Bracket, Script, Tick
 from tutti_agents.session import Halt, Session
 from tutti_agents.state import FUEL, State
 from tutti_agents.stepping import Node, awaited
+from tutti_agents.tape import Tape
 from tutti_agents.ticks import Ticks
 from tutti_agents.wire import native
 
 
 class Performer:
-    def __init__(self, machine: Machine, state: State, person: Person, session: Session, script: Script) -> None:
+    def __init__(
+        self, machine: Machine, state: State, person: Person, session: Session, script: Script, tape: Tape
+    ) -> None:
+        self._tape = tape
         self._program = machine.program
         self._state = state
         self._person = person
@@ -54,6 +58,9 @@ class Performer:
                 await self._wait_until_ready(action)
                 draws = -1
                 continue
+            if not self._tape.begin():
+                self._script.truncated = True
+                return
             if isinstance(action, Task):
                 await self._perform(action, unavoidable=draws in (-1, len(state.tasks.record)))
             elif isinstance(action, Bracket):
@@ -63,6 +70,7 @@ class Performer:
                 await self._serve(action)
             referee.check_invariants()
             await self._session.breathe()
+            self._tape.end()
             draws = len(state.tasks.record)
 
     def start_afresh(self) -> None:
@@ -103,10 +111,11 @@ class Performer:
         referee.task, self._state.doing = task, task.name
         referee.count_assertions()
         if isinstance(task, Interaction):
-            await session.pause(session.now() + self._person.planner.think_s(task.settings))
+            think_s = self._person.planner.think_s(task.settings)
+            await session.pause(session.now() + (task.settings.think_s[0] if self._tape.hurried else think_s))
             task, trials = self._person.plan(task)
             for trial in trials:
-                await self._try(task, trial)
+                await self._try(task, self._tape.adjust(trial))
         elif isinstance(task, UserTask):
             await session.pause(session.now() + self._state.timing.uniform(*task.pause_s))
         elif isinstance(task, ApplicationTask):
@@ -151,6 +160,7 @@ class Performer:
         end_s = session.now() + max(b.duration_s - at_s for b, at_s in zip(blocks, trial.offsets_s, strict=True))
         handlings = [session.outbox.handling(event.role, event.modality) for event in trial.events]
         disturbed = disturb(task, trial, handlings)
+        self._tape.note(task, trial, disturbed.watch)
         for place, (event, offset_s, handling) in enumerate(zip(trial.events, trial.offsets_s, handlings, strict=True)):
             blocks[place] = session.lead_in(event, blocks[place], end_s + offset_s)
             if handling.lost or handling.hold_s:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from random import Random
-from typing import Any
+from typing import Any, get_args
 
 from tutti_agents import choices
 from tutti_agents.choices import Choices, generator, shares
@@ -24,6 +24,17 @@ def prepare_simulators(program: Program, settings: Mapping[str, Settings]) -> No
     for modality in {event.modality for event in events}:
         texts = [text for event in events if event.modality == modality for text in event.texts or (event.name,)]
         SIMULATORS[modality].prepare(settings.get(modality) or SIMULATORS[modality].settings_type(), texts)
+
+
+def ideal(settings: Mapping[str, Settings]) -> dict[str, Settings]:
+    """The same, with no error in any sensor that can do without."""
+    given = {modality: settings.get(modality) or kind.settings_type() for modality, kind in SIMULATORS.items()}
+    return {
+        modality: each.model_copy(update={"profile": "ideal"})
+        if (profile := type(each).model_fields.get("profile")) and "ideal" in get_args(profile.annotation)
+        else each
+        for modality, each in given.items()
+    }
 
 
 class Person:

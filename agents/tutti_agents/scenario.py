@@ -3,6 +3,7 @@
 import contextlib
 import math
 from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, replace
 
 from tutti_agents.background import Background
 from tutti_agents.choices import Stream, generator
@@ -13,19 +14,36 @@ from tutti_agents.machine import Machine
 from tutti_agents.messages import Brief, Job, Result, Verdict
 from tutti_agents.oracles import Defect
 from tutti_agents.performer import Performer
-from tutti_agents.person import Person
+from tutti_agents.person import Person, ideal
+from tutti_agents.playback import Cue, Playback
+from tutti_agents.python_oracles import consult
 from tutti_agents.referee import Referee
 from tutti_agents.requests import Wait
 from tutti_agents.routines import MODEL_FAULTS
 from tutti_agents.script import TASKS_KEPT, Action, Script
 from tutti_agents.session import Halt, Session
+from tutti_agents.steering import Costs, Steerer
 from tutti_agents.switchboard import Switchboard
+from tutti_agents.tape import Case, Tape
+from tutti_agents.trace import Track
 from tutti_agents.wire import native
 from tutti_agents.wire.rules import Errand, Seat
 
 _LASTING_MEMORY = 1000  # rows of `trace`
 _LASTING_TASKS_KEPT = 50
 _COUNT_EVERY_S = 1.0
+_TRACKS = 12  # scenarios whose way is kept for the report
+
+
+@dataclass(frozen=True, slots=True)
+class Shared:
+    """What the scenarios of one worker have in common."""
+
+    brief: Brief
+    machine: Machine
+    board: Switchboard
+    digest: Digest
+    costs: Costs | None  # if they are steered
 
 
 def session_name(group: str, job: Job) -> str:
@@ -35,26 +53,35 @@ def session_name(group: str, job: Job) -> str:
 class Scenario:
     """Call `play` or `run_errand`, then any more errands, then `close`."""
 
-    def __init__(
-        self, job: Job, seat: Seat, brief: Brief, machine: Machine, board: Switchboard, link: Link, digest: Digest
-    ) -> None:
+    def __init__(self, job: Job, seat: Seat, link: Link, shared: Shared, cue: Cue | None = None) -> None:
+        brief, machine, board, digest = shared.brief, shared.machine, shared.board, shared.digest
+        case = Case(brief.seed, job.scenario) if cue is None else cue.case
         self._job = job
+        self._cue = cue
         self._seat = seat
         self._brief = brief
         self._machine = machine
         self._board = board
         self._digest = digest
         self._lasts = brief.lasting_s is not None
-        self._state = state = machine.new_state(brief.seed, job.scenario, brief.body, board.scheduler.now)
+        self._state = state = machine.new_state(case.seed, job.scenario, brief.body, board.scheduler.now)
         if self._lasts:
             state.memory = _LASTING_MEMORY
-        self._person = Person(state, machine.routines, brief.simulators)
+        self._script = script = Script(
+            machine, state, brief.max_steps, _LASTING_TASKS_KEPT if self._lasts else TASKS_KEPT
+        )
+        if cue is not None:
+            self._tape: Tape = Playback(state, script, cue)
+        else:
+            self._tape = Tape(state, script) if shared.costs is None else Steerer(state, script, shared.costs)
+        self._person = Person(state, machine.routines, brief.simulators if case.noise else ideal(brief.simulators))
         referee = Referee(machine, state, strict=board.dialect.handshakes, follows=self._lasts)
-        faults = brief.faults
-        injector = Injector(faults, generator(brief.seed, job.scenario, Stream.FAULTS), digest) if faults else None
+        faults = case.faults and brief.faults
+        injector = Injector(faults, generator(case.seed, job.scenario, Stream.FAULTS), digest) if faults else None
         self.session = Session(session_name(brief.group, job), seat, board, link, state, referee, digest, injector)
-        self._script = Script(machine, state, brief.max_steps, _LASTING_TASKS_KEPT if self._lasts else TASKS_KEPT)
-        self._performer = Performer(machine, state, self._person, self.session, self._script)
+        self.session.track = Track() if job.scenario < _TRACKS else None
+        self.session.on_message = cue.on_message if cue else None
+        self._performer = Performer(machine, state, self._person, self.session, script, self._tape)
         self._background: Background | None = None
         self._unsure_until_s = 0.0  # until when a reply to this scenario may still come
         self._playing = self._cut_short = self._has_failed = False
@@ -97,7 +124,8 @@ class Scenario:
                 session.send(role, native.CONTROL, name, {})
         for task in errand.tasks:
             session.hand_over(Referee(self._machine, self._state, strict=False))
-            self._performer = Performer(self._machine, self._state, self._person, session, self._script)
+            tape = Tape(self._state, self._script)
+            self._performer = Performer(self._machine, self._state, self._person, session, self._script, tape)
             await self._attempt(self._performer.follow(self._script.errand([task])))
             if (result := self._conclude()).verdict is not Verdict.PASSED:
                 first = first or result
@@ -113,6 +141,7 @@ class Scenario:
         await self._board.scheduler.alarm(self._unsure_until_s)
 
     def close(self) -> None:
+        self._tape.close()
         self.session.close()
         self._state.close()
 
@@ -128,6 +157,7 @@ class Scenario:
         root = referee.task
         await session.pause(0)
         await self._performer.greet()
+        self._tape.end()
         if program.streams or program.rules:
             self._background = Background(program, self._person, referee, session, self._board.scheduler)
         if self._lasts:
@@ -140,8 +170,12 @@ class Scenario:
         await session.confirm(session.now())
         referee.count_assertions()
         referee.task = root
-        if not self._cut_short:
+        # A case that stops half-way is no whole scenario, and owes nothing that only a whole one does.
+        halfway = self._cue is not None and self._script.truncated and self._state.step < self._brief.max_steps
+        if not self._cut_short and not halfway:
             referee.run(self._machine.closing)
+            if self._brief.oracles and not session.doubt:
+                consult(self._brief.oracles, referee, self._job.scenario, self._script.tasks, session.trace)
 
     async def _last(self, tell: Callable[[Result], None]) -> None:
         actions = self._again_and_again()
@@ -163,7 +197,7 @@ class Scenario:
                 if now_s >= count_s:
                     count_s = now_s + _COUNT_EVERY_S
                     self._count_checks()
-                    state.forget_choices()
+                    self._tape.forget()
             if state.step == first_step and not script.truncated:  # only its streams do anything
                 yield Wait(1.0)
                 script.truncated = script.out_of_steps()
@@ -218,6 +252,8 @@ class Scenario:
         for task, (sent, early) in performer.lone_events.items():
             digest.add_lone_events(task, self._job.scenario, sent, early)
         performer.lone_events.clear()
+        digest.covered.update(self._tape.covered)
+        self._tape.covered.clear()
 
     def _conclude(self) -> Result:
         session, referee = self.session, self.session.referee
@@ -231,10 +267,14 @@ class Scenario:
         elif referee.violation is not None and session.misheard:
             result.excused = True
         elif referee.violation is not None:
-            result.verdict, result.violation = Verdict.FAILED, referee.violation
+            sketch = referee.violation.sketch and referee.violation.sketch.since(session.began_s)
+            result.verdict, result.violation = Verdict.FAILED, replace(referee.violation, sketch=sketch)
             result.nearby = self._nearby() if referee.violation.defect is Defect.UNANSWERED else []
         if result.verdict is not Verdict.PASSED:
-            result.trace, result.choices = list(session.trace), {} if self._lasts else self._state.recorded()
+            result.trace = list(session.trace)
+        if (result.verdict is not Verdict.PASSED or self._cue) and not self._lasts:
+            result.steps = self._tape.steps(self._machine)
+        result.track = session.track.points if session.track else []
         return result
 
     def _nearby(self) -> list[str]:

@@ -67,7 +67,7 @@ class Script:
         return self._state.step >= self._max_steps
 
     def _tree(self, node: Node | None) -> Iterator[Action]:
-        state, tasks = self._state, self.tasks
+        state = self._state
         while node is not None:
             if state.step >= self._max_steps:
                 self.truncated = True
@@ -79,8 +79,8 @@ class Script:
                 continue
             state.step += 1
             leaf: Task | None = state.leaf
-            if leaf is not None and len(tasks) < self._tasks_kept:
-                tasks.append(leaf.name)
+            if leaf is not None:
+                self._list(leaf.name)
             if leaf is not None and leaf.nests:
                 yield from self._nested(leaf)
                 self.node = node
@@ -174,5 +174,7 @@ class Script:
         return Tick(symbol, (self._machine.program.event_for(symbol),) if symbol else ())
 
     def _list(self, name: str) -> None:
+        self._state.listed += 1
+        self._state.latest_task = name
         if len(self.tasks) < self._tasks_kept:
             self.tasks.append(name)

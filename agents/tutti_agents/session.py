@@ -10,7 +10,6 @@ from typing import Any
 from tutti_agents.digest import Digest
 from tutti_agents.injection import CLEAN, Handling, Injector
 from tutti_agents.link import Link
-from tutti_agents.messages import Message
 from tutti_agents.oracles import GUARD_FLOOR_S, Deadline, Watch
 from tutti_agents.outbox import Outbox
 from tutti_agents.program import Event
@@ -18,6 +17,7 @@ from tutti_agents.referee import Referee
 from tutti_agents.scheduler import release
 from tutti_agents.state import State
 from tutti_agents.switchboard import PATIENCE_S, Switchboard
+from tutti_agents.trace import Message, Track
 from tutti_agents.wire import native
 from tutti_agents.wire.rules import Seat
 from tutti_simulators.simulator import Block, Sample
@@ -58,6 +58,8 @@ class Session:
         self.behind_s = 0.0  # by how much it began later than planned, which its first reply's latency includes
         self.sent_s = -math.inf  # when the latest event left
         self.trace: deque[Message] = deque(maxlen=_LASTING_TRACE_LENGTH if referee.follows else TRACE_LENGTH)
+        self.track: Track | None = None
+        self.on_message: Callable[[Message], None] | None = None
         self.doubt: str | None = None
         self.disrupted = False  # whether messages may have been lost, so that it cannot go on
         self.referee = referee
@@ -269,6 +271,8 @@ class Session:
     ) -> float:
         sent_s, outbox = self.now(), self.outbox
         self.sent_s = sent_s
+        if self.track is not None and modality == "gps":
+            self.track.add(data)
         try:
             outbox.put(handling.encoded or outbox.encode(role, modality, name, data, sent_s, handling), handling.copies)
         except ValueError as error:
@@ -283,6 +287,8 @@ class Session:
             self.trace.append(
                 Message(since_s, bool(modality), modality, name, content, state.doing, state.step, planned_s)
             )
+            if self.on_message is not None:
+                self.on_message(self.trace[-1])
         try:
             state.note(modality, name, at_s)
         except ValueError as error:  # the tables are full

@@ -28,7 +28,6 @@ from tutti_simulators.simulator import Sample, Settings
 _Due = tuple[float, int, Sample]  # from the start; which device; what
 _SAMPLES_PER_TURN = 256
 _TICK_S = 0.001  # at least, between writes, each of which costs as much as several samples
-_COLLECTOR_EVERY_S = 2.0
 _REPORT_EVERY_S = 0.5
 
 
@@ -89,7 +88,7 @@ class Simulation:
     async def play(self, connection: Connection) -> None:
         """On the clock. What a slow reader has no room for is dropped and counted, as a sensor does not wait."""
         scheduler, collector, heap, modality = Scheduler(DelayLog()), Collector(), self._next, self._devices.modality
-        start_s, unix_offset_s, tend_s = scheduler.now(), time.time() - scheduler.now(), 0.0
+        start_s, unix_offset_s = scheduler.now(), time.time() - scheduler.now()
         now_s = start_s - _TICK_S
         try:
             while heap:
@@ -106,9 +105,7 @@ class Simulation:
                             self.output.dropped += 1
                 await asyncio.sleep(0)  # in which they are written, all at once
                 self._follow(sent, scheduler.now() - start_s)
-                if now_s > tend_s:
-                    collector.tend()
-                    tend_s = now_s + _COLLECTOR_EVERY_S
+                collector.tend(len(self._lines))
         finally:
             scheduler.close()
             collector.close()

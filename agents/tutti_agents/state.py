@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 FUEL = 200_000  # loop rounds and calls that one step, or one output, may use
 _QUERY_FUEL = 4
+STREAMS = ("tasks", "values", "fusion", "timing")  # those that are recorded
 
 
 class AssertionBroken(Exception):
@@ -64,6 +65,8 @@ class State:
         self.sent: dict[str, dict[str, Any]] = {}  # by event, its fields as last sent
         self.unused: dict[str, int] = {}  # outputs that wait for an application task
         self.step = 0
+        self.listed = 0  # tasks so far
+        self.latest_task = ""
         self.held = 0  # assertions that were true, since the scenario last counted them
         self.fuel = FUEL
         self.leaf: Task | None = None  # what the last step performed

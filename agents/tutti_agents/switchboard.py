@@ -14,6 +14,7 @@ from tutti_agents.link import Link
 from tutti_agents.oracles import in_words
 from tutti_agents.scheduler import Scheduler
 from tutti_agents.transport.connection import Connection, Connector, TransportError, Vanisher
+from tutti_agents.virtual_time import EPOCH_S
 from tutti_agents.wire import native
 from tutti_agents.wire.dialect import Dialect, Outgoing
 from tutti_agents.wire.filters import covering_filters
@@ -40,6 +41,7 @@ class Wiring:
     ready_timeout_s: float = 12.0
     formats: Formats | None = None  # in place of the native protocol
     vanish: Vanisher | None = None
+    virtual: bool = False  # whether the clock is, so that nothing can lag
 
 
 class Switchboard:
@@ -60,7 +62,7 @@ class Switchboard:
         self.fatal: str | None = None
         self.cut_off: str | None = None
         self._wills: set[asyncio.Task[None]] = set()
-        self._unix_offset_s = time.time() - self.scheduler.now()
+        self._unix_offset_s = EPOCH_S if wiring.virtual else time.time() - self.scheduler.now()
         self._echo_topic = f"{wiring.echo_topic}/{group}"
         self._serials = count()
         self._links: dict[int, Link] = {}
@@ -207,7 +209,8 @@ class Switchboard:
         now_s = self.scheduler.now()
         for link in self._pool:
             link.cover(now_s)
-        self.scheduler.call_at(now_s + _HEARTBEAT_S, self._beat)
+        if not self.wiring.virtual:
+            self.scheduler.call_at(now_s + _HEARTBEAT_S, self._beat)
         # An echo that a stall of this very process kept waiting is no sign of a dead broker.
         stalled_s = self.delays.loop.longest_s(now_s - PATIENCE_S, now_s) if self.backlog_s() > PATIENCE_S else 0
         if self.backlog_s() - stalled_s > PATIENCE_S:

@@ -15,7 +15,8 @@ from tutti_agents.lobby import Lobby
 from tutti_agents.machine import Machine
 from tutti_agents.messages import Brief, Job, Orders, Phase, Report, Result, Verdict
 from tutti_agents.person import prepare_simulators
-from tutti_agents.scenario import Scenario, session_name
+from tutti_agents.playback import Cue
+from tutti_agents.scenario import Scenario, Shared, session_name
 from tutti_agents.scheduler import release
 from tutti_agents.seats import Seats
 from tutti_agents.switchboard import Switchboard
@@ -23,9 +24,8 @@ from tutti_agents.transport.connection import TransportError
 from tutti_agents.wire.rules import Errand, Errands, Seat
 
 GRACE_S = 30.0  # for scenarios to end by themselves when the run's time is up
-_ERRAND_ATTEMPT = 1000
+ERRAND_ATTEMPT = 1000
 _ADMIT_EVERY_S = 0.02
-_COLLECTOR_EVERY_S = 2.0
 _SPARE_JOBS = 50  # asked for beyond the limit, so that a rising limit finds work at hand
 _TRACES_SENT = 25  # of each kind of result; and always that of its lowest scenario
 
@@ -36,14 +36,14 @@ class Worker:
     async def open(self, brief: Brief) -> str | None:
         """Returns why the broker or a simulator cannot be used, if so."""
         self._brief = brief
-        self._machine = Machine(brief.program)
-        self._admission = Admission(brief.program.settings.margin_s)
+        self._admission = Admission(brief.program.settings.margin_s, adapts=not brief.wiring.virtual)
         self._digest = Digest()
         self._lobby = Lobby(brief.ramps)
         self._orders = Orders()
         self._ordered_s = self._stop_s = math.inf
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._scenarios: set[Scenario] = set()
+        # These two are kept in order, so that a virtual run repeats exactly.
+        self._tasks: dict[asyncio.Task[None], None] = {}
+        self._scenarios: dict[Scenario, None] = {}
         self._results: list[Result] = []
         self._passed: list[int] = []
         self._traced: dict[str, tuple[int, int]] = {}  # by kind of result: how many, and the lowest scenario
@@ -56,13 +56,16 @@ class Worker:
         self._errands_run = count()
         self._collector = Collector()
         self._board = Switchboard(brief.group, brief.wiring)
+        self._shared = Shared(brief, Machine(brief.program), self._board, self._digest, {} if brief.steered else None)
         try:
             prepare_simulators(brief.program, brief.simulators)
+            for oracle in brief.oracles:
+                oracle.load()
             await self._board.open()
         except (TransportError, ValueError) as error:
             return str(error)
-        self._admit(self._board.scheduler.now())
-        self._tend_collector()
+        if not brief.wiring.virtual:
+            self._admit(self._board.scheduler.now())
         return None
 
     async def exchange(self, orders: Orders) -> Report:
@@ -107,6 +110,7 @@ class Worker:
     def _report(self) -> Report:
         board, now_s = self._board, self._board.scheduler.now()
         self._heed(now_s)
+        self._collector.tend(len(self._scenarios))
         (results, self._results), (passed, self._passed) = (self._results, []), (self._passed, [])
         limit, active, stopped = self._admission.limit, len(self._tasks), bool(self._abandoned)
         wanted = min(limit + _SPARE_JOBS, self._admission.most) + 2 * max(len(results), len(passed))
@@ -150,10 +154,6 @@ class Worker:
             self._held_back_s += now_s - since_s
         board.scheduler.call_at(now_s + _ADMIT_EVERY_S, self._admit, now_s)
 
-    def _tend_collector(self) -> None:
-        self._collector.tend()
-        self._board.scheduler.call_at(self._board.scheduler.now() + _COLLECTOR_EVERY_S, self._tend_collector)
-
     def _start_due(self) -> None:
         if self._abandoned or self._orders.phase is Phase.HOLD:
             return
@@ -162,26 +162,30 @@ class Worker:
             self._results.append(Result(job, "", Verdict.INCONCLUSIVE, cause=DROPPED))
         while len(self._tasks) < self._admission.limit and (due := self._lobby.next_due(now_s)):
             task = asyncio.create_task(self._run(*due))
-            self._tasks.add(task)
+            self._tasks[task] = None
             task.add_done_callback(self._ended)
 
     def _ended(self, task: asyncio.Task[None]) -> None:
-        self._tasks.remove(task)
+        del self._tasks[task]
         if not task.cancelled():
             self._start_due()
         if not self._tasks and not self._brief.ramps:
             release(self._reporting)
 
     async def _run(self, job: Job, behind_s: float) -> None:
+        self._tell(await self.perform(job, behind_s))
+
+    async def perform(self, job: Job, behind_s: float = 0.0, cue: Cue | None = None) -> Result:
+        """A caller in the same process may do this beside `exchange`, and must keep to the worker's share."""
         try:
-            result = await self._play(job, behind_s)
+            result = await self._play(job, behind_s, cue)
         except TransportError as error:
             result = Result(job, session_name(self._brief.group, job), Verdict.INCONCLUSIVE, cause=str(error))
             result.disrupted = bool(self._board.halted())
         except Exception:  # a defect of Tutti's must cost one scenario, not the results of all the others
             cause = f"Tutti itself failed; please report this:\n{traceback.format_exc()}"
             result = Result(job, session_name(self._brief.group, job), Verdict.ERRORED, cause=cause)
-        self._tell(result)
+        return result
 
     def _tell(self, result: Result) -> None:
         if result.verdict is not Verdict.INCONCLUSIVE and not result.interim:
@@ -189,22 +193,22 @@ class Worker:
             self._digest.counts["excused"] += result.excused
         if result.verdict is Verdict.PASSED:
             self._passed.append(result.job.scenario)
-            self._results += [result] * self._orders.detail
+            self._results += [result] * (self._orders.detail or bool(result.track))
             return
         sent, lowest = self._traced.get(kind := result.kind(), (0, result.job.scenario))
         self._traced[kind] = sent + 1, min(lowest, result.job.scenario)
         if sent >= _TRACES_SENT and result.job.scenario >= lowest:
-            result.trace, result.choices = [], {}
+            result.trace, result.steps = [], ()
         self._results.append(result)
 
-    async def _play(self, job: Job, behind_s: float) -> Result:
+    async def _play(self, job: Job, behind_s: float, cue: Cue | None) -> Result:
         seat = self._seats.take(session_name(self._brief.group, job))
         try:
             needs_setup = self._errands.setup and seat[0].name not in self._seats.prepared
             if needs_setup and (problem := await self._prepare(seat)) is not None:
                 raise TransportError(f"the application never became ready for an identity that was set up: {problem}")
             self._seats.prepared[seat[0].name] = seat
-            async with self._scenario(job, seat) as scenario:
+            async with self._scenario(job, seat, cue) as scenario:
                 self._peak, scenario.session.behind_s = max(self._peak, len(self._scenarios)), behind_s
                 result = await scenario.play(self._tell)
                 if self._errands.reset and not self._board.halted():
@@ -219,22 +223,22 @@ class Worker:
             self._seats.give_back(seat)
 
     @asynccontextmanager
-    async def _scenario(self, job: Job, seat: Seat) -> AsyncIterator[Scenario]:
+    async def _scenario(self, job: Job, seat: Seat, cue: Cue | None = None) -> AsyncIterator[Scenario]:
         link = await self._board.borrow(job.scenario)
-        scenario = Scenario(job, seat, self._brief, self._machine, self._board, link, self._digest)
-        self._scenarios.add(scenario)
+        scenario = Scenario(job, seat, link, self._shared, cue)
+        self._scenarios[scenario] = None
         if self._abandoned:
             scenario.session.disrupt(self._abandoned)
         try:
             yield scenario
         finally:
             scenario.close()
-            self._scenarios.remove(scenario)
+            del self._scenarios[scenario]
             await self._board.give_back(link)
 
     def _errand_job(self) -> Job:
         """Its attempt is one that no scenario has, so its session's name is new."""
-        return Job(next(self._errands_run), _ERRAND_ATTEMPT)
+        return Job(next(self._errands_run), ERRAND_ATTEMPT)
 
     async def _prepare(self, seat: Seat) -> str | None:
         """Set the identities up and probe, again and again until the application answers. Returns why it never did."""

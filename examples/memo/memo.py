@@ -4,7 +4,6 @@ import argparse
 import asyncio
 import contextlib
 import gc
-import json
 import math
 import os
 import time
@@ -16,9 +15,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import orjson
 from mqttium import MQTTError
 from mqttium.api import AsyncClient
 
+EVENTS = "tutti/+/+/in/+"
 EARTH_RADIUS_M = 6_371_000
 START = (45.1934, 5.7680)
 RANGE_M, NEAR_M, HALF_VIEW_DEG = 50, 3, 45
@@ -140,16 +141,18 @@ class Session:
 
 
 class Memo:
-    def __init__(self, publish: Callable[[str, bytes], object], fault: str | None = None) -> None:
+    def __init__(
+        self, publish: Callable[[str, bytes], object], fault: str | None = None, now: Callable[[], float] = time.time
+    ) -> None:
         self.publish = publish
         self.fault = fault
         self.sessions: dict[str, Session] = {}  # by the topic of their replies
         self.shared_hand = Hand()
-        self.began_s = time.monotonic()
+        self.now, self.began_s = now, now()
         self.leaked: list[object] = []
 
     def receive(self, topic: str, payload: bytes) -> None:
-        event = json.loads(payload)
+        event = orjson.loads(payload)
         if self.fault == "leak":
             self.leaked.append(event)
         out = topic.rsplit("/", 2)[0] + "/out"
@@ -166,16 +169,32 @@ class Memo:
             return
         if reply["output"] == "exit":
             del self.sessions[out]
-        after_s = 0.005 * math.sqrt(time.monotonic() - self.began_s) if self.fault == "slowdown" else 0
+        after_s = 0.005 * math.sqrt(max(0, self.now() - self.began_s)) if self.fault == "slowdown" else 0
         if (self.fault, reply["output"], session.views) == ("slow-view", "view", 3):
             after_s = 1.5
         if after_s:
-            asyncio.get_running_loop().call_later(after_s, self.publish, out, json.dumps(reply).encode())
+            asyncio.get_running_loop().call_later(after_s, self.publish, out, orjson.dumps(reply))
         else:
-            self.publish(out, json.dumps(reply).encode())
+            self.publish(out, orjson.dumps(reply))
 
 
-async def serve(broker: str, memo: Memo) -> None:
+async def serve(client: Any, now: Callable[[], float], fault: str | None = None) -> None:
+    """On a client that is already connected and has aiomqtt's methods, as under virtual time."""
+    replies: asyncio.Queue[tuple[str, bytes]] = asyncio.Queue()
+    memo = Memo(lambda *reply: replies.put_nowait(reply), fault, now)
+
+    async def send() -> None:
+        while True:
+            await client.publish(*await replies.get())
+
+    await client.subscribe(EVENTS)
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(send())
+        async for message in client.messages:
+            memo.receive(str(message.topic), message.payload)
+
+
+async def stay_connected(broker: str, memo: Memo) -> None:
     """Until the connection is lost."""
     client = AsyncClient(
         f"memo-{uuid.uuid4().hex[:12]}",
@@ -194,18 +213,18 @@ async def serve(broker: str, memo: Memo) -> None:
         await client.connect_ws(broker, ssl=secure)
     else:
         await client.connect(url.hostname or "", url.port or 1883, ssl=secure)
-    await client.subscribe("tutti/+/+/in/+")
+    await client.subscribe(EVENTS)
     gc.freeze()  # so that a collection looks only at sessions, and does not hold up replies for long
     await lost.wait()
 
 
 async def main(broker: str, fault: str | None) -> None:
     memo = Memo(lambda topic, payload: None, fault)
-    await serve(broker, memo)  # a broker that cannot be reached at first is a mistake, and ends the program
+    await stay_connected(broker, memo)  # a broker that cannot be reached at first is a mistake, and ends the program
     while True:
         await asyncio.sleep(0.5)
         with contextlib.suppress(MQTTError, OSError):
-            await serve(broker, memo)
+            await stay_connected(broker, memo)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
-"""Reads the text files that users write."""
+"""Reads the text files that users write, and writes ours."""
 
+import os
 from pathlib import Path
 
 from tutti.errors import BadInput
@@ -21,3 +22,13 @@ def read_text(path: Path) -> str:
     if "\0" in text:
         raise BadInput(f"{path}: this file is not UTF-8 text (it holds zero bytes); save it as UTF-8")
     return text
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A reader finds the old file or the new one, and never a part."""
+    unfinished = path.with_name(f"{path.name}.{os.getpid()}.part")
+    try:
+        unfinished.write_text(text, encoding="utf-8", errors="replace")
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)

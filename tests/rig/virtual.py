@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import selectors
 import tomllib
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -23,24 +22,7 @@ from tutti.results.tally import Tally
 from tutti.suite.loading import Loaded, load_suite
 from tutti.suite.schema import Suite
 from tutti_agents.transport.connection import TransportError
-
-
-class _SkippingSelector(selectors.SelectSelector):
-    now_s = 1000.0
-
-    def select(self, timeout=None):
-        assert timeout is not None, "everything waits, and nothing will ever happen"
-        self.now_s += max(timeout, 1e-6)
-        return []
-
-
-class VirtualLoop(asyncio.SelectorEventLoop):
-    def __init__(self):
-        self.clock = _SkippingSelector()
-        super().__init__(self.clock)
-
-    def time(self):
-        return self.clock.now_s
+from tutti_agents.virtual_time import VirtualLoop
 
 
 def stall(seconds):
@@ -242,8 +224,8 @@ def _dispatch(
     plan = make_plan(loaded, Options(seed=seed, workers=workers, brokers=("mqtt://memory",), local=True, **options))
     plan = replace(plan, setup=plan.setup.model_copy(update={"run": "r"}))
     plan = OnTheBus(*(getattr(plan, each.name) for each in fields(plan)))
-    tally, results, ending = Tally(plan.setup, loaded.model, Path("out")), [], None
-    ledger = Ledger(plan.setup.scenarios, plan.setup.retries)
+    tally, results, ending = Tally(plan.setup, loaded, Path("out")), [], None
+    ledger = Ledger(plan.most_scenarios, plan.setup.retries)
 
     def record(batch):
         tally.add(batch)
@@ -251,6 +233,7 @@ def _dispatch(
         results.extend(batch.final)
 
     overseer = SimpleNamespace(check=lambda: None, record=record, cpu_wait_s=cpu_wait, wants_detail=lambda: True)
+    overseer.has_enough = lambda: tally.totals.enough is not None
     with asyncio.Runner(loop_factory=VirtualLoop) as runner:
         try:
             if probe:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import tutti
-from tutti.cli import analyze, check, demo, generate, import_, init, report, resume, run, simulate
+from tutti.cli import analyze, check, demo, generate, import_, init, replay, report, resume, run, shrink, simulate
 from tutti.errors import BadInput, Exit
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -20,6 +20,8 @@ for command in (
     run.run,
     resume.resume,
     report.report,
+    replay.replay,
+    shrink.shrink,
     simulate.simulate,
 ):
     app.command(command.__name__.rstrip("_"))(command)

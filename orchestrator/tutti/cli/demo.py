@@ -18,6 +18,9 @@ def demo(
     scenario_duration: options.ScenarioDuration = None,
     keep_going: options.KeepGoing = False,
     thresholds: options.Thresholds = None,
+    until: options.Until = None,
+    virtual: options.Virtual = False,
+    no_shrink: options.NoShrink = False,
     workers: options.Workers = None,
     seed: options.Seed = None,
     max_steps: options.MaxSteps = None,
@@ -28,6 +31,7 @@ def demo(
     out: options.Out = None,
     json: options.Json = False,
     junit: options.Junit = None,
+    messages: options.Messages = None,
     metrics: options.Metrics = None,
     verbose: options.Verbose = False,
 ) -> None:
@@ -44,4 +48,4 @@ def demo(
             raise BadInput(f"unknown fault `{fault}`; {did_you_mean(fault, faults) or 'choose one of these'}{listed}")
         if no_app:
             raise BadInput("--fault starts Memo with a defect, so it does nothing with --no-app; leave one out")
-    run_and_report(loaded, context.params, ("--fault", fault) if fault else ())
+    run_and_report(loaded, context.params, (("fault", fault),) if fault else ())

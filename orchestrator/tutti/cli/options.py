@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -30,6 +30,11 @@ Thresholds = Annotated[
 ]
 Metrics = Annotated[str | None, Option(metavar="[HOST:]PORT", help="Serve Prometheus, on loopback by default.")]
 RunDir = Annotated[Path, Argument(metavar="RUN_DIR", help="A run's folder.")]
+Index = Annotated[str, Argument(metavar="INDEX", help="A scenario's number, as a finding gives it.")]
+Until = Annotated[Literal["coverage"] | None, Option(help="Steer to what is not yet covered, and stop when all is.")]
+Virtual = Annotated[bool, Option("--virtual", help="Run the suite's `serve` function on a clock that skips idle time.")]
+Messages = Annotated[Path | None, Option(metavar="FILE", help="Under virtual time, write every message here.")]
+NoShrink = Annotated[bool, Option("--no-shrink", help="Do not look for the simplest scenario of each finding.")]
 NoApp = Annotated[bool, Option("--no-app", help="Do not start the suite's application: it is already running.")]
 Local = Annotated[bool, Option("--local", help="Run in this process, without Ray.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The run's folder. By default, a new one in tutti-runs/.")]

@@ -18,6 +18,7 @@ from tutti.dispatch.options import Options, Start
 from tutti.dispatch.plan import Plan, make_plan
 from tutti.dispatch.run import Run
 from tutti.errors import BadInput
+from tutti.language.analysis.drawing import draw_tree
 from tutti.results.console import print_summary
 from tutti.results.folder import LOG_FILE, RunFolder, new_folder
 from tutti.results.junit import Junit
@@ -27,7 +28,11 @@ from tutti.results.store import Store, read_store
 from tutti.results.stream import Reporter
 from tutti.results.summary import Incident, Summary
 from tutti.results.tally import Tally
+from tutti.results.wiretap import Wiretap
+from tutti.results.wording import sentence
+from tutti.shrinking.saved import read_saved
 from tutti.suite.loading import Loaded, load_suite
+from tutti_agents.tape import Case
 
 _STDERR = Console(stderr=True, highlight=False)
 
@@ -55,18 +60,18 @@ def say(line: str) -> None:
 def show(summary: Summary, *, json: bool) -> None:
     if json:
         print(summary.model_dump_json(indent=2))
-    elif summary.events_sent or summary.verdict == "running":
+    elif summary.events_sent or summary.findings or summary.verdict == "running":
         print_summary(Console(highlight=False), summary)
     if summary.reason is not None:
-        say(f"{summary.reason[0].upper()}{summary.reason[1:]}.")
+        say(sentence(summary.reason))
 
 
-def run_and_report(loaded: Loaded, given: dict[str, Any], app_arguments: tuple[str, ...] = ()) -> NoReturn:
+def run_and_report(loaded: Loaded, given: dict[str, Any], app_arguments: tuple[tuple[str, str], ...] = ()) -> NoReturn:
     """`given` has the options that `run` and `demo` share, by their names."""
     show_warnings(loaded.model)
     plain = ("scenarios", "concurrency", "workers", "seed", "max_steps", "no_app", "local", "rate", "keep_going")
     options = Options(
-        **{name: given[name] for name in plain},
+        **{name: given[name] for name in (*plain, "until", "virtual", "no_shrink")},
         brokers=tuple(given["brokers"] or ()),
         ray=cluster_address(given["ray"], local=given["local"]),
         duration_s=values.duration_s("--duration", given["duration"]),
@@ -81,11 +86,13 @@ def run_and_report(loaded: Loaded, given: dict[str, Any], app_arguments: tuple[s
     for name, route in getattr(loaded.simulators.get("gps"), "routes", {}).items():
         if route.skipped:
             say(f"warning: {route.skipped:,} bad lines or points of the route `{name}` were skipped")
-    reporters = showing.reporters()
+    cases, reporters = read_saved(loaded.cases), showing.reporters()
+    if given["messages"]:
+        reporters.append(Wiretap(Path(given["messages"]), plan.bus))
     with _writing(out or "of the run"):
         folder = RunFolder(new_folder(out, plan.setup, loaded))
-        store = Store(folder.path, plan.start().model_dump_json())
-    _perform(plan, Tally(plan.setup, loaded.model, folder.path), folder, store, reporters, showing)
+        store = Store(folder.path, (plan.start().model_dump_json(), draw_tree(loaded.model.program)))
+    _perform(plan, Tally(plan.setup, loaded, folder.path), folder, store, reporters, showing, cases)
 
 
 def resume_and_report(path: Path, changes: dict[str, Any], showing: Showing) -> NoReturn:
@@ -97,6 +104,8 @@ def resume_and_report(path: Path, changes: dict[str, Any], showing: Showing) -> 
     start, totals = Start.model_validate_json(stored.start), stored.totals
     position, setup, reporters = totals.position, start.setup, showing.reporters()
     is_whole = position.next >= setup.scenarios if setup.scenarios else totals.played_s >= (setup.duration_s or 0)
+    if setup.steered:
+        is_whole = bool(stored.summary and stored.summary.coverage.stopped)
     if (
         is_whole
         and not position.untried
@@ -111,7 +120,7 @@ def resume_and_report(path: Path, changes: dict[str, Any], showing: Showing) -> 
         raise typer.Exit(stored.summary.exit())
     try:
         loaded = load_suite(start.suite, copies=path)
-        plan = make_plan(loaded, replace(start.options, **changes))
+        plan, cases = make_plan(loaded, replace(start.options, **changes)), read_saved(loaded.cases)
     except BadInput:
         folder.free_reserve()
         raise
@@ -119,8 +128,8 @@ def resume_and_report(path: Path, changes: dict[str, Any], showing: Showing) -> 
     again = len(position.untried) + len(position.tried)
     totals.legs += 1
     totals.incidents.append(Incident(at_s=round(totals.played_s, 1), message="the run was resumed", scenarios=again))
-    tally = Tally(plan.setup, loaded.model, path, totals, stored.timeline)
-    _perform(plan, tally, folder, Store(path, None), reporters, showing)
+    tally = Tally(plan.setup, loaded, path, totals, stored.timeline)
+    _perform(plan, tally, folder, Store(path, None), reporters, showing, cases)
 
 
 @contextmanager
@@ -132,9 +141,17 @@ def _writing(folder: object) -> Iterator[None]:
 
 
 def _perform(
-    plan: Plan, tally: Tally, folder: RunFolder, store: Store, reporters: list[Reporter], showing: Showing
+    plan: Plan,
+    tally: Tally,
+    folder: RunFolder,
+    store: Store,
+    reporters: list[Reporter],
+    showing: Showing,
+    cases: dict[str, Case],
 ) -> NoReturn:
     log = Log(folder.path / LOG_FILE, plan.setup, say, verbose=showing.verbose)
-    summary = Run(plan, tally, folder, store, [*reporters, log, Progress(_STDERR)], verbose=showing.verbose).perform()
+    summary = Run(
+        plan, tally, folder, store, [*reporters, log, Progress(_STDERR)], cases, verbose=showing.verbose
+    ).perform()
     show(summary, json=showing.json)
     raise typer.Exit(summary.exit())

@@ -16,8 +16,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from tutti.cli import values
 from tutti.dispatch import sinks
+from tutti.dispatch.endpoints import given_endpoint
 from tutti.dispatch.executors import on_ray
-from tutti.dispatch.plan import given_endpoint
 from tutti.dispatch.simulation import Spread
 from tutti.errors import BadInput, Exit, NoVerdict, did_you_mean
 from tutti.suite.formats import Problem, parse_sends

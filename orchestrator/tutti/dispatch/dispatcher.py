@@ -23,7 +23,6 @@ _GATHER_S = 30.0  # for all the workers to start, before the run begins without 
 _PLACE_S = 90.0  # for any worker to start
 _DRAIN_S = 5.0
 _AGAIN_S = 0.5
-_LOOK_EVERY_S = 0.1
 _REPORTS_PER_S = 400  # from all the workers together
 _LEAD_S = 0.4  # by which arrivals are handed out ahead of their time
 
@@ -35,6 +34,7 @@ class Overseer(Protocol):
     def record(self, batch: Batch) -> None: ...
     def cpu_wait_s(self) -> float | None: ...
     def wants_detail(self) -> bool: ...
+    def has_enough(self) -> bool: ...
 
 
 class Dispatcher:
@@ -63,7 +63,7 @@ class Dispatcher:
                 wanted = min(self._setup.workers or executor.capacity(), self._setup.concurrency)
                 for number in (next(numbers) for _ in range(wanted - len(self._posts))):
                     self._posts[asyncio.create_task(self._employ(number, executor.hire()))] = number
-                await asyncio.wait(self._posts, timeout=_LOOK_EVERY_S)
+                await asyncio.wait(self._posts, timeout=self._plan.pace_s(self._elapsed_s()))
                 for post in [post for post in self._posts if post.done()]:
                     del self._posts[post]
                     post.result()
@@ -117,7 +117,8 @@ class Dispatcher:
     def _phase(self) -> Phase:
         if self._ended_s < math.inf:
             return Phase.HOLD
-        return Phase.WIND_DOWN if self._elapsed_s() >= (self._setup.duration_s or math.inf) else Phase.RUN
+        is_up = self._elapsed_s() >= (self._setup.duration_s or math.inf) or self._overseer.has_enough()
+        return Phase.WIND_DOWN if is_up else Phase.RUN
 
     async def _employ(self, number: int, worker: WorkerHandle) -> None:
         node = None
@@ -180,7 +181,7 @@ class Dispatcher:
     def _orders(self, number: int, latest: Report) -> Orders:
         setup, elapsed_s, phase, serving = self._setup, self._elapsed_s(), self._phase(), self._shares.serving()
         share, seats = self._shares.renew(number, latest.active, self._now())
-        every_s = min(max(0.1, serving / _REPORTS_PER_S), 1.0)
+        every_s = max(self._plan.pace_s(elapsed_s), min(serving / _REPORTS_PER_S, 1.0))
         room, before = latest.room * (phase is not Phase.HOLD and share > 0), math.inf
         if ramps := self._plan.ramps:
             before = arrivals.count_before(ramps, elapsed_s + every_s + _LEAD_S)

@@ -14,11 +14,16 @@ class Load:
     scenarios: int | None
     duration_s: float | None
     ramps: tuple[Ramp, ...]  # empty for a fixed concurrency
+    most: int | None = None  # scenarios, of a run that may end sooner
 
 
 def shape_load(run: Run, options: Options) -> Load:
     if options.scenarios and options.duration_s:
         raise BadInput("give --scenarios or --duration, not both")
+    if options.until or run.until:
+        if options.rate or options.scenario_duration_s:
+            raise BadInput("`until coverage` steers short scenarios, so it takes no --rate or --scenario-duration")
+        return Load(None, options.duration_s, (), options.scenarios)
     stages, rate = ([], options.rate) if options.rate else (run.stages, run.rate or 0)
     ramps = []
     for stage in stages:

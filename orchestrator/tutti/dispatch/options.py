@@ -26,7 +26,10 @@ class Options:
     scenario_duration_s: float | None = None
     keep_going: bool = False
     thresholds: tuple[str, ...] = ()
-    app_arguments: tuple[str, ...] = ()  # for each of the suite's commands
+    until: str | None = None
+    virtual: bool = False
+    no_shrink: bool = False
+    app_arguments: tuple[tuple[str, str], ...] = ()  # by name, for each of the suite's applications
 
 
 class Start(BaseModel):

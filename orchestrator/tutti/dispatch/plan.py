@@ -1,19 +1,18 @@
 """Settles every figure of a run, from the command line, then the suite, then the machine."""
 
+import math
 import os
 import secrets
-import ssl
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import psutil
 
 from tutti import limits
 from tutti.dispatch import broker
+from tutti.dispatch.endpoints import given_endpoint
 from tutti.dispatch.load import Load, shape_load
 from tutti.dispatch.options import Options, Start
 from tutti.errors import BadInput
-from tutti.files import read_text
 from tutti.results.summary import Node, Setup
 from tutti.suite.formats import seats_of
 from tutti.suite.loading import Loaded
@@ -23,13 +22,18 @@ from tutti_agents.choices import first_seed
 from tutti_agents.messages import Brief
 from tutti_agents.switchboard import Wiring
 from tutti_agents.transport.clients import client_for, connector, vanisher
-from tutti_agents.transport.endpoint import Endpoint, Tls
+from tutti_agents.transport.endpoint import Endpoint
+from tutti_agents.transport.memory import Bus
 from tutti_agents.wire.rules import Seat
 
 _MESSAGES_PER_INTERACTION = 2.5
 _QUICKEST_INTERACTION_S = 0.1
 _OPEN_CONCURRENCY = 100_000  # so that only admission limits an open load
 _ENDLESS_STEPS = 10**15
+_STEERED_CONCURRENCY = 50  # more would mostly repeat each other
+_PACE_S = 0.1
+_VIRTUAL_SECONDS_PER_REPORT = 60  # of all scenarios together
+_VIRTUAL_REPORTS = 400  # at least, in any stretch from the start
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +47,8 @@ class Plan:
     mosquitto: str | None
     seats: tuple[Seat, ...]
     ramps: tuple[Ramp, ...]
+    most_scenarios: int | None
+    bus: Bus | None  # under virtual time
     leg: int = 0  # how often the run has been resumed
 
     def ready_timeout_s(self) -> float:
@@ -52,20 +58,22 @@ class Plan:
     def wiring(self, worker: int) -> Wiring:
         mqtt, endpoint = self.loaded.suite.mqtt, self.endpoints[worker % len(self.endpoints)]
         return Wiring(
-            connector(self.setup.client, endpoint),
+            connector(self.setup.client, endpoint) if self.bus is None else self.bus.connect,
             mqtt.connections,
             mqtt.connection == "per-scenario",
             mqtt.echo_topic,
             self.ready_timeout_s(),
             self.loaded.formats,
-            vanisher(endpoint),
+            vanisher(endpoint) if self.bus is None else self.bus.vanish,
+            virtual=self.bus is not None,
         )
 
     def brief(self, worker: int, opening: int, seats: tuple[Seat, ...], lease_s: float) -> Brief:
         """No two openings of any worker share a group, so no session is ever used twice."""
         setup, loaded = self.setup, self.loaded
+        run = setup.run if self.bus is None else f"v{setup.seed}"
         return Brief(
-            group=f"{setup.run}{f'r{self.leg}' if self.leg else ''}w{opening}",
+            group=f"{run}{f'r{self.leg}' if self.leg else ''}w{opening}",
             program=loaded.model.program,
             wiring=self.wiring(worker),
             body=loaded.body(),
@@ -77,8 +85,16 @@ class Plan:
             ramps=self.ramps,
             lasting_s=setup.scenario_duration_s,
             keep_going=setup.keep_going,
+            steered=setup.steered,
+            oracles=tuple(loaded.suite.hooks.oracles),
             lease_s=lease_s,
         )
+
+    def pace_s(self, elapsed_s: float) -> float:
+        """The least time between a worker's reports. A virtual day would be mostly reports if they came as often."""
+        longest_s = _VIRTUAL_SECONDS_PER_REPORT / self.setup.concurrency if self.bus else 0
+        left_s = (self.setup.duration_s or math.inf) - elapsed_s
+        return max(_PACE_S, min(longest_s, elapsed_s / _VIRTUAL_REPORTS, left_s))
 
     def explain(self, problem: str, node: Node | None) -> str:
         if node is None:
@@ -96,17 +112,16 @@ class Plan:
 
 def make_plan(loaded: Loaded, options: Options) -> Plan:
     suite, program = loaded.suite, loaded.model.program
-    urls = list(options.brokers or suite.mqtt.broker)
+    if virtual := _is_virtual(loaded, options):
+        options = replace(options, local=True, workers=None)
+    urls = [] if virtual else list(options.brokers or suite.mqtt.broker)
     private = urls in ([], [EMBEDDED])
     if private and options.no_app:
         raise BadInput("with --no-app the application is already running, so --broker must name its broker")
     mosquitto = None if urls else broker.find_mosquitto()
-    embedded = private and mosquitto is None
+    embedded = private and mosquitto is None and not virtual
     endpoints = [_private_endpoint(suite.mqtt, embedded)] if private else [given_endpoint(u, suite.mqtt) for u in urls]
-    applications = {
-        name: application.model_copy(update={"command": [*application.command, *options.app_arguments]})
-        for name, application in ({} if options.no_app else suite.app).items()
-    }
+    applications = {name: _with(each, options) for name, each in ({} if options.no_app else suite.app).items()}
     load, lasting_s = shape_load(suite.run, options), options.scenario_duration_s or suite.run.scenario_duration
     if (options.keep_going or suite.run.keep_going) and not lasting_s:
         raise BadInput("--keep-going is for scenarios that last; give --scenario-duration too")
@@ -122,22 +137,59 @@ def make_plan(loaded: Loaded, options: Options) -> Plan:
         max_steps=options.max_steps or (_ENDLESS_STEPS if lasting_s else suite.run.max_steps),
         retries=suite.run.retries,
         workers=workers,
-        executor="local" if options.local else "cluster" if options.ray else "ray",
-        broker=", ".join(endpoint.url for endpoint in endpoints),
-        broker_kind=("embedded amqtt" if embedded else "private Mosquitto") if private else "given",
-        client=_client(loaded, concurrency / (workers or 1)),
+        executor="virtual" if virtual else "local" if options.local else "cluster" if options.ray else "ray",
+        broker="memory" if virtual else ", ".join(endpoint.url for endpoint in endpoints),
+        broker_kind=("embedded amqtt" if embedded else "private Mosquitto") if private and not virtual else "given",
+        client="none" if virtual else _client(loaded, concurrency / (workers or 1)),
         duration_s=load.duration_s,
         scenario_duration_s=lasting_s,
         keep_going=options.keep_going or suite.run.keep_going,
         peak_rate=max((max(ramp.from_per_s, ramp.to_per_s) for ramp in load.ramps), default=None),
         thresholds=options.thresholds or tuple(suite.run.thresholds),
+        steered=bool(options.until or suite.run.until),
     )
-    return Plan(loaded, options, setup, tuple(endpoints), applications, private, mosquitto, seats, load.ramps)
+    return Plan(
+        *(
+            loaded,
+            options,
+            setup,
+            tuple(endpoints),
+            applications,
+            private and not virtual,
+            mosquitto,
+            seats,
+            load.ramps,
+        ),
+        most_scenarios=load.scenarios or load.most,
+        bus=Bus() if virtual else None,
+    )
+
+
+def _with(application: Application, options: Options) -> Application:
+    words = [word for name, value in options.app_arguments for word in (f"--{name}", value)]
+    arguments = application.arguments | dict(options.app_arguments)
+    return application.model_copy(update={"command": [*application.command, *words], "arguments": arguments})
+
+
+def _is_virtual(loaded: Loaded, options: Options) -> bool:
+    applications = loaded.suite.app
+    lacks_command = not options.no_app and any(not each.command for each in applications.values())
+    if not (options.virtual or loaded.suite.run.virtual or lacks_command):
+        return False
+    if not applications or any(each.serve is None for each in applications.values()):
+        fix = 'give each [app.NAME] a `serve = "module:function"`'
+        raise BadInput(
+            f"under virtual time the application runs inside Tutti, so {fix}; other processes need the real clock"
+        )
+    if options.brokers or options.no_app or options.ray or (options.workers or 1) > 1:
+        raise BadInput("virtual time runs in one process, so it takes no --broker, --no-app, --ray or --workers")
+    return True
 
 
 def _concurrency(loaded: Loaded, options: Options, load: Load, embedded: bool) -> tuple[int, tuple[Seat, ...]]:
     run, scenarios = loaded.suite.run, load.scenarios or limits.SCENARIOS
     most = _OPEN_CONCURRENCY if load.ramps and "concurrency" not in run.model_fields_set else run.concurrency
+    most = min(most, _STEERED_CONCURRENCY) if options.until or run.until else most
     concurrency = min(options.concurrency or (min(most, broker.EMBEDDED_CONCURRENCY) if embedded else most), scenarios)
     seats = seats_of(loaded.suite, loaded.model.program, concurrency)
     room = 1 if loaded.formats and loaded.formats.one_at_a_time() else len(seats) or concurrency
@@ -173,35 +225,3 @@ def _private_endpoint(mqtt: Mqtt, embedded: bool) -> Endpoint:
     if embedded and mqtt.version != "3.1.1":
         raise BadInput("the embedded broker speaks only MQTT 3.1.1; install Mosquitto, or name a broker with --broker")
     return Endpoint(broker.LOOPBACK, broker.free_port(), version=mqtt.version, qos=mqtt.qos)
-
-
-def _pem(path: Path) -> str:
-    """OpenSSL takes only ASCII, and the rest can only be comments."""
-    return read_text(path).encode("ascii", "ignore").decode() or "empty"
-
-
-def given_endpoint(url: str, mqtt: Mqtt) -> Endpoint:
-    try:
-        endpoint = Endpoint.parse(url)
-    except ValueError as error:
-        raise BadInput(f"--broker: {error}") from None
-    for key in mqtt.model_fields_set & {"username_env", "password_env"}:
-        if getattr(mqtt, key) not in os.environ and endpoint.password is None:
-            raise BadInput(f"the environment variable that `mqtt.{key}` names is not set")
-    authority, *identity = (_pem(path) if path else None for path in (mqtt.ca_file, mqtt.cert_file, mqtt.key_file))
-    endpoint = replace(
-        endpoint,
-        username=endpoint.username or os.environ.get(mqtt.username_env) or None,
-        password=endpoint.password or os.environ.get(mqtt.password_env) or None,
-        tls=Tls(authority, "\n".join(filter(None, identity)) or None),
-        version=mqtt.version,
-        qos=mqtt.qos,
-    )
-    if endpoint.password is not None and endpoint.username is None:
-        raise BadInput(f"there is a password for the broker but no user name; set {mqtt.username_env}")
-    try:
-        endpoint.ssl_context()
-    except ssl.SSLError as error:
-        problem = "`ca_file`, `cert_file` and `key_file` must be PEM files that belong together, with no pass phrase"
-        raise BadInput(f"{problem} ({getattr(error, 'reason', None) or 'not PEM'})") from None
-    return endpoint

@@ -1,22 +1,18 @@
 """One run, from the broker's start to the summary."""
 
-import asyncio
-import resource
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 
-from tutti.dispatch.applications import start_application
-from tutti.dispatch.broker import private_broker
 from tutti.dispatch.dispatcher import Dispatcher
 from tutti.dispatch.executors import Executor, InProcess, on_ray
 from tutti.dispatch.interruption import Interruption
 from tutti.dispatch.ledger import Ledger
 from tutti.dispatch.plan import Plan
-from tutti.dispatch.preflight import preflight
-from tutti.dispatch.process import ManagedProcess
-from tutti.dispatch.usage import Usage
+from tutti.dispatch.rehearsal import rehearse
+from tutti.dispatch.stage import Stage
 from tutti.errors import Interrupted, NoVerdict
 from tutti.results.folder import RunFolder
 from tutti.results.store import Store
@@ -24,14 +20,26 @@ from tutti.results.stream import Batch, Reporter
 from tutti.results.summary import Summary
 from tutti.results.tally import Tally
 from tutti.results.verdict import Ending
+from tutti.shrinking.saved import play_saved
+from tutti.shrinking.search import shrink_all
+from tutti_agents.tape import Case
 
+_MOST_SHRUNK = 10  # findings
 _CHECKPOINT_EVERY_S = 0.25
 _CHECKPOINT_SHARE = 0.05  # of the orchestrator's time, at most
 
 
 class Run:
     def __init__(
-        self, plan: Plan, tally: Tally, folder: RunFolder, store: Store, others: Sequence[Reporter], *, verbose: bool
+        self,
+        plan: Plan,
+        tally: Tally,
+        folder: RunFolder,
+        store: Store,
+        others: Sequence[Reporter],
+        cases: Mapping[str, Case],
+        *,
+        verbose: bool,
     ) -> None:
         self._plan = plan
         self._tally = tally
@@ -39,12 +47,10 @@ class Run:
         self._store = store
         self._reporters = [store, folder, *others]
         self._verbose = verbose
-        self._ledger = Ledger(plan.setup.scenarios, plan.setup.retries, tally.totals.position)
+        self._ledger = Ledger(plan.most_scenarios, plan.setup.retries, tally.totals.position)
         self._interruption = Interruption()
-        self._stack = ExitStack()
-        self._broker: list[ManagedProcess] = []
-        self._applications: list[ManagedProcess] = []
-        self._usage = Usage([])
+        self._stage = Stage(plan, folder.path, self._give_up)
+        self._cases = cases
         self._unwritable: NoVerdict | None = None
         self._checkpoint_s = 0.0
 
@@ -52,8 +58,9 @@ class Run:
         ending: Ending = None
         with self._interruption:
             try:
-                with self._stack:
+                with self._stage.opened():
                     self._dispatch()
+                    self._shrink()
             except (NoVerdict, Interrupted) as error:
                 ending = Interrupted() if self._interruption.requested else error
             self._folder.free_reserve()
@@ -64,12 +71,7 @@ class Run:
         return summary
 
     def check(self) -> None:
-        self._interruption.check()
-        if self._unwritable is not None:
-            raise self._unwritable
-        for process in (*self._broker, *self._applications):
-            if ending := process.ending():
-                raise NoVerdict(ending)
+        self._stage.check()
 
     def record(self, batch: Batch) -> None:
         self._tally.add(batch)
@@ -79,35 +81,50 @@ class Run:
             self._checkpoint_s = began_s + max(_CHECKPOINT_EVERY_S, (time.monotonic() - began_s) / _CHECKPOINT_SHARE)
 
     def cpu_wait_s(self) -> float | None:
-        return self._usage.cpu_wait_s()
+        return self._stage.usage.cpu_wait_s()
 
     def wants_detail(self) -> bool:
         return self._verbose or self._store.has_room_for_passes()
 
-    def _dispatch(self) -> None:
-        plan, folder = self._plan, self._folder.path
-        _allow_many_connections()
-        if plan.private_broker:
-            broker = private_broker(plan.mosquitto, plan.endpoints[0].port, folder / "broker.log", self.check)
-            self._broker.append(self._stack.enter_context(broker))
-        asyncio.run(preflight(plan, self._start_applications, self.check))
-        executor: Executor = InProcess()
-        if not plan.options.local:
-            executor = self._stack.enter_context(on_ray(plan.options.ray, plan.setup.workers or 1, folder / "ray.log"))
-        self._interruption.listen()  # Ray has put in a handler of its own
-        self.check()
-        self._tell(lambda reporter: reporter.begin(plan.setup))
-        self._usage = Usage([application.pid for application in self._applications])
-        self._tally.app_memory = self._usage.memory_bytes
-        asyncio.run(Dispatcher(plan, self._ledger, self, self._tally.totals.played_s).run(executor))
+    def has_enough(self) -> bool:
+        return self._tally.totals.enough is not None
 
-    def _start_applications(self) -> None:
-        plan = self._plan
-        for number, endpoint in enumerate(plan.endpoints, 1):
-            for name, application in plan.applications.items():
-                title = f"{name}-{number}" if len(plan.endpoints) > 1 else name
-                process = start_application(title, application, endpoint, plan.loaded.path.parent, self._folder.path)
-                self._applications.append(self._stack.enter_context(process))
+    def _give_up(self) -> None:
+        self._interruption.check()
+        if self._unwritable is not None:
+            raise self._unwritable
+
+    def _dispatch(self) -> None:
+        plan, tally = self._plan, self._tally
+        with ExitStack() as stack:
+            executor: Executor = InProcess()
+            if not plan.options.local:
+                log = self._folder.path / "ray.log"
+                executor = stack.enter_context(on_ray(plan.options.ray, plan.setup.workers or 1, log))
+            self._interruption.listen()  # Ray has put in a handler of its own
+            self.check()
+            self._tell(lambda reporter: reporter.begin(plan.setup))
+            if cases := {name: case for name, case in self._cases.items() if name not in tally.totals.cases}:
+                for name, (verdict, result) in rehearse(self._stage, partial(play_saved, cases), "c").items():
+                    tally.add_case(name, verdict, result)
+            tally.app_memory = self._stage.usage.memory_bytes
+            self._stage.run(Dispatcher(plan, self._ledger, self, tally.totals.played_s).run(executor))
+
+    def _shrink(self) -> None:
+        """The verdict stands, whatever becomes of this."""
+        plan, run, jobs = self._plan, self._plan.loaded.suite.run, []
+        if plan.options.no_shrink or not run.shrink or plan.setup.scenario_duration_s:
+            return
+        for kind, finding in sorted(self._tally.totals.failures.items(), key=lambda each: -each[1].count):
+            if finding.first_index is not None and (attempt := self._store.attempt(finding.first_index)):
+                jobs.append((finding, kind, Case(plan.setup.seed, finding.first_index, attempt.steps)))
+        if jobs:
+            self._checkpoint(None, running=True)
+            self._tell(
+                lambda reporter: reporter.note(f"Shrinking for up to {run.shrink_for:g} s; --no-shrink skips this")
+            )
+            with suppress(NoVerdict, Interrupted):
+                rehearse(self._stage, partial(shrink_all, jobs[:_MOST_SHRUNK], plan.loaded.model, run.shrink_for), "k")
 
     def _checkpoint(self, ending: Ending, *, running: bool) -> Summary:
         self._tally.totals.position = self._ledger.position()
@@ -126,10 +143,3 @@ class Run:
                 cause = getattr(error, "strerror", None) or error
                 fix = f"when that is mended, `tutti resume {self._folder.path}` goes on"
                 self._unwritable = self._unwritable or NoVerdict(f"cannot write the results ({cause}); {fix}")
-
-
-def _allow_many_connections() -> None:
-    """The usual soft limit of 1,024 descriptors is too few for a connection per scenario. Children inherit this."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65536)), hard))

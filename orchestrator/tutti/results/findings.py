@@ -1,30 +1,20 @@
 """Merges equal failures, and describes each by its first scenario."""
 
-import contextlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import orjson
-
 from tutti.language.compiler import Compiled
 from tutti.language.source import Source, printable
-from tutti.results.summary import Error, Finding, Judged, Place, TracedMessage
-from tutti_agents.messages import Message, Result
-from tutti_agents.oracles import in_words
+from tutti.results.summary import Demand, Error, Finding, Judged, Place, TracedMessage
+from tutti_agents.messages import Result
+from tutti_agents.oracles import Sketch, in_words
 from tutti_agents.program import Interaction, Property, Timing
+from tutti_agents.trace import Message
 
 _TRACE_SHOWN = 10
-_MOST_BRACKETS = 100  # JSON writers refuse deep nesting
 THRESHOLD = "threshold"
 LONE_EVENTS_NEEDED = 20
 EARLY_SHARE_NEEDED = 0.1
-
-
-def _fields(content: bytes) -> dict[str, Any]:
-    if content.count(b"[") + content.count(b"{") <= _MOST_BRACKETS:
-        with contextlib.suppress(orjson.JSONDecodeError):
-            return dict(orjson.loads(content))
-    return {"shortened": content.decode(errors="replace")}
 
 
 def traced(message: Message) -> TracedMessage:
@@ -33,7 +23,7 @@ def traced(message: Message) -> TracedMessage:
         direction="sent" if message.sent else "received",
         modality=message.modality,
         name=message.name,
-        data=_fields(message.content),
+        data=message.fields(),
         task=message.task,
         late_ms=None if message.planned_s is None else round((message.at_s - message.planned_s) * 1000, 1),
     )
@@ -49,21 +39,37 @@ def _finding(kind: str, task: str, expected: str, got: str, **rest: Any) -> Find
     )
 
 
-def add_failure(source: Source, failures: dict[str, Finding], result: Result) -> None:
-    violation, index, earlier = result.violation, result.job.scenario, failures.get(key := result.kind())
+def _demand(sketch: Sketch) -> Demand:
+    def in_ms(span_s: tuple[float, float]) -> tuple[float, float]:
+        return round(span_s[0] * 1000, 1), round(span_s[1] * 1000, 1)
+
+    window_ms = sketch.window_s and in_ms(sketch.window_s)
+    return Demand(output=sketch.output, window_ms=window_ms, wanted_ms=list(map(in_ms, sketch.wanted_s)))
+
+
+def of_result(source: Source, result: Result, shown: int = _TRACE_SHOWN) -> Finding:
+    violation = result.violation
     assert violation is not None
-    if earlier is not None and earlier.first_index is not None and earlier.first_index <= index:
+    return _finding(
+        *(violation.property, violation.task, violation.expected, violation.got),
+        count=1,
+        first_index=result.job.scenario,
+        place=_place(source, violation.line) if violation.line else None,
+        trace=[traced(message) for message in result.trace[-shown:]],
+        nearby=result.nearby,
+        demand=violation.sketch and _demand(violation.sketch),
+    )
+
+
+def add_failure(source: Source, failures: dict[str, Finding], result: Result) -> None:
+    earlier = failures.get(key := result.kind())
+    if earlier is not None and earlier.first_index is not None and earlier.first_index <= result.job.scenario:
         earlier.count += 1
         earlier.nearby = earlier.nearby or result.nearby
         return
-    failures[key] = _finding(
-        *(violation.property, violation.task, violation.expected, violation.got),
-        count=1 + (earlier.count if earlier else 0),
-        first_index=index,
-        place=_place(source, violation.line),
-        trace=[traced(message) for message in result.trace[-_TRACE_SHOWN:]],
-        nearby=result.nearby or (earlier.nearby if earlier else []),
-    )
+    failures[key] = finding = of_result(source, result)
+    if earlier is not None:
+        finding.count, finding.nearby = earlier.count + 1, finding.nearby or earlier.nearby
 
 
 def add_error(source: Source, errors: dict[int, Error], result: Result) -> None:

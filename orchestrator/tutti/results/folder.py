@@ -6,13 +6,16 @@ import time
 from pathlib import Path
 
 from tutti.errors import BadInput
-from tutti.results.store import STORE_FILE
+from tutti.files import write_whole
+from tutti.results.html import render
+from tutti.results.store import STORE_FILE, read_store
 from tutti.results.stream import Reporter
 from tutti.results.summary import Setup, Summary
 from tutti.suite.loading import SUITE_FILE, Loaded
 
 RUNS_FOLDER = "tutti-runs"
 SUMMARY_FILE = "summary.json"
+REPORT_FILE = "report.html"
 LOG_FILE = "log.jsonl"
 _RESERVE_FILE = "reserve"
 _RESERVE_BYTES = 2 << 20
@@ -21,7 +24,7 @@ _RESERVE_BYTES = 2 << 20
 def new_folder(out: Path | None, setup: Setup, loaded: Loaded) -> Path:
     path = out or Path(RUNS_FOLDER) / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{setup.run}"
     copies = {SUITE_FILE: loaded.text, loaded.suite.model.name: loaded.model.source.text}
-    for name in (SUMMARY_FILE, STORE_FILE, LOG_FILE, _RESERVE_FILE, *copies):
+    for name in (SUMMARY_FILE, REPORT_FILE, STORE_FILE, LOG_FILE, _RESERVE_FILE, *copies):
         if (path / name).exists():
             raise BadInput(f"{path} already holds {name}, which a run would overwrite; choose another --out")
     path.mkdir(parents=True, exist_ok=True)
@@ -59,9 +62,8 @@ class RunFolder(Reporter):
 
     def end(self, summary: Summary) -> None:
         self.free_reserve()
-        unfinished = self.path / f"{SUMMARY_FILE}.part"
-        unfinished.write_text(summary.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        unfinished.replace(self.path / SUMMARY_FILE)
+        write_whole(self.path / SUMMARY_FILE, summary.model_dump_json(indent=2) + "\n")
+        write_whole(self.path / REPORT_FILE, render(summary, read_store(self.path)))
         os.close(self._descriptor)
 
     def free_reserve(self) -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from tutti.errors import BadInput
-from tutti.results.console import error_details, finding_details, finding_title
 from tutti.results.stream import Reporter
 from tutti.results.summary import Summary
+from tutti.results.wording import error_details, finding_details, finding_title
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
@@ -39,6 +39,10 @@ class Junit(Reporter):
             case = SubElement(suite, "testcase", classname=f"{model}.threshold", name=_legal(judged.threshold))
             if judged.verdict != "passed":
                 SubElement(case, "failure" if judged.verdict == "failed" else "error", message=judged.measured)
+        for name, verdict in summary.cases.items():
+            case = SubElement(suite, "testcase", classname=f"{model}.case", name=_legal(name))
+            if verdict != "passed":
+                SubElement(case, {"failed": "failure", "stale": "skipped"}.get(verdict, "error"), message=verdict)
         whole = SubElement(suite, "testcase", classname=model, name="the run reaches a verdict")
         if summary.reason is not None:
             error = SubElement(whole, "error", message=_legal(summary.reason))

@@ -28,18 +28,18 @@ def length(seconds: float) -> str:
 
 
 def header(setup: Setup) -> str:
-    where = {"local": "in this process", "ray": "on Ray", "cluster": "on a Ray cluster"}[setup.executor]
+    where = {"local": "in this process", "ray": "on Ray", "cluster": "on a Ray cluster"}.get(setup.executor)
     broker = setup.broker if setup.broker_kind == "given" else f"{setup.broker_kind} at {setup.broker}"
     load = [
         plural(setup.scenarios, "scenario") if setup.scenarios else "scenarios",
         f" of {length(setup.scenario_duration_s)} each" if setup.scenario_duration_s else "",
         f" for {length(setup.duration_s)}" if setup.duration_s else "",
+        " steered to what is not yet covered" if setup.steered else "",
         f", arriving at up to {setup.peak_rate:g} a second" if setup.peak_rate else "",
     ]
     workers = plural(setup.workers, "worker") if setup.workers else "A worker for each CPU"
-    return (
-        f"{setup.model}: {''.join(load)}, up to {setup.concurrency:,} at once, seed {setup.seed}\n"
-        f"{workers} {where}, client {setup.client}, broker {broker}"
+    return f"{setup.model}: {''.join(load)}, up to {setup.concurrency:,} at once, seed {setup.seed}\n" + (
+        f"{workers} {where}, client {setup.client}, broker {broker}" if where else "Under virtual time"
     )
 
 
@@ -88,6 +88,10 @@ class Progress(Reporter):
         else:
             self._console.print(Text(status(tally)), soft_wrap=True)
             self._next_s = now_s + min(max(_FIRST_LINES_EVERY_S, now_s / 10), _LINES_AT_MOST_EVERY_S)
+
+    def note(self, text: str) -> None:
+        self._live.stop()
+        self._console.print(Text(text), soft_wrap=True)
 
     def end(self, summary: Summary) -> None:
         self._live.stop()

@@ -2,13 +2,15 @@
 
 import sqlite3
 from collections import Counter
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
 import orjson
 
 from tutti.errors import BadInput
+from tutti.language.analysis.drawing import Drawing
 from tutti.results.findings import traced
 from tutti.results.stream import Batch, Reporter
 from tutti.results.summary import Summary
@@ -16,6 +18,7 @@ from tutti.results.tally import Tally
 from tutti.results.timeline import Interval, Timeline
 from tutti.results.totals import Totals
 from tutti_agents.messages import Result, Verdict
+from tutti_agents.tape import Step
 
 STORE_FILE = "run.sqlite"
 SCHEMA_VERSION = 1
@@ -26,7 +29,7 @@ _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 BEGIN;
 PRAGMA user_version = {SCHEMA_VERSION};
-CREATE TABLE run (start TEXT NOT NULL, totals TEXT NOT NULL, summary TEXT);
+CREATE TABLE run (start TEXT NOT NULL, tree TEXT NOT NULL, totals TEXT NOT NULL, summary TEXT);
 CREATE TABLE attempts (
     scenario INTEGER NOT NULL,
     attempt INTEGER NOT NULL,
@@ -40,7 +43,8 @@ CREATE TABLE attempts (
     kind TEXT NOT NULL,
     message TEXT,
     trace TEXT,
-    choices TEXT
+    steps TEXT,
+    track TEXT
 );
 CREATE VIEW scenarios AS SELECT * FROM attempts WHERE final;
 CREATE TABLE intervals ({", ".join(_INTERVAL_COLUMNS)});
@@ -57,9 +61,20 @@ class Stored:
     totals: Totals
     summary: Summary | None
     timeline: Timeline
+    tree: Drawing
+    tracks: dict[int, list[tuple[float, float]]]  # by scenario
 
 
-def read_store(folder: Path) -> Stored:
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    verdict: str
+    kind: str
+    message: str | None
+    steps: tuple[Step, ...]  # empty if they were not kept
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[sqlite3.Connection]:
     """Safe while the run goes on."""
     if not (path := folder / STORE_FILE).is_file():
         raise BadInput(f"{folder} is not a run's folder: it has no {STORE_FILE}")
@@ -68,27 +83,61 @@ def read_store(folder: Path) -> Stored:
             database.execute("BEGIN")
             if (version := database.execute("PRAGMA user_version").fetchone()[0]) > SCHEMA_VERSION:
                 raise BadInput(f"{path} has format {version}, which needs a newer Tutti")
-            start, totals, summary = database.execute("SELECT * FROM run").fetchone()
-            intervals = [Interval(*row) for row in database.execute("SELECT * FROM intervals ORDER BY start_s")]
+            yield database
     except sqlite3.Error as error:
         raise BadInput(f"{path} cannot be read: {error}") from None
-    summary = summary and Summary.model_validate_json(summary)
-    return Stored(start, Totals.model_validate_json(totals), summary, Timeline(intervals, len(intervals)))
+
+
+def read_store(folder: Path) -> Stored:
+    with _reading(folder) as database:
+        start, tree, totals, summary = database.execute("SELECT * FROM run").fetchone()
+        intervals = [Interval(*row) for row in database.execute("SELECT * FROM intervals ORDER BY start_s")]
+        tracked = database.execute("SELECT scenario, track FROM scenarios WHERE track NOT NULL ORDER BY 1").fetchall()
+    return Stored(
+        *(start, Totals.model_validate_json(totals), summary and Summary.model_validate_json(summary)),
+        *(Timeline(intervals, len(intervals)), Drawing(**orjson.loads(tree))),
+        {scenario: orjson.loads(track) for scenario, track in tracked},
+    )
+
+
+def read_attempt(folder: Path, scenario: int) -> Attempt | None:
+    with _reading(folder) as database:
+        return _attempt(database, scenario)
+
+
+def _attempt(database: sqlite3.Connection, scenario: int) -> Attempt | None:
+    """The one that counts. Of a scenario that went on after failures, the first of those."""
+    query = "SELECT verdict, kind, message, steps FROM attempts WHERE scenario = ?"
+    row = database.execute(
+        f"{query} ORDER BY verdict <> 'failed' OR message IS NULL, final DESC, rowid", (scenario,)
+    ).fetchone()
+    return row and Attempt(row[0], row[1], row[2], tuple(Step(**step) for step in orjson.loads(row[3] or "[]")))
+
+
+def amend(folder: Path, totals: Totals, summary: Summary) -> None:
+    """For what is learnt of a run after it has ended."""
+    with closing(sqlite3.connect(folder / STORE_FILE)) as database, database:
+        database.execute(
+            "UPDATE run SET totals = ?, summary = ?", (totals.model_dump_json(), summary.model_dump_json())
+        )
 
 
 class Store(Reporter):
-    def __init__(self, folder: Path, start: str | None) -> None:
-        """With no `start`, the store is there already."""
+    def __init__(self, folder: Path, start: tuple[str, Drawing] | None) -> None:
+        """With no `start` and task tree, the store is there already."""
         self._database = database = sqlite3.connect(folder / STORE_FILE)
         database.execute("PRAGMA synchronous = NORMAL")
         if start is not None:
             database.executescript(_SCHEMA)
-            database.execute("INSERT INTO run VALUES (?, ?, NULL)", (start, Totals().model_dump_json()))
+            database.execute("INSERT INTO run VALUES (?, ?, ?, NULL)", (start[0], _json(start[1]), _json({})))
             database.commit()
         self._rows = Counter[str](dict(database.execute("SELECT kind, count(*) FROM attempts GROUP BY kind")))
 
     def has_room_for_passes(self) -> bool:
         return self._rows[f"{Verdict.PASSED}/"] < ROWS_KEPT
+
+    def attempt(self, scenario: int) -> Attempt | None:
+        return _attempt(self._database, scenario)
 
     def record(self, batch: Batch, tally: Tally) -> None:
         for results, final in ((batch.final, True), (batch.retried, False)):
@@ -118,12 +167,12 @@ class Store(Reporter):
     def _insert(self, result: Result, worker: int | None, *, final: bool, whole: bool) -> None:
         violation = result.violation
         message = f"expected {violation.expected}, but {violation.got}" if violation else result.cause or None
-        trace = choices = None
+        trace = steps = None
         if whole and result.trace:
-            trace, choices = (_json([traced(each).model_dump() for each in result.trace]), _json(result.choices))
+            trace, steps = (_json([traced(each).model_dump() for each in result.trace]), _json(result.steps))
         row = (
             *(result.job.scenario, result.job.attempt, final, worker, result.session, result.verdict),
             *(round(result.duration_s, 4), result.truncated, _json(result.tasks), result.kind()),
-            *(message, trace, choices),
+            *(message, trace, steps, _json(result.track) if result.track else None),
         )
         self._database.execute(f"INSERT INTO attempts VALUES ({', '.join('?' * len(row))})", row)

@@ -37,5 +37,8 @@ class Reporter:
     def checkpoint(self, summary: Summary, tally: "Tally") -> None:
         """Several times a second, and once more before `end`."""
 
+    def note(self, text: str) -> None:
+        """The scenarios have ended, and the run does something more."""
+
     def end(self, summary: Summary) -> None:
         pass

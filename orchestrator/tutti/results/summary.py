@@ -1,10 +1,13 @@
 """What a run came to. As JSON, this is `summary.json`."""
 
+import shlex
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from tutti.errors import Exit
+from tutti_agents.tape import Case
 
 FORMAT = 1
 
@@ -18,7 +21,7 @@ class Setup(BaseModel, frozen=True):
     max_steps: int
     retries: int
     workers: int | None  # None for as many as the cluster has CPUs
-    executor: Literal["ray", "local", "cluster"]
+    executor: Literal["ray", "local", "cluster", "virtual"]
     broker: str
     broker_kind: str
     client: str
@@ -27,6 +30,7 @@ class Setup(BaseModel, frozen=True):
     keep_going: bool = False
     peak_rate: float | None = None  # scenarios a second, of an open load
     thresholds: tuple[str, ...] = ()
+    steered: bool = False
 
 
 class Scenarios(BaseModel):
@@ -55,6 +59,41 @@ class TracedMessage(BaseModel):
     late_ms: float | None
 
 
+class Demand(BaseModel):
+    """What the trial that failed asked for, in the times of the trace."""
+
+    output: str | None
+    window_ms: tuple[float, float] | None
+    wanted_ms: list[tuple[float, float]]  # for each output, when it could have come
+
+
+class Recurrence(BaseModel):
+    came_back: int
+    tries: int
+
+
+class Shrunk(BaseModel):
+    """The simplest scenario that was found to fail in the same way."""
+
+    tasks: list[str]
+    events: int  # without the handshake
+    property: str
+    measured_window_ms: float | None
+    modelled_window_ms: float | None
+    task: str
+    modalities: list[str]
+    needs: list[str]  # of `pauses`, `noise` and `faults`, those without which it does not fail
+    message: str
+    expected: str
+    got: str
+    trace: list[TracedMessage]
+    demand: Demand | None
+    recurrence: Recurrence
+    candidates: int
+    complete: bool  # false if the time ran out first
+    case: Case
+
+
 class Finding(BaseModel):
     """Equal failures, merged. All but `count` is that of the scenario `first_index`."""
 
@@ -68,6 +107,11 @@ class Finding(BaseModel):
     place: Place | None
     trace: list[TracedMessage] = []  # its end
     nearby: list[str] = []  # if an output was missing, the most similar messages that were nobody's
+    demand: Demand | None = None
+    case: str | None = None  # the saved case that failed, in place of a scenario
+    shrunk: Shrunk | None = None
+    flaky: Recurrence | None = None  # if it did not always come back when it was played again
+    replay: str | None = None  # the command
 
 
 class Error(BaseModel):
@@ -111,6 +155,27 @@ class Node(BaseModel):
     within_ms: float
 
 
+class Covered(BaseModel):
+    covered: int
+    total: int | None  # None if it is not known
+    missing: list[str]  # the first 200
+
+
+class Coverage(BaseModel):
+    kinds: dict[str, Covered]
+    task_counts: dict[str, int]
+    never: list[str]  # tasks that the tree gives no way to
+    steered: bool
+    stopped: str | None  # why a steered run ended
+
+
+class Reliability(BaseModel):
+    estimate: float
+    low: float  # with 95% confidence
+    high: float
+    scenarios: int
+
+
 class Summary(BaseModel):
     format: int = FORMAT
     seed: int
@@ -137,11 +202,20 @@ class Summary(BaseModel):
     latency_ms: dict[str, float]
     thresholds: list[Judged]
     trends: list[Trend] | None  # None if the run was too short to tell
+    coverage: Coverage
+    reliability: Reliability | None  # None unless scenarios followed the model's own probabilities
+    cases: dict[str, str]  # by saved case: its verdict, or `stale` if the model does not allow it
     workers_lost: int
     incidents: list[Incident]  # the latest
     nodes: list[Node]
     setup: Setup
     folder: str
+
+    def locate(self, folder: Path) -> None:
+        self.folder = str(folder)
+        for finding in self.findings:
+            if (which := finding.case or finding.first_index) is not None:
+                finding.replay = shlex.join(["tutti", "replay", self.folder, str(which)])
 
     def exit(self) -> Exit:
         statuses = {"passed": Exit.PASSED, "failed": Exit.FAILED, "interrupted": Exit.INTERRUPTED}

@@ -1,17 +1,19 @@
 """Adds up the stream of results, in memory that does not grow with the run."""
 
 import time
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from tutti.language.compiler import Compiled
 from tutti.results import findings
+from tutti.results.coverage import Goals, Item
 from tutti.results.stream import Batch
 from tutti.results.summary import Incident, Setup, Summary
 from tutti.results.timeline import Timeline
 from tutti.results.totals import Totals
 from tutti.results.trends import find_trends
 from tutti.results.verdict import Ending, conclude
+from tutti.suite.loading import Loaded
 from tutti_agents.arrivals import DROPPED
 from tutti_agents.digest import Digest
 from tutti_agents.messages import Result, Verdict
@@ -24,7 +26,7 @@ class Tally:
     def __init__(
         self,
         setup: Setup,
-        model: Compiled,
+        loaded: Loaded,
         folder: Path,
         totals: Totals | None = None,
         timeline: Timeline | None = None,
@@ -35,7 +37,10 @@ class Tally:
         self.app_memory: Callable[[], int | None] = lambda: None
         self.active = 0
         self.held_back_at_s = -1e9
-        self._model = model
+        self._model = loaded.model
+        fused_away = [modality for modality, each in loaded.simulators.items() if each.level == "task"]
+        self._goals, self._met = Goals(loaded.model.program, fused_away), Counter[Item]()
+        self._keys_met = 0
         self._folder = folder
         self._began_s = time.monotonic() - self.totals.wall_s
         self._fresh = Digest()  # not yet in the totals or the timeline
@@ -65,13 +70,23 @@ class Tally:
             totals.incidents = [*totals.incidents, incident][-_INCIDENTS_KEPT:]
         if self.timeline.is_due(batch.at_s):
             self._close_interval()
+        if self.setup.steered and not totals.enough:
+            self._see_if_enough()
+
+    def add_case(self, name: str, verdict: str, result: Result) -> None:
+        self.totals.cases[name] = verdict
+        if verdict == Verdict.FAILED:
+            finding = findings.of_result(self._model.source, result)
+            self.totals.failures[f"case {name}"] = finding.model_copy(update={"first_index": None, "case": name})
 
     def summary(self, ending: Ending = None, *, running: bool = False) -> Summary:
         self._fold()
         if not running and self.totals.played_s > self.timeline.start_s():
             self._close_interval()
         self.totals.wall_s = round(self.elapsed_s(), 2)
-        return conclude(self.setup, self._model, self._folder, self.totals, self._trends, ending, running=running)
+        return conclude(
+            self.setup, self._model, self._folder, self.totals, self._trends, self._goals, ending, running=running
+        )
 
     def _add_worker(self, worker: int, batch: Batch) -> None:
         totals, report = self.totals, batch.report
@@ -104,6 +119,15 @@ class Tally:
     def _add_cause(self, result: Result) -> None:
         causes = self.totals.causes
         causes[result.cause if result.cause in causes or len(causes) < _CAUSES_KEPT else "of other causes"] += 1
+
+    def _see_if_enough(self) -> None:
+        self._fold()
+        totals, covered = self.totals, self.totals.digest.covered
+        ended = sum(totals.counts[verdict] for verdict in Verdict)
+        if len(covered) > self._keys_met:
+            met, self._keys_met = self._goals.met(covered), len(covered)
+            totals.last_gain, self._met = ended if len(met) > len(self._met) else totals.last_gain, met
+        totals.enough = self._goals.why_stop(self._met, ended, totals.last_gain)
 
     def _fold(self) -> None:
         fresh = self._fresh.drain()

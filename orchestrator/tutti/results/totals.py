@@ -28,5 +28,8 @@ class Totals(BaseModel):
     causes: Counter[str] = Counter()
     peak: int = 0
     held_back_s: dict[int, float] = {}  # by worker
+    cases: dict[str, str] = {}
+    last_gain: int = 0  # how many scenarios had ended when something new was last covered
+    enough: str | None = None  # why a steered run needs no more
     incidents: list[Incident] = []
     nodes: dict[str, Node] = {}

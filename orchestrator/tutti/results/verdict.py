@@ -6,6 +6,7 @@ from pathlib import Path
 from tutti.errors import Interrupted, NoVerdict
 from tutti.language.compiler import Compiled
 from tutti.results import findings
+from tutti.results.coverage import Goals, reliability
 from tutti.results.summary import Checks, Finding, Judged, Scenarios, Setup, Summary, Trend
 from tutti.results.thresholds import judge
 from tutti.results.totals import Totals
@@ -25,6 +26,7 @@ def conclude(
     folder: Path,
     totals: Totals,
     trends: list[Trend] | None,
+    goals: Goals,
     ending: Ending,
     *,
     running: bool,
@@ -50,8 +52,9 @@ def conclude(
     interrupted = isinstance(ending, Interrupted)
     reason = "the run was interrupted" if interrupted else str(ending) if ending else None
     reason = reason or (None if running else _no_verdict(totals, scenarios, judged))
-    fails = bool(whole_run or (failures and not tolerated))
-    return Summary(
+    fails = bool(whole_run or (failures and not tolerated) or Verdict.FAILED in totals.cases.values())
+    limited = None if running or ending or not setup.steered else "the limit on scenarios or time came first"
+    summary = Summary(
         seed=setup.seed,
         verdict="running"
         if running
@@ -84,12 +87,19 @@ def conclude(
         latency_ms=digest.latency.figures_ms() if digest.latency.count() else {},
         thresholds=judged,
         trends=trends,
+        coverage=goals.coverage(digest.covered, steered=setup.steered, stopped=totals.enough or limited),
+        reliability=None
+        if setup.steered or setup.scenario_duration_s
+        else reliability(scenarios.passed, scenarios.failed),
+        cases=totals.cases,
         workers_lost=counts["workers lost"],
         incidents=totals.incidents,
         nodes=list(totals.nodes.values()),
         setup=setup,
         folder=str(folder),
     )
+    summary.locate(folder)
+    return summary
 
 
 def _checks(model: Compiled, totals: Totals, whole_run: list[Finding]) -> list[Checks]:
@@ -106,6 +116,10 @@ def _checks(model: Compiled, totals: Totals, whole_run: list[Finding]) -> list[C
 
 def _no_verdict(totals: Totals, scenarios: Scenarios, judged: list[Judged]) -> str | None:
     digest, played = totals.digest, scenarios.passed + scenarios.failed + scenarios.inconclusive
+    if undecided_cases := [
+        name for name, verdict in totals.cases.items() if verdict in (Verdict.INCONCLUSIVE, Verdict.ERRORED)
+    ]:
+        return f"the saved case `{undecided_cases[0]}` was {totals.cases[undecided_cases[0]]}"
     if totals.errors:
         first = min(totals.errors.values(), key=lambda error: error.first_index)
         where = f"{first.place.file}:{first.place.line}: " if first.place else ""

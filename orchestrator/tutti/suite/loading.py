@@ -41,6 +41,7 @@ class Loaded:
     model: Compiled
     formats: Formats | None  # None for the native protocol
     simulators: dict[str, Settings]
+    cases: Path | None = None  # the folder of saved cases, which need not exist
 
     def body(self) -> Body:
         return Body(*self.suite.body.start, self.suite.body.heading % 360)
@@ -61,6 +62,7 @@ def load_suite(path: Path, copies: Path | None = None) -> Loaded:
         tables = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path}: error: this is not valid TOML: {error}") from None
+    cases = path.parent / f"{str(tables.get('model')).removesuffix('.ttt')}.cases"
     if copies:
         tables["model"] = str(copies.absolute() / Path(tables["model"]).name)
     try:
@@ -76,7 +78,7 @@ def load_suite(path: Path, copies: Path | None = None) -> Loaded:
     formats = compile_formats(suite, model.program, set(tables.get("receive", ())), simulators, wrong)
     if wrong:
         raise BadInput("\n".join(_at(path, text, keys, problem) for keys, problem in dict.fromkeys(wrong)))
-    return Loaded(path, text, suite, model, formats, simulators)
+    return Loaded(path, text, suite, model, formats, simulators, cases)
 
 
 def _model_errors(folder: Path, tables: dict[str, Any]) -> Iterator[str]:

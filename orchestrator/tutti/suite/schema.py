@@ -16,7 +16,7 @@ from pydantic import (
 from tutti import limits
 from tutti.errors import did_you_mean
 from tutti.suite.thresholds import read_threshold
-from tutti.suite.values import File, Seconds, Table
+from tutti.suite.values import Code, File, Seconds, Table
 from tutti.suite.wire import Identities, Receive, Send, Wire
 from tutti_agents.injection import Faults
 from tutti_agents.transport.endpoint import Endpoint
@@ -66,6 +66,10 @@ class Run(Table):
     duration: Seconds | None = None
     scenario_duration: Seconds | None = None
     keep_going: bool = False
+    until: Literal["coverage"] | None = None
+    virtual: bool = False
+    shrink: bool = True
+    shrink_for: Seconds = 20.0
     rate: Rate | None = None
     stages: list[Stage] = []
     thresholds: Annotated[list[Annotated[str, AfterValidator(_threshold)]], BeforeValidator(_as_list)] = []
@@ -144,7 +148,17 @@ class Mqtt(Table):
 
 
 class Application(Table):
-    command: Annotated[list[str], BeforeValidator(_words), Field(min_length=1)]
+    command: Annotated[list[str], BeforeValidator(_words), Field(min_length=1)] = []
+    serve: Code | None = None
+    arguments: dict[str, Any] = {}
+
+    @model_validator(mode="after")
+    def _can_start(self) -> Self:
+        if not self.command and self.serve is None:
+            raise ValueError("an application needs a `command`, or a `serve` function for virtual time")
+        if self.arguments and self.serve is None:
+            raise ValueError("`arguments` are for `serve`; those of a `command` are a part of it")
+        return self
 
     @field_validator("command")
     @classmethod
@@ -157,6 +171,12 @@ class Application(Table):
         return words
 
 
+class Hooks(Table):
+    setup: Code | None = None
+    teardown: Code | None = None
+    oracles: Annotated[list[Code], BeforeValidator(_as_list)] = []
+
+
 class BodyStart(Table):
     start: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] = (45.1934, 5.7680)
     heading: float = 0.0
@@ -167,6 +187,7 @@ class Suite(Table):
     run: Run = Run()
     mqtt: Mqtt = Mqtt()
     app: dict[str, Application] = {}
+    hooks: Hooks = Hooks()
     body: BodyStart = BodyStart()
     simulators: dict[str, dict[str, Any]] = {}  # each is checked by its simulator
     faults: dict[str, ModalityFaults] = {}

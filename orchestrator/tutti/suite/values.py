@@ -1,12 +1,16 @@
 """The kinds of value that several of a suite's tables share."""
 
+import re
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, ValidationInfo
 
 from tutti.errors import did_you_mean
+from tutti.files import read_text
 from tutti.language.words import seconds
+from tutti_agents.user_code import Function
 
 
 def _existing_file(path: Path, info: ValidationInfo) -> Path:
@@ -21,6 +25,19 @@ def _duration(value: Any) -> float:
     return seconds(str(value))
 
 
+def _function(text: Any, info: ValidationInfo) -> Function:
+    """Nothing is imported yet."""
+    if not (found := re.fullmatch(r"(\w+(?:\.\w+)*?)(?:\.py)?:(\w+)", str(text))):
+        raise ValueError('this names a Python function, such as "my_module:my_function"')
+    module, name, folder = found[1], found[2], (info.context or {}).get("folder", Path()).absolute()
+    if (file := folder.joinpath(*module.split(".")).with_suffix(".py")).is_file():
+        return Function(module, name, str(folder), str(file), read_text(file))
+    if not (folder / (package := module.partition(".")[0])).is_dir() and find_spec(package) is None:
+        raise ValueError(f"there is no file {file}, and no module `{package}` is installed")
+    return Function(module, name, str(folder))
+
+
+Code = Annotated[InstanceOf[Function], BeforeValidator(_function)]
 File = Annotated[Path, AfterValidator(_existing_file)]
 Seconds = Annotated[float, BeforeValidator(_duration), Field(gt=0)]
 

@@ -6,9 +6,9 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 from tutti.language.analysis.chain import END, START, Chain, Transition
-from tutti.language.analysis.states import Numbering
 from tutti_agents.choices import Choices
 from tutti_agents.machine import Machine
+from tutti_agents.places import Numbering
 from tutti_agents.program import AbstractTask, Program, Task
 from tutti_agents.state import State
 from tutti_agents.stepping import Code, Node

@@ -5,9 +5,9 @@ from collections.abc import Hashable
 
 from tutti.errors import NoVerdict
 from tutti.language.analysis.chain import END, START, Chain, Transition
-from tutti.language.analysis.states import Numbering
 from tutti_agents.generation import Generator
 from tutti_agents.machine import Machine
+from tutti_agents.places import Numbering
 from tutti_agents.program import AbstractTask, Program, Task
 from tutti_agents.script import Script
 from tutti_agents.state import State

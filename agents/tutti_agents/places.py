@@ -1,6 +1,7 @@
 """Gives equal numbers to nodes of the stepping machine that have the same things left to do."""
 
 from collections.abc import Hashable, Iterator
+from functools import lru_cache
 
 from tutti_agents.machine import Machine
 from tutti_agents.stepping import Call, Node
@@ -67,3 +68,6 @@ class Numbering:
                 pending += [part for part in _parts(node) if isinstance(part, Node)]
                 if isinstance(node, Call):
                     yield node
+
+
+numbering_of = lru_cache(maxsize=1)(Numbering)

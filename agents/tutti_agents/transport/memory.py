@@ -1,0 +1,125 @@
+"""A broker in memory, for virtual time. Tutti connects to it as to any other, and an application as with aiomqtt."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import Any
+
+import aiomqtt
+from paho.mqtt.matcher import MQTTMatcher
+
+from tutti_agents.transport.connection import OnLost, OnMessage
+
+HOP_S = 0.0001  # time must pass, or a model that never pauses would never end
+
+
+class Bus:
+    """It delivers each message once, in order, whatever the QoS."""
+
+    def __init__(self) -> None:
+        self.observer: Callable[[str, bytes], None] | None = None
+        self._subscribers: Any = MQTTMatcher()  # type: ignore[no-untyped-call]
+        self._retained: dict[str, bytes] = {}
+        self._on_the_way: deque[tuple[str, bytes, bool]] = deque()
+
+    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
+        if not self._on_the_way:
+            asyncio.get_running_loop().call_later(HOP_S, self._deliver)
+        self._on_the_way.append((topic, payload, retain))
+
+    def subscribe(self, pattern: str, on_message: OnMessage) -> list[OnMessage]:
+        """Returns the list from which to remove it again."""
+        try:
+            subscribers: list[OnMessage] = self._subscribers[pattern]
+        except KeyError:
+            subscribers = self._subscribers[pattern] = []
+        subscribers += [on_message] * (on_message not in subscribers)
+        for topic, payload in self._retained.items():
+            if aiomqtt.Topic(topic).matches(pattern):
+                on_message(topic, payload, True)
+        return subscribers
+
+    async def connect(self, client_id: str, on_message: OnMessage, on_lost: OnLost) -> "_Connection":
+        return _Connection(self, on_message)
+
+    async def vanish(self, client_id: str, topic: str, payload: bytes, qos: int | None, retain: bool) -> None:
+        self.publish(topic, payload, qos, retain)
+
+    def _deliver(self) -> None:
+        arriving, self._on_the_way = self._on_the_way, deque()
+        for topic, payload, retain in arriving:
+            if retain:
+                self._retained[topic] = payload
+                if not payload:
+                    del self._retained[topic]
+            if self.observer is not None:
+                self.observer(topic, payload)
+            for on_message in {each: None for found in self._subscribers.iter_match(topic) for each in found}:
+                on_message(topic, payload, False)
+
+
+class _Connection:
+    def __init__(self, bus: Bus, on_message: OnMessage) -> None:
+        self._bus, self._on_message = bus, on_message
+        self._lists: dict[str, list[OnMessage]] = {}
+
+    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
+        self._bus.publish(topic, payload, qos, retain)
+
+    async def subscribe(self, filters: Sequence[str]) -> None:
+        self._lists |= {pattern: self._bus.subscribe(pattern, self._on_message) for pattern in filters}
+
+    def unsubscribe(self, pattern: str) -> None:
+        self._lists.pop(pattern, [self._on_message]).remove(self._on_message)
+
+    async def close(self) -> None:
+        for pattern in list(self._lists):
+            self.unsubscribe(pattern)
+
+
+def _patterns(topic: Any) -> list[str]:
+    listed = topic if isinstance(topic, list) else [topic]
+    return [aiomqtt.Wildcard(str(each[0] if isinstance(each, tuple) else each)).value for each in listed]
+
+
+class Client:
+    """The part of `aiomqtt.Client` that an application uses once it is connected."""
+
+    def __init__(self, bus: Bus) -> None:
+        self._inbox: asyncio.Queue[aiomqtt.Message] = asyncio.Queue()
+        self._connection = _Connection(bus, self._receive)
+
+    @property
+    def messages(self) -> AsyncIterator[aiomqtt.Message]:
+        return self
+
+    def __aiter__(self) -> AsyncIterator[aiomqtt.Message]:
+        return self
+
+    async def __anext__(self) -> aiomqtt.Message:
+        return await self._inbox.get()
+
+    async def subscribe(self, topic: Any, qos: int = 0, *_: object, **__: object) -> tuple[int, ...]:
+        await self._connection.subscribe(patterns := _patterns(topic))
+        return (qos,) * len(patterns)
+
+    async def unsubscribe(self, topic: Any, *_: object, **__: object) -> None:
+        for pattern in _patterns(topic):
+            self._connection.unsubscribe(pattern)
+
+    async def publish(
+        self, topic: str, payload: str | bytes | float | None = None, qos: int = 0, retain: bool = False, **_: object
+    ) -> None:
+        if not isinstance(payload, str | bytes | bytearray | int | float | None):
+            raise TypeError("payload must be a string, bytes, a number or None")
+        data = (
+            bytes(payload)
+            if isinstance(payload, bytes | bytearray)
+            else b""
+            if payload is None
+            else f"{payload}".encode()
+        )
+        self._connection.publish(aiomqtt.Topic(str(topic)).value, data, qos, retain)
+
+    def _receive(self, topic: str, payload: bytes, retained: bool) -> None:
+        self._inbox.put_nowait(aiomqtt.Message(topic, payload, 0, retained, 0, None))

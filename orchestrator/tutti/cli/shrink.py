@@ -1,0 +1,22 @@
+from typing import Annotated
+
+from typer import Option
+
+from tutti.cli import options
+
+
+def shrink(
+    folder: options.RunDir,
+    index: options.Index,
+    save: Annotated[bool, Option("--save", help="Keep the case beside the model, to run first in every run.")] = False,
+    budget: Annotated[str, Option(metavar="D", help="Give the simplest that was found in this time.")] = "2min",
+    brokers: options.Brokers = None,
+    no_app: options.NoApp = False,
+    json: options.Json = False,
+) -> None:
+    """Find the simplest scenario with the same finding and, for a timing fault, the application's real window."""
+    from tutti.cli import values
+    from tutti.cli.revisiting import Visit
+
+    budget_s = values.duration_s("--budget", budget) or 0
+    Visit(folder, index, brokers, no_app=no_app).shrink(budget_s, as_json=json, saving=save)

@@ -1,0 +1,99 @@
+"""Cases that may be simpler than one that fails. Hundreds are played at once, so most may be useless."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, combinations, pairwise
+from random import Random
+
+from tutti_agents.tape import Case, Step
+
+Steps = tuple[Step, ...]
+Ways = defaultdict[str | None, list[list[float] | None]]  # by task, draws that have been seen to lead to it
+EXTRAS = ("pauses", "noise", "faults")
+_MOST_LOOPS = 20  # more are taken together
+_MOST_KINDS = 8  # of loop
+_PLACES = 2
+_FRESH = 200
+_ANY_STEP = Step(None, {"tasks": None, "values": None})
+
+
+def candidates(case: Case, ways: Ways, random: Random) -> Iterator[Case]:
+    """The most promising first. The last step is the one that failed."""
+    (start, *body), calm = case.steps, replace(case, **dict.fromkeys(EXTRAS, False))  # type: ignore[arg-type]
+    steps = tuple(body)
+    shorter = sorted(_shorter(steps), key=len) if steps else []
+    others = (_plainer(steps, random), _fresh(steps, ways, random)) if steps else ()
+    yield calm
+    for changed in chain(shorter, *others):
+        yield replace(calm, steps=(start, *changed))
+        if calm != case:
+            yield replace(case, steps=(start, *changed))
+    yield from (replace(case, **{extra: False}) for extra in EXTRAS)  # type: ignore[arg-type]
+
+
+def _loops(steps: Steps, place: int) -> tuple[Steps, list[Steps], Steps]:
+    """Between two visits to one place, steps can be left out and the rest still fits the task tree."""
+    visits = [position for position, step in enumerate(steps) if step.place == place]
+    visits = [*visits[: -1 : -(-len(visits) // _MOST_LOOPS)], visits[-1]]
+    return steps[: visits[0]], [steps[a:b] for a, b in pairwise(visits)], steps[visits[-1] :]
+
+
+def _all_loops(steps: Steps) -> Iterator[tuple[Steps, list[Steps], Steps]]:
+    usual = Counter(step.place for step in steps).most_common(_PLACES)
+    return (_loops(steps, place) for place, visits in usual if visits > 1)
+
+
+def _names(steps: Steps) -> tuple[str | None, ...]:
+    return tuple(step.task for step in steps)
+
+
+def _shorter(steps: Steps) -> Iterator[Steps]:
+    for head, loops, tail in _all_loops(steps):
+        count, kinds = len(loops), [kind for kind, _ in Counter(map(_names, loops)).most_common(_MOST_KINDS)]
+        kept: list[Sequence[int]] = [(), *combinations(range(count), 1), *combinations(range(count)[-10:], 2)]
+        kept += [range(first, count) for first in range(1, count)]
+        kept += [[*range(a), *range(b, count)] for a, b in combinations(range(count + 1), 2) if b - a in (1, 2, 4, 8)]
+        for size in (1, 2, 3, len(kinds) - 1):
+            kept += [[n for n in range(count) if _names(loops[n]) in some] for some in combinations(kinds, size)]
+        yield from (sum((loops[n] for n in some), head) + tail for some in kept if len(some) < count)
+    for position in range(len(steps) - 1)[:_MOST_LOOPS]:  # an option may be skipped, or a count be lower
+        yield (*steps[:position], Step(None), *steps[position + 1 :])
+        for rest in range(position + 1, len(steps))[-_MOST_LOOPS:] if position < 2 else [position + 1]:
+            yield steps[:position] + steps[rest:]
+            yield (*steps[:position], _drawing(steps[position], tasks=[]), *steps[rest + 1 :][:-1], steps[-1])
+
+
+def _drawing(step: Step, **draws: list[float] | None) -> Step:
+    return replace(step, draws=step.draws | draws)
+
+
+def _plainer(steps: Steps, random: Random) -> Iterator[Steps]:
+    """As many tasks, with fewer modalities or events."""
+    plain = tuple(_drawing(step, fusion=[], timing=[]) for step in steps)
+    yield from (plain, (*plain[:-1], steps[-1]))
+    if len(steps) > _MOST_LOOPS:
+        return
+    for position, step in enumerate(steps):
+        yield (*steps[:position], plain[position], *steps[position + 1 :])
+        for _ in range(12 * bool(step.draws.get("fusion"))):
+            changed = _drawing(step, fusion=None, timing=random.choice([None, step.draws.get("timing", [])]))
+            yield (*steps[:position], changed, *steps[position + 1 :])
+    for head, loops, tail in _all_loops(steps):
+        for other in (*loops, tail):
+            yield head + other * len(loops) + tail
+            yield from (sum([*loops[:n], other, *loops[n + 1 :]], head) + tail for n in range(len(loops)))
+
+
+def _fresh(steps: Steps, ways: Ways, random: Random) -> Iterator[Steps]:
+    """New steps in place of some, since a shorter way need not be a part of this one."""
+    for _ in range(_FRESH):
+        rest = random.choice([len(steps) - 1, random.randrange(len(steps))])
+        first = random.choice([0, random.randint(0, rest)])
+        following = steps[rest]
+        if random.random() < 0.4:
+            following = _drawing(following, tasks=random.choice([None, *ways[following.task]]))
+        elif first == rest:
+            continue
+        count = random.randint(0, min(rest - first, 4))
+        yield (*steps[:first], *[_ANY_STEP] * count, following, *steps[rest + 1 :])

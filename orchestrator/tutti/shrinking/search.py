@@ -1,0 +1,132 @@
+"""Plays candidates side by side, and goes on from each that fails in the same way and is simpler."""
+
+import asyncio
+import math
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, count
+from random import Random
+
+import orjson
+
+from tutti.dispatch.rehearsal import Rehearsal
+from tutti.language.compiler import Compiled
+from tutti.results import findings
+from tutti.results.summary import Finding, Recurrence, Shrunk
+from tutti.shrinking import window
+from tutti.shrinking.candidates import EXTRAS, Ways, candidates
+from tutti_agents.messages import Result
+from tutti_agents.playback import Cue
+from tutti_agents.tape import Case
+from tutti_agents.wire.native import CONTROL
+
+_TRIES = 5
+_SEARCH_SHARE = 0.7  # of the time; the rest is for measuring the window
+_TRACE_SHOWN = 40
+_MOST_WAYS = 20
+
+
+def _events(result: Result) -> list[str]:
+    return [each.modality for each in result.trace if each.sent and each.modality != CONTROL]
+
+
+class Search:
+    def __init__(self, rehearsal: Rehearsal, kind: str, case: Case, model: Compiled) -> None:
+        self._rehearsal, self._kind, self._case, self._model = rehearsal, kind, case, model
+        self._order = {name: position for position, name in enumerate(model.program.tasks)}
+        self._failure: Result | None = None  # of the case
+        self._most_tasks = math.inf
+        self._ways = Ways(list)
+        self._random, self._salts = Random(case.seed), count()
+        self._tried: set[int] = set()
+        self._played = 0
+        self._queue = chain([case] * _TRIES, self._new_candidates())
+
+    def simplicity(self, case: Case, result: Result) -> tuple[object, ...]:
+        """Lower is simpler. The last part only settles ties, by the order in which the model declares its tasks."""
+        events, extras = _events(result), [getattr(case, extra) for extra in reversed(EXTRAS)]
+        order = [self._order.get(task, -1) for task in case.tasks()]
+        return len(order), len(set(events)), len(events), sum(extras), extras, len(case.steps), order
+
+    async def run(self, budget_s: float, width: int) -> tuple[Shrunk | None, Recurrence]:
+        """With None if the failure never came back."""
+        began_s = time.monotonic()
+        complete = await self._descend(began_s + _SEARCH_SHARE * budget_s, width)
+        if (failure := self._failure) is None:
+            return None, Recurrence(came_back=0, tries=_TRIES * complete)
+        case, play = self._case, self._rehearsal.play
+        again = [await play(Cue(case))]  # alone, in case it needs other sessions beside it
+        window_s, *others = await asyncio.gather(
+            window.measure(self._rehearsal, case, failure, began_s + budget_s),
+            *(play(Cue(case)) for _ in range(_TRIES - 1)),
+        )
+        decided = [each for each in (*again, *others) if isinstance(each, Result) and not each.cause]
+        recurrence = Recurrence(came_back=sum(each.kind() == self._kind for each in decided), tries=len(decided))
+        finding, events = findings.of_result(self._model.source, failure, _TRACE_SHOWN), _events(failure)
+        window_ms = finding.demand and finding.demand.window_ms
+        return Shrunk(
+            **finding.model_dump(include={"property", "task", "message", "expected", "got", "trace", "demand"}),
+            tasks=case.tasks(),
+            events=len(events),
+            modalities=sorted(set(events)),
+            measured_window_ms=round(window_s * 1000) if isinstance(window_s, float) else None,
+            modelled_window_ms=round(window_ms[1] - window_ms[0]) if window_ms else None,
+            needs=[extra for extra in EXTRAS if getattr(case, extra)],
+            recurrence=recurrence,
+            candidates=self._played,
+            complete=complete,
+            case=case,
+        ), recurrence
+
+    async def _descend(self, until_s: float, width: int) -> bool:
+        playing: dict[asyncio.Task[Result], Case] = {}
+        try:
+            while time.monotonic() < until_s:
+                while len(playing) < width and (case := next(self._queue, None)):
+                    cue = Cue(case, next(self._salts), most_tasks=lambda: self._most_tasks)
+                    playing[asyncio.create_task(self._rehearsal.play(cue))] = case
+                if not playing:
+                    return True
+                await asyncio.wait(playing, timeout=0.1, return_when=asyncio.FIRST_COMPLETED)
+                for task in [task for task in playing if task.done()]:
+                    self._consider(playing.pop(task), task.result())
+            self._most_tasks = -1  # each ends after its present step, and leaves its identity clean
+            for task, case in playing.items():
+                self._consider(case, await task)
+            return False
+        finally:
+            for task in playing:
+                task.cancel()
+
+    def _consider(self, tried: Case, result: Result) -> None:
+        self._played += 1
+        for step in result.steps:
+            if (way := step.draws.get("tasks")) not in (known := self._ways[step.task]) and len(known) < _MOST_WAYS:
+                known.append(way)
+        case = replace(tried, steps=result.steps)
+        if result.kind() != self._kind or not result.steps:
+            return
+        if self._failure is None or self.simplicity(case, result) < self.simplicity(self._case, self._failure):
+            self._case, self._failure = case, result
+            self._most_tasks, self._queue = min(self._most_tasks, len(case.tasks())), chain(self._new_candidates())
+
+    def _new_candidates(self) -> Iterator[Case]:
+        for case in candidates(self._case, self._ways, self._random) if self._case.steps else ():
+            text = orjson.dumps(case)
+            if b"null" in text or hash(text) not in self._tried:  # new draws are never the same twice
+                self._tried.add(hash(text))
+                yield case
+
+
+async def shrink_all(
+    jobs: Sequence[tuple[Finding, str, Case]], model: Compiled, budget_s: float, rehearsal: Rehearsal
+) -> None:
+    """Each finding gets what was learnt of it."""
+
+    async def shrink(finding: Finding, kind: str, case: Case) -> None:
+        search = Search(rehearsal, kind, case, model)
+        finding.shrunk, recurrence = await search.run(budget_s, max(1, rehearsal.width // len(jobs)))
+        finding.flaky = recurrence if recurrence.came_back < recurrence.tries else None
+
+    await asyncio.gather(*(shrink(*job) for job in jobs))

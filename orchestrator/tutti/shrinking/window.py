@@ -1,0 +1,51 @@
+"""Measures the window that an application really has, by playing a failing trial with many gaps."""
+
+import asyncio
+import time
+
+from tutti.dispatch.rehearsal import Rehearsal
+from tutti_agents.fusion import Shape
+from tutti_agents.messages import Result, Verdict
+from tutti_agents.playback import Cue
+from tutti_agents.tape import Case
+
+_FARTHEST = 4  # windows of the model's
+_GAPS = 20  # in each round, if that many can be played at once
+_CLOSE_ENOUGH_S = 0.001
+_ROUNDS = 8
+_MISFITS = 0.1  # the share of gaps that may lie on the wrong side, as an application that fuses by arrival has jitter
+
+Seen = list[tuple[float, bool]]  # gaps as they were really sent, and whether the application fused the events
+
+
+def edge(seen: Seen) -> tuple[float, float] | None:
+    """The gaps on either side of where fusion stops. None if it does not depend on the gap."""
+    seen = sorted(seen)
+    misfits = [sum(fused != (place < cut) for place, (_, fused) in enumerate(seen)) for cut in range(len(seen) + 1)]
+    cut = misfits.index(min(misfits))
+    if cut in (0, len(seen)) or misfits[cut] == misfits[-1] or misfits[cut] > _MISFITS * len(seen):
+        return None
+    return seen[cut - 1][0], seen[cut][0]
+
+
+async def measure(rehearsal: Rehearsal, case: Case, failure: Result, until_s: float) -> float | None:
+    sketch = failure.violation.sketch if failure.violation else None
+    if sketch is None or not (sketch.has_gap and sketch.window_s):
+        return None
+    seen, count, shape = Seen(), max(4, min(_GAPS, rehearsal.width)), sketch.shape
+
+    async def play(gap_s: float) -> None:
+        result = await rehearsal.play(cue := Cue(case, gap=(shape, gap_s)))
+        failed = result.kind() == failure.kind()
+        if cue.measured and (ends_s := cue.measured.gap_ends_s()) and (failed or result.verdict is Verdict.PASSED):
+            seen.append((ends_s[1] - ends_s[0], failed == (shape is Shape.APART)))
+
+    low_s, high_s = 0.0, _FARTHEST * (sketch.window_s[1] - sketch.window_s[0])
+    for round_ in range(_ROUNDS):
+        await asyncio.gather(*(play(low_s + (high_s - low_s) * (n + bool(round_) / 2) / count) for n in range(count)))
+        if (found := edge(seen)) is None:
+            return None
+        low_s, high_s = found
+        if high_s - low_s <= _CLOSE_ENOUGH_S or time.monotonic() > until_s:
+            break
+    return (low_s + high_s) / 2 if high_s - low_s < 20 * _CLOSE_ENOUGH_S else None
