@@ -1,13 +1,13 @@
 """How many Memo scenarios are held at once, what each costs, and how a run grows with their number."""
 
 from itertools import groupby
+from statistics import median
 
 from benchmarks.measuring import heading, memo_suite, row, watched
 
 LOADS = [
-    (None, "aiomqtt", 1000),
-    *((None, "mqttium", at_once) for at_once in (1000, 3000, 4000, 5000)),
-    *(("5s..10s", "mqttium", at_once) for at_once in (1000, 10_000, 20_000)),
+    *((None, "mqttium", at_once) for at_once in (1000, 2000, 3000)),
+    *(("5s..10s", "mqttium", at_once) for at_once in (1000, 10_000)),
 ]
 HELD = 0.99  # of those asked for: one that has ended is replaced a moment later
 
@@ -19,9 +19,18 @@ def hold(think: str | None, client: str, at_once: int) -> None:
         summary, readings, intervals, _ = watched("run", suite, *options)
     spells = groupby(intervals, lambda interval: interval.least_active >= HELD * at_once)
     held_s = max((sum(each.length_s for each in spell) for full, spell in spells if full), default=0)
+    usual = median(each.most_active for each in intervals if duration_s - 60 < each.start_s < duration_s)
     counts = summary["scenarios"]
     row(
-        *(think or "As shipped", client, f"{at_once:,}", f"{held_s:.0f} s", f"{counts['passed']:,}", counts["failed"]),
+        *(
+            think or "As shipped",
+            client,
+            f"{at_once:,}",
+            f"{held_s:.0f} s",
+            f"{usual:,.0f}",
+            f"{counts['passed']:,}",
+            counts["failed"],
+        ),
         *(counts["inconclusive"], f"{summary['lateness_ms']['p99']:.1f} ms"),
         f"{max(each.memory_bytes for each in readings) / 1e6:,.0f} MB",
     )
@@ -29,17 +38,28 @@ def hold(think: str | None, client: str, at_once: int) -> None:
 
 def grow(scenarios: int) -> None:
     with memo_suite() as suite:
-        summary, readings, _, size = watched("run", suite, "--scenarios", scenarios, "--concurrency", 2500, "--seed", 1)
+        summary, readings, _, size = watched("run", suite, "--scenarios", scenarios, "--concurrency", 1500, "--seed", 1)
     memory = f"{max(each.memory_bytes for each in readings) / 1e6:,.0f} MB"
     row(f"{scenarios:,}", summary["verdict"], f"{summary['wall_s']:.0f} s", memory, f"{size / 1e6:.1f} MB")
 
 
 def main() -> None:
-    heading("Think time", "Client", "At once", "Held for", "Passed", "Failed", "Inconclusive", "Lateness p99", "Memory")
+    heading(
+        "Think time",
+        "Client",
+        "At once",
+        "Held for",
+        "Usual number",
+        "Passed",
+        "Failed",
+        "Inconclusive",
+        "Lateness p99",
+        "Memory",
+    )
     for load in LOADS:
         hold(*load)
     heading("Scenarios", "Verdict", "Time", "Memory", "Folder")
-    for scenarios in (5000, 15_000, 50_000):
+    for scenarios in (5000, 50_000):
         grow(scenarios)
 
 

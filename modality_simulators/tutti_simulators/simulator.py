@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from random import Random
 from typing import Any, ClassVar, Literal, Protocol
 
@@ -51,6 +52,11 @@ class Settings(BaseModel):
     level: Literal["device", "modality", "task"] = "modality"
 
 
+@cache
+def _usual(kind: type[Settings]) -> Settings:
+    return kind()
+
+
 class Outlet(Protocol):
     async def emit(self, block: Block, start_s: float) -> float:
         """Send each sample at `start_s` plus its offset, and return when the last one really left."""
@@ -94,7 +100,7 @@ class Simulator(ABC):
     usual_level: ClassVar[str] = "device"  # when it runs alone
 
     def __init__(self, body: Body, noise: Random, settings: Settings | None = None) -> None:
-        self.settings = settings or self.settings_type()
+        self.settings = settings or _usual(self.settings_type)
         self.body = body
         self.noise = noise
 

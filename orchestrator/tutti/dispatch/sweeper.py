@@ -11,8 +11,8 @@ import sys
 
 import psutil
 
-_LOOK_EVERY_S = 0.2
-_LOOKS_WHILE_STARTING = 150
+_LOOK_EVERY_S = 0.25
+_LOOKS_WHILE_STARTING = 40
 _THEN_EVERY_S = 5.0
 
 
