@@ -27,6 +27,8 @@ benchmarks: install .venv/peers
 	$(BIN)/python -m benchmarks.orchestrator
 	$(BIN)/python -m benchmarks.verdicts
 	$(BIN)/python -m benchmarks.faults
+	$(BIN)/python -m benchmarks.causes
+	$(BIN)/python -m benchmarks.steering
 	$(BIN)/python -m benchmarks.soak
 
 .venv/peers: benchmarks/peers/requirements.txt

@@ -11,7 +11,9 @@ AT_ONCE = 5  # runs mostly wait, and nothing here is timed
 
 
 def failures(fault: str, breaks: list[str], seed: int) -> int:
-    summary = tutti("demo", "--fault", fault, "--scenarios", 300, "--seed", seed, "--local", "--json").summary
+    summary = tutti(
+        "demo", "--fault", fault, "--scenarios", 300, "--seed", seed, "--local", "--no-shrink", "--json"
+    ).summary
     return sum(finding["count"] for finding in summary["findings"] if finding["property"] in breaks)
 
 

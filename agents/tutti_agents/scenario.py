@@ -68,7 +68,10 @@ class Scenario:
         if self._lasts:
             state.memory = _LASTING_MEMORY
         self._script = script = Script(
-            machine, state, brief.max_steps, _LASTING_TASKS_KEPT if self._lasts else TASKS_KEPT
+            machine,
+            state,
+            max(brief.max_steps, len(case.steps) - 1),
+            _LASTING_TASKS_KEPT if self._lasts else TASKS_KEPT,
         )
         if cue is not None:
             self._tape: Tape = Playback(state, script, cue)

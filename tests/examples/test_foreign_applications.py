@@ -34,14 +34,14 @@ def test_rhasspy_passes_200_scenarios_over_20_sites(tutti, rhasspy):
 
 
 def test_rhasspys_negation_defect_is_reported_with_its_transcript(tutti, rhasspy):
-    (finding,) = tutti("run", rhasspy / "negation.toml", "--local", "--json").json["findings"]
+    (finding,) = tutti("run", rhasspy / "negation.toml", "--local", "--no-shrink", "--json").json["findings"]
     *_, said, understood = finding["trace"]
     assert (finding["task"], said["data"]["text"][:14]) == ("forbid", "do not turn on")
     assert (understood["name"], understood["data"]["state"]) == ("intent", "on")
 
 
 def test_node_red_passes(tutti, node_red):
-    summary = tutti("run", node_red, "--local", "--seed", 1, "--json").json
+    summary = tutti("run", node_red, "--local", "--no-shrink", "--seed", 1, "--json").json
     assert (summary["findings"], summary["errors"]) == ([], [])
     assert len(summary["checks"]) == 3
     assert summary["scenarios"]["passed"] >= 36
@@ -59,5 +59,5 @@ def test_node_red_passes(tutti, node_red):
 def test_node_red_fails_when_its_flow_is_changed_by_a_quarter(tutti, node_red, right, wrong, task):
     flows = node_red / "flows.json"
     flows.write_text(flows.read_text().replace(right, wrong))
-    run = tutti("run", node_red, "--local", "--seed", 1, "--json")
+    run = tutti("run", node_red, "--local", "--no-shrink", "--seed", 1, "--json")
     assert (run.status, {finding["task"][: len(task)] for finding in run.json["findings"]}) == (1, {task})

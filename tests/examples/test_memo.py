@@ -19,7 +19,7 @@ def test_the_correct_memo_fails_nothing_on_ray(tutti):
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_each_seeded_fault_is_found_within_300_scenarios(tutti, fault):
-    run = tutti("demo", "--fault", fault, "--scenarios", 300, "--seed", 1, "--local", "--json")
+    run = tutti("demo", "--fault", fault, "--scenarios", 300, "--seed", 1, "--local", "--no-shrink", "--json")
     assert run.status == 1
     assert {finding["property"] for finding in run.json["findings"]} & set(FAULTS[fault]["breaks"])
 
@@ -29,7 +29,7 @@ def test_with_gps_and_compass_at_device_level(tutti, tmp_path, flags, properties
     assert tutti("init", "it").status == 0
     suite = tmp_path / "it/device.toml"
     suite.write_text(suite.read_text().replace("memo.py", f"memo.py{flags}"))
-    summary = tutti("run", suite, "--scenarios", 60, "--seed", 1, "--local", "--json").json
+    summary = tutti("run", suite, "--scenarios", 60, "--seed", 1, "--local", "--no-shrink", "--json").json
     assert ({finding["property"] for finding in summary["findings"]}, summary["errors"]) == (properties, [])
     assert flags or (summary["scenarios"]["passed"] >= 54 and summary["events_sent"] > 60 * 40)
 
@@ -39,6 +39,8 @@ def test_a_short_soak_reports_the_trend_of_a_seeded_fault_and_none_without_one(t
     assert tutti("init", "it").status == 0
     suite = tmp_path / "it/soak.toml"
     suite.write_text(suite.read_text().replace("memo.py", f"memo.py --fault {fault}" if fault else "memo.py"))
-    summary = tutti("run", suite, "--duration", "45s", "--local", "--threshold", "trends < 1", "--json").json
+    summary = tutti(
+        "run", suite, "--duration", "45s", "--local", "--no-shrink", "--threshold", "trends < 1", "--json"
+    ).json
     assert [trend["metric"] for trend in summary["trends"]] == found
     assert [finding["property"] for finding in summary["findings"]] == ["threshold"] * len(found)

@@ -8,7 +8,7 @@ def run(tutti, tmp_path, example, flags=""):
     if flags:
         suite = tmp_path / "it/tutti.toml"
         suite.write_text(suite.read_text().rstrip().removesuffix('"') + f' {flags}"\n')
-    return tutti("run", "it", "--local", "--seed", 1, "--scenarios", 100, "--json").json
+    return tutti("run", "it", "--local", "--no-shrink", "--seed", 1, "--scenarios", 100, "--json").json
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,21 @@ interaction b -> b;
 interaction c -> c;
 task Main = ((a >> [b]) ||| (b [] c))(1..2);
 """
+VIRTUAL_ECHO = """
+import json
+
+async def serve(client, now):
+    sessions = {}
+    await client.subscribe("tutti/+/+/in/+")
+    async for message in client.messages:
+        event = json.loads(message.payload)
+        name, data = event["name"], event["data"]
+        number, earlier = sessions.setdefault(event["session"], (len(sessions), []))
+        if name == "start" or (name != "stop" and (ANSWERS)):
+            reply = {"output": name.replace("start", "ready"), **data}
+            await client.publish(message.topic.value.rsplit("/", 2)[0] + "/out", json.dumps(reply))
+        earlier.append(name)
+"""
 
 
 class Running:
@@ -115,6 +130,13 @@ class Tutti:
         if app is not None:
             tables += f"\n[app.echo]\ncommand = \"{{python}} '{ECHO_APP}' {app}\""
         (self.folder / "tutti.toml").write_text(f'model = "model.ttt"\n{tables}\n', encoding="utf-8")
+        return "."
+
+    def virtual_suite(self, model=ECHO_MODEL, answers="True", tables=""):
+        """Its application answers if that is true of the event's `name`, the session's `earlier` names and `number`."""
+        (self.folder / "model.ttt").write_text(model, encoding="utf-8")
+        (self.folder / "echo.py").write_text(VIRTUAL_ECHO.replace("ANSWERS", answers), encoding="utf-8")
+        (self.folder / "tutti.toml").write_text(f'model = "model.ttt"\napp.echo.serve = "echo:serve"\n{tables}\n')
         return "."
 
     def end_all(self):

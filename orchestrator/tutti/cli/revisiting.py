@@ -17,7 +17,7 @@ from tutti.cli.running import say
 from tutti.dispatch.interruption import Interruption
 from tutti.dispatch.options import Start
 from tutti.dispatch.plan import make_plan
-from tutti.dispatch.rehearsal import Rehearsal, rehearse
+from tutti.dispatch.rehearsal import SHRINKING, Rehearsal, rehearse
 from tutti.dispatch.stage import Stage
 from tutti.errors import BadInput, Exit, Interrupted, NoVerdict
 from tutti.language.source import printable
@@ -144,7 +144,7 @@ class Visit:
         try:
             logs.mkdir(exist_ok=True)
             with Interruption() as interruption, (stage := Stage(self._plan, logs, interruption.check)).opened():
-                return rehearse(stage, work, "k", lasting=lasting)
+                return rehearse(stage, work, SHRINKING, lasting=lasting)
         except OSError as error:
             raise BadInput(f"cannot write logs to {logs}: {error.strerror}") from None
         except NoVerdict as error:

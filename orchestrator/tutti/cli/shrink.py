@@ -9,7 +9,7 @@ def shrink(
     folder: options.RunDir,
     index: options.Index,
     save: Annotated[bool, Option("--save", help="Keep the case beside the model, to run first in every run.")] = False,
-    budget: Annotated[str, Option(metavar="D", help="Give the simplest that was found in this time.")] = "2min",
+    budget: Annotated[str, Option(metavar="D", help="Give the simplest that was found in this time.")] = "2m",
     brokers: options.Brokers = None,
     no_app: options.NoApp = False,
     json: options.Json = False,

@@ -95,7 +95,7 @@ class Dispatcher:
 
     def _supervise(self, waited_s: float) -> None:
         self._check()
-        serving, setup, now_s = self._shares.serving(), self._setup, self._now()
+        serving, now_s = self._shares.serving(), self._now()
         if not self._started.is_set():
             if serving and (serving + len(self._seatless) >= len(self._posts) or waited_s > _GATHER_S):
                 self._started_s = self._served_s = now_s
@@ -106,18 +106,19 @@ class Dispatcher:
         self._served_s = now_s if serving else self._served_s
         if now_s - self._served_s > self._plan.loaded.suite.run.reconnect_timeout:
             self._end(NoVerdict(f"{self._trouble}, and no worker was back after {now_s - self._served_s:.0f} s"))
-        if self._phase() is Phase.WIND_DOWN:
-            self._ledger.retrying = not setup.scenario_duration_s
-            if setup.scenarios is None:
-                self._ledger.close()
+        self._enter_phase()
         overdue = arrivals.count_before(self._plan.ramps, self._elapsed_s() - arrivals.LATEST_START_S)
         if (dropped := self._ledger.drop_before(overdue)) or not (serving or self._is_over()):
             self._overseer.record(Batch(self._elapsed_s(), None, final=dropped))
 
-    def _phase(self) -> Phase:
+    def _enter_phase(self) -> Phase:
         if self._ended_s < math.inf:
             return Phase.HOLD
         is_up = self._elapsed_s() >= (self._setup.duration_s or math.inf) or self._overseer.has_enough()
+        if is_up:
+            self._ledger.retrying = not self._setup.scenario_duration_s
+            if self._setup.scenarios is None:
+                self._ledger.close()
         return Phase.WIND_DOWN if is_up else Phase.RUN
 
     async def _employ(self, number: int, worker: WorkerHandle) -> None:
@@ -179,10 +180,11 @@ class Dispatcher:
         self._let_go(number, report.cut_off, retried)
 
     def _orders(self, number: int, latest: Report) -> Orders:
-        setup, elapsed_s, phase, serving = self._setup, self._elapsed_s(), self._phase(), self._shares.serving()
+        setup, elapsed_s, phase, serving = self._setup, self._elapsed_s(), self._enter_phase(), self._shares.serving()
         share, seats = self._shares.renew(number, latest.active, self._now())
         every_s = max(self._plan.pace_s(elapsed_s), min(serving / _REPORTS_PER_S, 1.0))
         room, before = latest.room * (phase is not Phase.HOLD and share > 0), math.inf
+        room = min(room, max(0, share - latest.active)) if setup.steered else room  # any of them may be the last
         if ramps := self._plan.ramps:
             before = arrivals.count_before(ramps, elapsed_s + every_s + _LEAD_S)
             coming = arrivals.count_before(ramps, elapsed_s + 3 * every_s + _LEAD_S) - before

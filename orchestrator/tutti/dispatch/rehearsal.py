@@ -14,6 +14,7 @@ from tutti_agents.playback import Cue
 from tutti_agents.worker import ERRAND_ATTEMPT, Worker
 
 T = TypeVar("T")
+SAVED, SHRINKING = "c", "k"
 _WIDEST = 200
 _APART_S = 0.003  # between starts, as a burst of them would make every gap doubtful
 

@@ -11,7 +11,7 @@ from tutti.dispatch.executors import Executor, InProcess, on_ray
 from tutti.dispatch.interruption import Interruption
 from tutti.dispatch.ledger import Ledger
 from tutti.dispatch.plan import Plan
-from tutti.dispatch.rehearsal import rehearse
+from tutti.dispatch.rehearsal import SAVED, SHRINKING, rehearse
 from tutti.dispatch.stage import Stage
 from tutti.errors import Interrupted, NoVerdict
 from tutti.results.folder import RunFolder
@@ -105,7 +105,7 @@ class Run:
             self.check()
             self._tell(lambda reporter: reporter.begin(plan.setup))
             if cases := {name: case for name, case in self._cases.items() if name not in tally.totals.cases}:
-                for name, (verdict, result) in rehearse(self._stage, partial(play_saved, cases), "c").items():
+                for name, (verdict, result) in rehearse(self._stage, partial(play_saved, cases), SAVED).items():
                     tally.add_case(name, verdict, result)
             tally.app_memory = self._stage.usage.memory_bytes
             self._stage.run(Dispatcher(plan, self._ledger, self, tally.totals.played_s).run(executor))
@@ -124,7 +124,9 @@ class Run:
                 lambda reporter: reporter.note(f"Shrinking for up to {run.shrink_for:g} s; --no-shrink skips this")
             )
             with suppress(NoVerdict, Interrupted):
-                rehearse(self._stage, partial(shrink_all, jobs[:_MOST_SHRUNK], plan.loaded.model, run.shrink_for), "k")
+                rehearse(
+                    self._stage, partial(shrink_all, jobs[:_MOST_SHRUNK], plan.loaded.model, run.shrink_for), SHRINKING
+                )
 
     def _checkpoint(self, ending: Ending, *, running: bool) -> Summary:
         self._tally.totals.position = self._ledger.position()

@@ -141,7 +141,8 @@ def planned_checks(program: Program) -> list[tuple[str | None, str]]:
                 (task.name, Watch(task, trial).property) for trial in trials or [Trial(Shape.PROPER, task.events)]
             ]
     checks += [(rule.name, Property.RESPONSE) for rule in program.rules]
-    return list(dict.fromkeys([*checks, *((None, each.property) for each in program.assertions)]))
+    checks += [(None, each.property) for each in program.assertions]
+    return list(dict.fromkeys((task, str(kind)) for task, kind in checks))
 
 
 def _transition(before: str, task: str) -> Item:

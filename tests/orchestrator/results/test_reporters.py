@@ -62,7 +62,9 @@ def test_over_one_in_a_hundred_inconclusive_is_no_verdict(scenarios, verdict):
 def test_a_failing_run_leaves_a_whole_folder_and_only_json_on_standard_output(tutti, tmp_path):
     model = "interaction a -> a with deadline 20s; interaction b -> b; task Main = a >> [b];"
     suite = tutti.suite(model, "run.retries = 9", app="--ignore b")
-    run = tutti("run", suite, "--local", "--seed", 3, "--json", "--out", "a b/é", "--junit", "j/unit.xml")
+    run = tutti(
+        "run", suite, "--local", "--seed", 3, "--no-shrink", "--json", "--out", "a b/é", "--junit", "j/unit.xml"
+    )
     out, summary = tmp_path / "a b/é", run.json
     assert (run.status, summary["format"], summary["seed"], summary["verdict"]) == (1, 1, 3, "failed")
     assert summary == json.loads((out / "summary.json").read_text())
@@ -72,10 +74,14 @@ def test_a_failing_run_leaves_a_whole_folder_and_only_json_on_standard_output(tu
 
     finding = summary["findings"][0]
     assert (finding["property"], finding["task"]) == ("response", "b")
-    failed = rows(out, "SELECT scenario, trace, choices FROM scenarios WHERE kind LIKE 'response/b/%' ORDER BY 1")
+    failed = rows(out, "SELECT scenario, trace, steps FROM scenarios WHERE kind LIKE 'response/b/%' ORDER BY 1")
     assert (len(failed), failed[0][0]) == (finding["count"], finding["first_index"])
     assert json.loads(failed[0][1]) == finding["trace"]
-    assert json.loads(failed[0][2])["tasks"] == [True]
+    assert [(step["task"], step["draws"].get("tasks")) for step in json.loads(failed[0][2])] == [
+        ("", None),
+        ("a", None),
+        ("b", [True]),
+    ]
     assert 20 <= sum(trace is not None for _, trace, _ in failed) < len(failed)
     assert rows(out, "PRAGMA user_version") == [(1,)]
     assert [json.loads(text) for (text,) in rows(out, "SELECT summary FROM run")] == [summary]

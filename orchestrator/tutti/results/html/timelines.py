@@ -1,7 +1,7 @@
 """The geometry of a finding's timeline: a lane for each modality, then the outputs that were expected and seen."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tutti.results.html.charts import round_step
@@ -29,10 +29,19 @@ class Timeline:
     lanes: dict[str, float]
     marks: list[Mark]
     window: tuple[float, float, str] | None
-    wanted: list[tuple[float, float, str]]
+    wanted: list[tuple[float, float, str, bool]]  # and whether it came in time
     none_wanted: str
     ticks: list[tuple[float, str]]
     bottom: float
+
+
+def _wanted(trace: Sequence[TracedMessage], demand: Demand) -> Iterator[tuple[float, float, bool]]:
+    name = (demand.output or "").rpartition(".")[2]  # without its role
+    came_ms = [each.at_ms for each in trace if each.direction == "received" and each.name in (name, demand.output)]
+    for start, end in demand.wanted_ms:
+        if (answer_ms := next((at_ms for at_ms in came_ms if start <= at_ms <= end), None)) is not None:
+            came_ms.remove(answer_ms)
+        yield start, end, answer_ms is not None
 
 
 def timeline(trace: Sequence[TracedMessage], demand: Demand | None) -> Timeline | None:
@@ -71,7 +80,7 @@ def timeline(trace: Sequence[TracedMessage], demand: Demand | None) -> Timeline 
         lanes,
         marks,
         window and (x(window[0]), x(window[1]), f"window, {window[1] - window[0]:,.0f} ms"),
-        [(x(start), x(end), output) for start, end in (demand.wanted_ms if demand else ())],
+        [(x(start), x(end), output, came) for start, end, came in (_wanted(trace, demand) if demand else ())],
         f"no {output}" if demand and not demand.wanted_ms else "",
         [(x(n * step_ms), f"{n * step_ms:,.10g} ms") for n in ticks],
         TOP + LANE * len(lanes) + 6,

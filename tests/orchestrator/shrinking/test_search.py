@@ -1,0 +1,59 @@
+"""Memo's faults shrink to exactly these, under virtual time."""
+
+import tomllib
+
+import pytest
+
+from tests.rig.needs import ROOT
+
+FAULTS = tomllib.loads((ROOT / "examples/memo/faults.toml").read_text())
+SET, AGAIN = ["displayed", "get", "carried", "set"], ["displayed", "get", "carried", "set"] * 2
+# By fault: the task of the finding, and its simplest scenario's tasks, events, modalities and measured window.
+MINIMA = {
+    "double-fire": ("get", ["displayed", "get"], 2, 2, None),
+    "deaf-mouse": ("remove", ["displayed", "remove"], 1, 1, None),
+    "lone-speech": ("set", SET, 2, 1, None),
+    "one-order": ("set_refused", ["set_refused"], 2, 2, None),
+    "wide-window": ("get", ["displayed", "get"], 2, 2, 600),
+    "narrow-window": ("set_refused", ["set_refused"], 2, 2, 400),
+    "mouse-exit": ("exit", ["exit"], 1, 1, None),
+    "slow-view": ("turn", ["turn"] * 3, 3, 1, None),
+    "lost-note": ("set", AGAIN, 6, 2, None),
+    "blind": ("Memo", [], 0, 0, None),  # `ready` already shows the wrong note
+}
+
+
+@pytest.mark.parametrize("fault", MINIMA)
+def test_each_fault_shrinks_to_its_minimum(tutti, fault):
+    options = "--virtual", "--scenarios", 200, "--seed", 1, "--no-shrink", "--out", "out", "--json"
+    task, *minimum = MINIMA[fault]
+    findings = tutti("demo", "--fault", fault, *options).json["findings"]
+    finding = next(each for each in findings if each["task"] == task and each["property"] in FAULTS[fault]["breaks"])
+    shrunk = tutti("shrink", "out", finding["first_index"], "--json", "--budget", "10m").json
+    assert [shrunk["tasks"], shrunk["events"], len(shrunk["modalities"]), shrunk["measured_window_ms"]] == minimum
+    assert (shrunk["property"], shrunk["needs"], shrunk["complete"]) == (finding["property"], [], True)
+
+
+def test_a_count_and_an_option_shrink_and_what_the_failure_needs_stays(tutti):
+    model = """think 300ms..900ms; interaction a -> a; interaction b -> b; interaction c -> c; interaction d -> d;
+        task Main = a(1..8) >> [b @0.9] >> (b [] c) >> d;"""
+    suite = tutti.virtual_suite(model, 'not (name == "d" and "c" in earlier)')
+    (finding,) = tutti("run", suite, "--seed", 2, "--json").json["findings"]
+    assert finding["shrunk"]["tasks"] == ["a", "c", "d"]
+
+
+def test_a_window_that_is_wrong_by_less_than_the_margin_is_still_measured(tutti, tmp_path):
+    assert tutti("init", ".").status == 0
+    (tmp_path / "memo.py").write_text((ROOT / "examples/memo/memo.py").read_text().replace("500_000", "533_000"))
+    findings = tutti("run", ".", "--virtual", "--scenarios", 400, "--seed", 1, "--json").json["findings"]
+    assert {finding["shrunk"]["measured_window_ms"] for finding in findings} == {533}
+
+
+def test_a_window_is_measured_on_the_real_clock_and_the_finding_replays(tutti):
+    options = "--fault", "narrow-window", "--scenarios", 40, "--seed", 1, "--local", "--no-shrink", "--out", "a run"
+    finding = tutti("demo", *options, "--json").json["findings"][0]
+    assert finding["replay"] == f"tutti replay 'a run' {finding['first_index']}"
+    assert tutti("replay", "a run", finding["first_index"]).status == 1
+    assert tutti("shrink", "a run", finding["first_index"], "--json").json["measured_window_ms"] == pytest.approx(
+        400, abs=15
+    )
