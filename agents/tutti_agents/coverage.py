@@ -5,7 +5,7 @@ from enum import StrEnum
 from tutti_agents.fusion import EDGE_MARGINS, Trial
 from tutti_agents.program import Interaction
 
-TRANSITION, TRIAL = "next", "trial"
+TRANSITION, TRIAL, ROW = "next", "trial", "row"
 MOST_KEYS = 200_000
 MOST_ORDERED = 3  # the order of more events than this is not told apart
 
@@ -22,6 +22,10 @@ class Zone(StrEnum):
 def transition(before: str, task: str) -> str:
     """`before` is empty at a scenario's start."""
     return f"{TRANSITION}\t{before}\t{task}"
+
+
+def row(name: str) -> str:
+    return f"{ROW}\t{name}"
 
 
 def trial(task: Interaction, trial: Trial) -> str:

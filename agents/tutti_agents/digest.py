@@ -25,6 +25,7 @@ class Digest:
     doubted_checks: Counter[str] = field(default_factory=Counter)  # of lasting scenarios, by cause
     injected: Counter[str] = field(default_factory=Counter)  # by kind of fault
     covered: Counter[str] = field(default_factory=Counter)  # by the keys of `coverage`
+    evaluations: set[tuple[int, ...]] = field(default_factory=set)  # of the model's decisions
     # By `early` task: the first scenario, lone events sent, and those answered before their window closed.
     lone_events: dict[str, tuple[int, int, int]] = field(default_factory=dict)
     lateness: Histogram = field(default_factory=Histogram)  # of every event
@@ -40,6 +41,7 @@ class Digest:
         self.passed_checks.update(other.passed_checks)
         self.doubted_checks.update(other.doubted_checks)
         self.injected.update(other.injected)
+        self.evaluations |= other.evaluations
         if len(self.covered) < MOST_KEYS:
             self.covered.update(other.covered)
         for task, lone in other.lone_events.items():

@@ -1,8 +1,9 @@
 """Follows a model with no application, broker or clock."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from tutti_agents.designed import Row
 from tutti_agents.machine import Machine
 from tutti_agents.person import Person
 from tutti_agents.program import Event, Interaction, Program, Stream
@@ -34,7 +35,9 @@ class Generator:
         machine: Machine | None = None,
         simulators: Mapping[str, Settings] | None = None,
         send: Send | None = None,
+        rows: Sequence[Row] = (),
     ) -> None:
+        self._rows = rows
         self._simulators = simulators or {}
         self._send = send
         self.machine = machine or Machine(program, offline=True)
@@ -45,10 +48,12 @@ class Generator:
     ) -> Walk:
         machine = self.machine
         state = machine.new_state(seed, index, self._body, float)
+        simulators = self._simulators
+        if self._rows:
+            row = self._rows[index % len(self._rows)]
+            state.params, simulators = row.params, row.simulators(simulators)
         person = (
-            Person(state, machine.routines, self._simulators)
-            if machine.program.steered_by_events or self._send
-            else None
+            Person(state, machine.routines, simulators) if machine.program.steered_by_events or self._send else None
         )
         script = Script(machine, state, max_steps, max_steps)
         walk = Walk(script.tasks)

@@ -5,6 +5,7 @@ from enum import Enum, StrEnum
 from typing import NamedTuple
 
 from tutti_agents.arrivals import Ramp
+from tutti_agents.designed import Row
 from tutti_agents.digest import Digest
 from tutti_agents.injection import Faults
 from tutti_agents.oracles import Violation
@@ -34,6 +35,7 @@ class Brief:
     ramps: tuple[Ramp, ...] = ()  # of an open load
     lasting_s: float | None = None  # how long each scenario is kept going
     keep_going: bool = False  # after a failure too
+    rows: tuple[Row, ...] = ()  # of a design; scenarios take them in turn
     steered: bool = False
     oracles: tuple[Function, ...] = ()
     lease_s: float = 60.0  # with no orders for this long, it takes itself to have been replaced
@@ -68,6 +70,7 @@ class Result:
     line: int = 0  # of an error
     trace: list[Message] = field(default_factory=list)  # this and the steps only if it did not pass
     steps: tuple[Step, ...] = ()
+    row: Row | None = None
     track: list[tuple[float, float]] = field(default_factory=list)  # of the first few scenarios
 
     def kind(self) -> str:

@@ -6,7 +6,7 @@ Conditions, handlers and other code are *routines*: functions of `Program.code`,
 import unicodedata
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from tutti_simulators.catalogue import SIMULATORS
 
@@ -152,6 +152,19 @@ class Assertion:
     reads: tuple[str, ...]  # the parts of it whose values a failure shows
 
 
+Logic = str | tuple[Any, ...]  # a leaf's relation, or "" for a truth; or `and`, `or` or `not`, and its parts
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """The condition of an `if`, a `when`, a probability or a `whenever`."""
+
+    line: int
+    text: str
+    logic: Logic
+    leaves: tuple[str, ...]  # as written
+
+
 @dataclass(frozen=True, slots=True)
 class Stream:
     event: Event
@@ -215,6 +228,8 @@ class Program:
     code_lines: tuple[int, ...] = ()  # the model's line for each line of `code`
     constants: tuple[object, ...] = ()
     assertions: tuple[Assertion, ...] = ()
+    decisions: tuple[Decision, ...] = field(default=(), compare=False)
+    params: dict[str, str] = field(default_factory=dict)  # by folded name, the type
     written: dict[Routine, tuple[str, ...]] = field(
         default_factory=dict, compare=False
     )  # the parts of each `@` and count

@@ -38,6 +38,7 @@ class Referee:
         self.last_output_s = 0.0
         self.last_output = ""  # since the last tick
         self.owed: list[tuple[Rule, Deadline]] = []  # by `whenever`
+        self.kept: dict[str, dict[str, Any] | None] = {}  # the last of each output that is named here
         self.arming = True
         self.timed: Watch | None = None  # the trial that the latest output went to
         self.passed: Counter[tuple[str, Property]] = Counter()
@@ -79,6 +80,8 @@ class Referee:
             self._states[key] = fields
         self._state.reply = {"role": program.roles[role]} | fields if program.roles else fields
         self.last_output_s = at_s
+        if name in self.kept:
+            self.kept[name] = fields
         if name == READY and role in self.unready:
             self.unready.remove(role)
             self._bank(key)
@@ -193,7 +196,12 @@ class Referee:
 
     def _only_followed(self, key: str, name: str) -> bool:
         """The model follows it, and no interaction counts it."""
-        followed = name in self._machine.handlers or key in self._machine.handlers or name in self._program.states
+        followed = (
+            name in self.kept
+            or name in self._machine.handlers
+            or key in self._machine.handlers
+            or name in self._program.states
+        )
         return followed and key not in self._machine.answers and name != READY
 
     def _put_to(self, watch: Watch, key: str, at_s: float) -> None:

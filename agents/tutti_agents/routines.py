@@ -9,6 +9,7 @@ from collections.abc import Callable
 from traceback import walk_tb
 from typing import Any, get_args
 
+from tutti_agents import decisions
 from tutti_agents.library import BUILTINS
 from tutti_agents.operations import OPERATIONS
 from tutti_agents.operator_calls import ask, at_once
@@ -41,6 +42,8 @@ class Routines:
         self._names: dict[str, Any] = {"__builtins__": {}, "K": program.constants, **OPERATIONS}
         self._names |= {f"builtin_{name}": builtin.call for name, builtin in BUILTINS.items()}
         self._names |= {each.__name__: each for each in (at_once, ask, *get_args(Request))}
+        self.evaluations: set[decisions.Evaluation] = set()
+        self._names |= decisions.operations(self.evaluations)
         exec(compile(program.code, _FILE_NAME, "exec"), self._names)
 
     def __getitem__(self, routine: Routine) -> Callable[[State], Any]:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, replace
 
+from tutti_agents import coverage, designed
 from tutti_agents.background import Background
 from tutti_agents.choices import Stream, generator
 from tutti_agents.digest import Digest, check_key
@@ -16,6 +17,7 @@ from tutti_agents.oracles import Defect
 from tutti_agents.performer import Performer
 from tutti_agents.person import Person, ideal
 from tutti_agents.playback import Cue, Playback
+from tutti_agents.program import Property
 from tutti_agents.python_oracles import consult
 from tutti_agents.referee import Referee
 from tutti_agents.requests import Wait
@@ -58,6 +60,8 @@ class Scenario:
         case = Case(brief.seed, job.scenario) if cue is None else cue.case
         self._job = job
         self._cue = cue
+        self._row = row = case.row or (brief.rows[job.scenario % len(brief.rows)] if brief.rows else None)
+        simulators = row.simulators(brief.simulators) if row else brief.simulators
         self._seat = seat
         self._brief = brief
         self._machine = machine
@@ -77,8 +81,11 @@ class Scenario:
             self._tape: Tape = Playback(state, script, cue)
         else:
             self._tape = Tape(state, script) if shared.costs is None else Steerer(state, script, shared.costs)
-        self._person = Person(state, machine.routines, brief.simulators if case.noise else ideal(brief.simulators))
+        self._person = Person(state, machine.routines, simulators if case.noise else ideal(simulators))
         referee = Referee(machine, state, strict=board.dialect.handshakes, follows=self._lasts)
+        if row is not None:
+            state.params, referee.kept = row.params, dict.fromkeys(each.output for each in row.expectations)
+            self._tape.covered[coverage.row(row.name)] += 1
         faults = case.faults and brief.faults
         injector = Injector(faults, generator(case.seed, job.scenario, Stream.FAULTS), digest) if faults else None
         self.session = Session(session_name(brief.group, job), seat, board, link, state, referee, digest, injector)
@@ -177,8 +184,21 @@ class Scenario:
         halfway = self._cue is not None and self._script.truncated and self._state.step < self._brief.max_steps
         if not self._cut_short and not halfway:
             referee.run(self._machine.closing)
+            await self._judge_row()
             if self._brief.oracles and not session.doubt:
                 consult(self._brief.oracles, referee, self._job.scenario, self._script.tasks, session.trace)
+
+    async def _judge_row(self) -> None:
+        """An output that no interaction waits for still has the model's deadline, counted from the last event."""
+        session, referee, row = self.session, self.session.referee, self._row
+        if row is None or not row.expectations or self._script.truncated:
+            return
+        if any(each.output not in self._machine.answers for each in row.expectations):
+            await session.pause(session.sent_s + self._machine.program.settings.deadline_s)
+            await session.pause(session.now() + await session.excuse_s(session.sent_s))
+        if not referee.settled():
+            referee.violation = row.judge({name: fields for name, fields in referee.kept.items() if fields is not None})
+            referee.passed[designed.TASK, Property.EXPECTATION] += referee.violation is None
 
     async def _last(self, tell: Callable[[Result], None]) -> None:
         actions = self._again_and_again()
@@ -277,6 +297,7 @@ class Scenario:
             result.trace = list(session.trace)
         if (result.verdict is not Verdict.PASSED or self._cue) and not self._lasts:
             result.steps = self._tape.steps(self._machine)
+        result.row = self._row if result.verdict is not Verdict.PASSED else None
         result.track = session.track.points if session.track else []
         return result
 

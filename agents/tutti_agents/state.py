@@ -37,6 +37,7 @@ class State:
 
     # What only some models use has its first value here, where it costs a scenario nothing.
     doing = ""  # the task, or the symbol, that the latest events belong to
+    params: Mapping[str, Any] = {}  # by folded name, what a design gives
     tables: Tables | None = None
     traced = False  # whether the model reads the table `trace`
     remembers = False  # whether it has CARE checks, which read `history`
@@ -138,6 +139,10 @@ class State:
     def forget_choices(self) -> None:
         for record in self.recorded().values():
             record.clear()
+
+    def param(self, name: str, default: Any) -> Any:
+        value = self.params.get(name, default)
+        return value[:] if type(value) is list else value
 
     def burn(self) -> None:
         self.fuel -= 1

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from tutti_agents import coverage
+from tutti_agents.designed import Row
 from tutti_agents.fusion import Trial
 from tutti_agents.machine import Machine
 from tutti_agents.oracles import Watch
@@ -35,6 +36,7 @@ class Case:
     pauses: bool = True  # if not, the person thinks for as short a time as the model allows
     noise: bool = True  # if not, the sensors are ideal
     faults: bool = True  # if not, none is injected
+    row: Row | None = None  # of the suite's design
 
     def tasks(self) -> list[str]:
         return [step.task or "?" for step in self.steps if step.task != ""]

@@ -48,7 +48,7 @@ class Worker:
         self._passed: list[int] = []
         self._traced: dict[str, tuple[int, int]] = {}  # by kind of result: how many, and the lowest scenario
         self._abandoned: str | None = None
-        self._peak = 0
+        self._peak = self._evaluations_told = 0
         self._held_back_s = 0.0
         self._reporting: asyncio.Future[None] | None = None
         self._seats = Seats(brief.seats, max(1, len(brief.program.roles)))
@@ -117,6 +117,8 @@ class Worker:
         returned = []
         if stopped or self._orders.phase is not Phase.RUN or not self._admission.most:
             returned = self._lobby.give_up(all_of_them=stopped or self._orders.phase is not Phase.WIND_DOWN)
+        if len(evaluations := self._shared.machine.routines.evaluations) > self._evaluations_told:
+            self._digest.evaluations, self._evaluations_told = set(evaluations), len(evaluations)
         self._digest.counts["strays"] += board.strays
         report = Report(
             results=results,

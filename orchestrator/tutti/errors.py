@@ -1,6 +1,7 @@
 """The ways a command can end. Each error's text is what the user reads."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from enum import IntEnum
 
@@ -23,6 +24,16 @@ class NoVerdict(Exception):
 
 class Interrupted(Exception):
     pass
+
+
+@contextmanager
+def needing(extra: str, purpose: str) -> Iterator[None]:
+    """Around the import of a library that only an extra installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        fix = f"in Tutti's folder, run: pip install '.[{extra}]'"
+        raise BadInput(f"{purpose} needs {error.name}, from the extra `{extra}`; {fix}") from None
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

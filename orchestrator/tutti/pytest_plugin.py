@@ -66,6 +66,7 @@ class SuiteFile(pytest.File):
         except tutti.BadInput as error:
             raise self.CollectError(str(error)) from None
         oracles = [(oracle.name, "expectation") for oracle in loaded.suite.hooks.oracles]
+        oracles += [("design", "expectation")] * any(row.expectations for row in loaded.rows)
         self.checks = [*planned_checks(loaded.model.program), *oracles]
         for task, kind in (*self.checks, (None, _VERDICT)):
             item = Check.from_parent(self, name=f"{task}-{kind}" if task else kind, task=task, kind=kind)

@@ -6,7 +6,21 @@ from typing import Annotated
 import typer
 
 import tutti
-from tutti.cli import analyze, check, demo, generate, import_, init, replay, report, resume, run, shrink, simulate
+from tutti.cli import (
+    analyze,
+    check,
+    demo,
+    design,
+    generate,
+    import_,
+    init,
+    replay,
+    report,
+    resume,
+    run,
+    shrink,
+    simulate,
+)
 from tutti.errors import BadInput, Exit
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -23,6 +37,7 @@ for command in (
     replay.replay,
     shrink.shrink,
     simulate.simulate,
+    design.design,
 ):
     app.command(command.__name__.rstrip("_"))(command)
 

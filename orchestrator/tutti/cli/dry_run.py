@@ -92,7 +92,9 @@ def print_messages(loaded: Loaded, scenarios: int, seed: int | None, max_steps: 
     show_warnings(loaded.model)
     printer, seed = _Printer(loaded, json=json), first_seed(seed, loaded.suite.run.seed)
     print(f"seed {seed}; listening to {', '.join(printer.dialect.filters()) or 'nothing'}", file=sys.stderr)
-    generator = Generator(loaded.model.program, loaded.body(), simulators=loaded.simulators, send=printer.send)
+    generator = Generator(
+        loaded.model.program, loaded.body(), simulators=loaded.simulators, send=printer.send, rows=loaded.rows
+    )
     for index in range(scenarios):
         walk = generator.walk(seed, index, max_steps or loaded.suite.run.max_steps)
         printer.end_scenario()

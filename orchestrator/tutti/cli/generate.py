@@ -29,9 +29,9 @@ def generate(
     if seed not in given:
         print(f"seed {seed}", file=sys.stderr)
     max_steps = max_steps or (loaded.suite.run.max_steps if loaded else limits.DEFAULT_STEPS)
-    generator = Generator(
-        compiled.program, loaded.body() if loaded else None, simulators=loaded.simulators if loaded else None
-    )
+    generator = Generator(compiled.program)
+    if loaded is not None:
+        generator = Generator(compiled.program, loaded.body(), simulators=loaded.simulators, rows=loaded.rows)
     errors: dict[int, str] = {}
     write = sys.stdout.buffer.write
     for index in range(scenarios or 0):

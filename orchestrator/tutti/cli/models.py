@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from tutti.suite.loading import Loaded
 
 
-def show_warnings(model: Compiled) -> None:
+def show_warnings(model: Compiled, notes: tuple[str, ...] = ()) -> None:
+    for note in notes:
+        print(f"warning: {note}", file=sys.stderr)
     if model.source.warnings:
         print(model.source.report(), end="\n\n", file=sys.stderr)
 
@@ -23,5 +25,5 @@ def load_model(path: Path) -> tuple[Compiled, "Loaded | None"]:
 
         loaded = load_suite(path)
     model = loaded.model if loaded else compile_file(path)
-    show_warnings(model)
+    show_warnings(model, loaded.notes if loaded else ())
     return model, loaded

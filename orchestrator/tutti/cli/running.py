@@ -68,7 +68,7 @@ def show(summary: Summary, *, json: bool) -> None:
 
 def run_and_report(loaded: Loaded, given: dict[str, Any], app_arguments: tuple[tuple[str, str], ...] = ()) -> NoReturn:
     """`given` has the options that `run` and `demo` share, by their names."""
-    show_warnings(loaded.model)
+    show_warnings(loaded.model, loaded.notes)
     plain = ("scenarios", "concurrency", "workers", "seed", "max_steps", "no_app", "local", "rate", "keep_going")
     options = Options(
         **{name: given[name] for name in (*plain, "until", "virtual", "no_shrink")},

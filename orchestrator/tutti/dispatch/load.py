@@ -17,7 +17,8 @@ class Load:
     most: int | None = None  # scenarios, of a run that may end sooner
 
 
-def shape_load(run: Run, options: Options) -> Load:
+def shape_load(run: Run, options: Options, rows: int) -> Load:
+    """Unless a number is given, each of a design's rows gets as many scenarios as any other."""
     if options.scenarios and options.duration_s:
         raise BadInput("give --scenarios or --duration, not both")
     if options.until or run.until:
@@ -34,7 +35,8 @@ def shape_load(run: Run, options: Options) -> Load:
     duration_s = None if options.scenarios else options.duration_s or run.duration or staged_s or None
     if duration_s is not None:
         return Load(count_before(ramps, duration_s) if ramps else None, duration_s, tuple(ramps))
-    scenarios = options.scenarios or run.scenarios
+    whole_rounds = rows and "scenarios" not in run.model_fields_set and math.ceil(run.scenarios / rows) * rows
+    scenarios = options.scenarios or whole_rounds or run.scenarios
     if stages and not rate and scenarios > count_before(ramps, staged_s):
         raise BadInput(f"--scenarios: the suite's stages have only {count_before(ramps, staged_s):,} arrivals")
     return Load(scenarios, None, tuple(ramps))

@@ -85,6 +85,7 @@ class Plan:
             ramps=self.ramps,
             lasting_s=setup.scenario_duration_s,
             keep_going=setup.keep_going,
+            rows=loaded.rows,
             steered=setup.steered,
             oracles=tuple(loaded.suite.hooks.oracles),
             lease_s=lease_s,
@@ -122,7 +123,10 @@ def make_plan(loaded: Loaded, options: Options) -> Plan:
     embedded = private and mosquitto is None and not virtual
     endpoints = [_private_endpoint(suite.mqtt, embedded)] if private else [given_endpoint(u, suite.mqtt) for u in urls]
     applications = {name: _with(each, options) for name, each in ({} if options.no_app else suite.app).items()}
-    load, lasting_s = shape_load(suite.run, options), options.scenario_duration_s or suite.run.scenario_duration
+    load, lasting_s = (
+        shape_load(suite.run, options, len(loaded.rows)),
+        options.scenario_duration_s or suite.run.scenario_duration,
+    )
     if (options.keep_going or suite.run.keep_going) and not lasting_s:
         raise BadInput("--keep-going is for scenarios that last; give --scenario-duration too")
     concurrency, seats = _concurrency(loaded, options, load, embedded)
@@ -146,6 +150,7 @@ def make_plan(loaded: Loaded, options: Options) -> Plan:
         keep_going=options.keep_going or suite.run.keep_going,
         peak_rate=max((max(ramp.from_per_s, ramp.to_per_s) for ramp in load.ramps), default=None),
         thresholds=options.thresholds or tuple(suite.run.thresholds),
+        designed=bool(loaded.rows),
         steered=bool(options.until or suite.run.until),
     )
     return Plan(

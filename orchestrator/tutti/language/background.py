@@ -37,7 +37,7 @@ def compile_rule(model: Model, node: Node) -> Rule:
 
 def _condition(model: Model, node: Node) -> Routine:
     routine = model.code.new_routine()
-    model.code.later.append((node, routine, Expressions(Scope(model, routine)).condition(node)))
+    model.code.later.append((node, routine, Expressions(Scope(model, routine)).decision(node)))
     return routine
 
 

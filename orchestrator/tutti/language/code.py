@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from tutti.language.source import Place, Source
-from tutti_agents.program import Assertion, Interaction, Query, Routine, Tree
+from tutti_agents.program import Assertion, Decision, Interaction, Query, Routine, Tree
 
 
 @dataclass(slots=True)
@@ -26,6 +26,7 @@ class Code:
         self.model_lines: list[int] = []
         self.constants: dict[str, int] = {}
         self.assertions: list[Assertion] = []
+        self.decisions: list[Decision] = []
         self.queries: list[Query] = []
         self.sites: list[Tree] = []
         self.checks: dict[Interaction, tuple[int, int]] = {}  # equal checks are one: its number and first line

@@ -96,6 +96,7 @@ class _Compiler:
             {fold(n.children[0]) if n.data == "function" else "": n for n in self._all("function", "main")}
         )
         self._trees = Trees(self._model)
+        self._params: dict[str, str] = {}
 
     def compile(self) -> Program:
         self._declare()
@@ -122,6 +123,8 @@ class _Compiler:
             code_lines=tuple(self._code.model_lines),
             constants=tuple(self._code.constants),
             assertions=tuple(self._code.assertions),
+            decisions=tuple(self._code.decisions),
+            params=self._params,
             written=self._code.written,
             setup=setup,
             setup_varies=any(uses.varies for uses in self._code.reached_from([setup])),
@@ -170,7 +173,7 @@ class _Compiler:
         queries.declare_tables(
             model, self._all("function", "main", "handler", "before", "closing"), self._surroundings.tables
         )
-        declared = [pair for node in self._all("variables") for pair in model.typed_names(node.children[0])]
+        declared = [pair for node in self._all("variables", "param") for pair in model.typed_names(node.children[0])]
         for slot, (name, kind) in enumerate(declared):
             model.variables.declare(name, Variable(f"v[{slot}]", kind))
         for node in self._all("function"):
@@ -199,12 +202,19 @@ class _Compiler:
             self._code.write(_FILE_START, f"v += [None] * {len(self._model.variables)}")
             for name, variable in self._model.variables:
                 statements.initialise(name, variable, None)
-            for node in self._all("variables", "init"):
+            for node in self._all("variables", "param", "init"):
                 if node.data == "init":
                     statements.write(node)
-                elif (value := node.children[1]) is not None:
-                    for name in node.children[0].children[0].children:
-                        statements.initialise(name, Scope(self._model, routine).variable(name), value)
+                    continue
+                for name in node.children[0].children[0].children:
+                    variable = Scope(self._model, routine).variable(name)
+                    if node.children[1] is not None:
+                        statements.initialise(name, variable, node.children[1])
+                    if node.data == "param":
+                        self._params[fold(name)], self._code.uses[routine].varies = str(variable.type), True
+                        self._code.write(
+                            name, f"{variable.slot} = s.param({self._code.text(fold(name))}, {variable.slot})"
+                        )
         return routine
 
     def _function(self, node: Node) -> None:
@@ -270,7 +280,7 @@ class _Compiler:
         if detail is None:
             return ApplicationTask(name=str(name), line=line, output=self._model.of_role(0, self._model.output(name)))
         routine, expressions = numbers.steering(self._model)
-        condition = expressions.condition(detail.children[0])
+        condition = expressions.decision(detail.children[0])
         with self._code.define(detail, routine):
             self._code.write(detail, f"return {condition}")
         return ApplicationTask(name=str(name), line=line, output=None, when=routine)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from lark import Token
 
 from tutti.errors import did_you_mean
-from tutti.language import calls, queries
+from tutti.language import calls, decisions, queries
 from tutti.language.scope import Scope
 from tutti.language.source import Node, Place
 from tutti.language.value_types import ANY, BOOL, FLOAT, INT, NULL, NUMBERS, STRING, UNKNOWN, VOID, Type, Value, common
@@ -48,6 +48,10 @@ class Expressions:
             fix = f"compare it, as in `{self._source.quote(node)[:40]} <> 0`" if value.type in NUMBERS else None
             self._source.error(node, f"a condition must be true or false, and this is {value.type}", fix)
         return value.code
+
+    def decision(self, node: Node) -> str:
+        """A condition that decides what the model does. A run notes how each of its leaves came out."""
+        return decisions.watched(self, node)
 
     def numeric(self, node: Node) -> Value:
         return self._as_number(node, self.value(node))
@@ -209,8 +213,11 @@ class Expressions:
         return Value(f"({left.code} {sign} {right.code})", kind)
 
     def _comparison(self, node: Node, left_node: Node, sign_node: Node, right_node: Node) -> Value:
-        sign, left, right = str(sign_node.children[0]), self.value(left_node), self.value(right_node)
-        kind = common(left.type, right.type)
+        return self.compared(node, self.value(left_node), self.value(right_node))
+
+    def compared(self, node: Node, left: Value, right: Value) -> Value:
+        left_node, sign_node, right_node = node.children
+        sign, kind = str(sign_node.children[0]), common(left.type, right.type)
         if sign not in _ORDERINGS:
             self.check_member(right_node, right, left.type)
             self.check_member(left_node, left, right.type)
@@ -243,6 +250,9 @@ class Expressions:
 
     def _expression(self, node: Node, *parts: Node) -> Value:
         return Value(f"(True if {' or '.join(map(self.condition, parts))} else False)", BOOL)
+
+    def _exclusion(self, node: Node, *parts: Node) -> Value:
+        return Value(f"({' ^ '.join(f'(not not {self.condition(part)})' for part in parts)})", BOOL)
 
     def _call(self, node: Node, name: Token, *arguments: Node) -> Value:
         value = calls.call(self, node)

@@ -137,7 +137,7 @@ class Interactions:
     def _availability(self, task: Interaction, node: Node, conditions: list[Node]) -> Routine | None:
         """Its `when`, and that at least one of its events can be drawn."""
         routine, expressions = numbers.steering(self._model)
-        tests = [expressions.condition(condition.children[0]) for condition in conditions]
+        tests = [expressions.decision(condition.children[0]) for condition in conditions]
         if task.weights and all(isinstance(weight, str) or weight == 0 for weight in task.weights):
             tests.append(f"({' or '.join(f'{w}(s)' if isinstance(w, str) else 'False' for w in task.weights)})")
         if not tests:

@@ -22,7 +22,7 @@ def probability(model: Model, node: Node) -> Number:
     model.code.written[routine] = tuple(map(model.source.excerpt, node.children))
     with model.code.define(node, routine):
         for condition, amount in zip(node.children[1::2], others, strict=True):
-            model.code.write(condition, f"if {expressions.condition(condition)}: return {amount.code}")
+            model.code.write(condition, f"if {expressions.decision(condition)}: return {amount.code}")
         model.code.write(node, f"return {default.code}")
     return routine
 

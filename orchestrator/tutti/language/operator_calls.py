@@ -119,7 +119,7 @@ class _Site:
         default, *others = (procedural.chance(self._expressions, amount) for amount in amounts)
         if default.constant is not None and not others:
             return default.constant
-        cases = [(self._expressions.condition(c), p.code) for c, p in zip(conditions, others, strict=True)]
+        cases = [(self._expressions.decision(c), p.code) for c, p in zip(conditions, others, strict=True)]
         return self._routine(node, procedural.first_true(default.code, cases), False)
 
     def _routine(self, node: Node, code: str, is_constant: bool) -> Routine:

@@ -51,6 +51,7 @@ def _parser() -> Lark:
     return Lark(
         (Path(__file__).parent / "grammar.lark").read_text(encoding="utf-8"),
         parser="lalr",
+        start=["start", "formula"],
         regex=True,
         postlex=_WholeWords(),
         propagate_positions=True,
@@ -66,7 +67,7 @@ def parse(source: Source) -> Parsed:
     while pending:
         begin, end = pending.pop()
         try:
-            parsed.declarations += _parser().parse(TextSlice(text, begin, end)).children  # type: ignore[arg-type]
+            parsed.declarations += _parser().parse(TextSlice(text, begin, end), "start").children  # type: ignore[arg-type]
         except UnexpectedInput as error:
             starts = starts or [m.start(m.lastgroup) for m in _DECLARATION_START.finditer(text) if m.lastgroup]
             at = end if syntax_errors.at_end(error) else error.pos_in_stream or begin
@@ -81,6 +82,18 @@ def parse(source: Source) -> Parsed:
     for declaration in parsed.declarations:
         _limit_nesting(source, declaration)
     return parsed
+
+
+def parse_expression(source: Source) -> Node:
+    try:
+        node: Node = _parser().parse(source.text, "formula").children[0]  # type: ignore[assignment]
+    except UnexpectedInput as error:
+        at = len(source.text) if syntax_errors.at_end(error) else error.pos_in_stream or 0
+        problem = "this ends too soon" if at == len(source.text) else "this cannot be read from here on"
+        source.error((at, at + 1), problem, "write `and`, `or`, `xor` and `not` as words, as in `a < b and not c`")
+        source.raise_errors()
+    _limit_nesting(source, node)
+    return node
 
 
 def _limit_nesting(source: Source, declaration: Node) -> None:

@@ -79,10 +79,10 @@ class Statements:
         self._code.write(node, calls.call(self._expressions, call).code)
 
     def _if(self, node: Node, condition: Node, then: Node, otherwise: Node | None) -> None:
-        self._nested(condition, f"if {self._expressions.condition(condition)}", then)
+        self._nested(condition, f"if {self._expressions.decision(condition)}", then)
         while otherwise is not None and otherwise.data == "if":
             condition, then, otherwise = otherwise.children
-            self._nested(condition, f"elif {self._expressions.condition(condition)}", then)
+            self._nested(condition, f"elif {self._expressions.decision(condition)}", then)
         if otherwise is not None:
             self._nested(otherwise, "else", otherwise)
 

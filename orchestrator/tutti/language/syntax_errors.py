@@ -54,7 +54,7 @@ def at_end(error: UnexpectedInput) -> bool:
 
 
 def report(source: Source, parser: Lark, error: UnexpectedInput, part: TextSlice[str], at: int) -> None:
-    reading = parser.parse_interactive(part)
+    reading = parser.parse_interactive(part, "start")
     before: list[Token] = []
     with contextlib.suppress(UnexpectedInput):  # each token is given to us before the parser takes it
         before.extend(takewhile(lambda token: span(token)[0] < at, reading.iter_parse()))

@@ -5,16 +5,14 @@ import re
 DECLARATION_WORDS = frozenset(
     {"testctt", "window", "deadline", "margin", "think", "probe", "tick", "var", "init", "set", "alias", "event"}
     | {"interaction", "application", "user", "task", "on", "before", "invar", "finally", "function"}
-    | {"role", "output", "whenever", "stream"}
+    | {"role", "output", "whenever", "stream", "param"}
 )
 STATEMENT_WORDS = frozenset(
     {"begin", "end", "if", "then", "else", "while", "do", "expect", "wait", "perform"}
     | {"create", "drop", "insert", "update", "delete", "select"}
 )
-VALUE_WORDS = frozenset({"true", "false", "null", "not", "and", "or", "reply", "body"})
-# Kept free now, so that no model breaks when it comes to mean something.
-FUTURE_WORDS = frozenset({"param"})
-NOT_VARIABLES = DECLARATION_WORDS | STATEMENT_WORDS | VALUE_WORDS | FUTURE_WORDS
+VALUE_WORDS = frozenset({"true", "false", "null", "not", "and", "or", "xor", "reply", "body"})
+NOT_VARIABLES = DECLARATION_WORDS | STATEMENT_WORDS | VALUE_WORDS
 
 _UNITS_S = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0}
 _DURATION = re.compile(r"([0-9]*\.?[0-9]+) ?(ms|s|m|h)")

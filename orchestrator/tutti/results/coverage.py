@@ -9,13 +9,14 @@ from tutti.language import flow
 from tutti.language.analysis.successions import Successions
 from tutti.results.summary import Coverage, Covered, Reliability
 from tutti_agents.choices import shares
-from tutti_agents.coverage import MOST_ORDERED, TRANSITION, Zone
+from tutti_agents.coverage import MOST_ORDERED, ROW, TRANSITION, Zone
+from tutti_agents.designed import Row
 from tutti_agents.fusion import EDGE_MARGINS, Shape, Trial
 from tutti_agents.oracles import Watch
 from tutti_agents.program import AbstractTask, Form, Interaction, Program, Property
 
-KINDS = TASKS, TRANSITIONS, COMBINATIONS, FORMS, GAPS, BOUNDARIES = (
-    *("tasks", "transitions", "combinations", "forms", "gaps", "boundaries"),
+KINDS = TASKS, TRANSITIONS, COMBINATIONS, FORMS, GAPS, BOUNDARIES, ROWS = (
+    *("tasks", "transitions", "combinations", "forms", "gaps", "boundaries", "designed cases"),
 )
 Item = tuple[str, str]  # its kind, and its name
 _MOST_TASKS = 300  # of a larger model, transitions are counted but not listed beforehand
@@ -81,7 +82,7 @@ def _possible_items(task: Interaction) -> Iterator[Item]:
 
 
 class Goals:
-    def __init__(self, program: Program, fused_away: Collection[str] = ()) -> None:
+    def __init__(self, program: Program, fused_away: Collection[str] = (), rows: Iterable[Row] = ()) -> None:
         """Events of the modalities `fused_away` are sent at task level, where there is nothing to combine."""
         self._tasks = program.tasks
         reached = flow.reachable(program.tasks, [program.root] if program.body is None else [*program.performed])
@@ -89,6 +90,7 @@ class Goals:
         self.never = [task.name for task in leaves if task.name not in reached and program.body is None]
         self.items: dict[Item, None] = {(TASKS, task.name): None for task in leaves if task.name in reached}
         self.is_whole = program.body is None and len(self.items) <= _MOST_TASKS
+        self.items |= {(ROWS, row.name): None for row in rows}
         if self.is_whole:
             self.items |= dict.fromkeys(sorted(_transition(*pair) for pair in Successions(program, reached).pairs))
         for task in (task for task in leaves if task.name in reached and isinstance(task, Interaction)):
@@ -104,6 +106,8 @@ class Goals:
     def _items_of(self, kind: str, *parts: str) -> Iterable[Item]:
         if kind == TRANSITION:
             return (TASKS, parts[-1]), _transition(parts[0], parts[-1])
+        if kind == ROW:
+            return [(ROWS, parts[0])]
         task = self._tasks[parts[0]]
         assert isinstance(task, Interaction)
         return _items_of_trial(task, parts[1], parts[2], list(parts[3:]))

@@ -12,6 +12,7 @@ from tutti_agents.program import Interaction, Property, Timing
 from tutti_agents.trace import Message
 
 _TRACE_SHOWN = 10
+_DESIGNED_NAMED = 20
 THRESHOLD = "threshold"
 LONE_EVENTS_NEEDED = 20
 EARLY_SHARE_NEEDED = 0.1
@@ -57,6 +58,7 @@ def of_result(source: Source, result: Result, shown: int = _TRACE_SHOWN) -> Find
         place=_place(source, violation.line) if violation.line else None,
         trace=[traced(message) for message in result.trace[-shown:]],
         nearby=result.nearby,
+        designed=[result.row.name] if result.row else [],
         demand=violation.sketch and _demand(violation.sketch),
     )
 
@@ -66,10 +68,16 @@ def add_failure(source: Source, failures: dict[str, Finding], result: Result) ->
     if earlier is not None and earlier.first_index is not None and earlier.first_index <= result.job.scenario:
         earlier.count += 1
         earlier.nearby = earlier.nearby or result.nearby
+        earlier.designed = _merged(earlier.designed, [result.row.name] if result.row else [])
         return
     failures[key] = finding = of_result(source, result)
     if earlier is not None:
         finding.count, finding.nearby = earlier.count + 1, finding.nearby or earlier.nearby
+        finding.designed = _merged(finding.designed, earlier.designed)
+
+
+def _merged(names: list[str], more: list[str]) -> list[str]:
+    return list(dict.fromkeys([*names, *more]))[:_DESIGNED_NAMED]
 
 
 def add_error(source: Source, errors: dict[int, Error], result: Result) -> None:

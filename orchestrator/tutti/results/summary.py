@@ -30,6 +30,7 @@ class Setup(BaseModel, frozen=True):
     keep_going: bool = False
     peak_rate: float | None = None  # scenarios a second, of an open load
     thresholds: tuple[str, ...] = ()
+    designed: bool = False
     steered: bool = False
 
 
@@ -108,6 +109,7 @@ class Finding(BaseModel):
     trace: list[TracedMessage] = []  # its end
     nearby: list[str] = []  # if an output was missing, the most similar messages that were nobody's
     demand: Demand | None = None
+    designed: list[str] = []  # the first 20 of the design's cases that have it
     case: str | None = None  # the saved case that failed, in place of a scenario
     shrunk: Shrunk | None = None
     flaky: Recurrence | None = None  # if it did not always come back when it was played again
@@ -169,6 +171,15 @@ class Coverage(BaseModel):
     stopped: str | None  # why a steered run ended
 
 
+class Exercised(BaseModel):
+    """One of the model's conditions, and its BRO constraints."""
+
+    line: int
+    text: str
+    constraints: int
+    missing: list[str]
+
+
 class Reliability(BaseModel):
     estimate: float
     low: float  # with 95% confidence
@@ -203,6 +214,7 @@ class Summary(BaseModel):
     thresholds: list[Judged]
     trends: list[Trend] | None  # None if the run was too short to tell
     coverage: Coverage
+    conditions: list[Exercised]
     reliability: Reliability | None  # None unless scenarios followed the model's own probabilities
     cases: dict[str, str]  # by saved case: its verdict, or `stale` if the model does not allow it
     workers_lost: int

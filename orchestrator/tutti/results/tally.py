@@ -6,9 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tutti.results import findings
+from tutti.results.conditions import exercised
 from tutti.results.coverage import Goals, Item
 from tutti.results.stream import Batch
-from tutti.results.summary import Incident, Setup, Summary
+from tutti.results.summary import Exercised, Incident, Setup, Summary
 from tutti.results.timeline import Timeline
 from tutti.results.totals import Totals
 from tutti.results.trends import find_trends
@@ -39,8 +40,9 @@ class Tally:
         self.held_back_at_s = -1e9
         self._model = loaded.model
         fused_away = [modality for modality, each in loaded.simulators.items() if each.level == "task"]
-        self._goals, self._met = Goals(loaded.model.program, fused_away), Counter[Item]()
+        self._goals, self._met = Goals(loaded.model.program, fused_away, loaded.rows), Counter[Item]()
         self._keys_met = 0
+        self._conditions: tuple[int, list[Exercised]] = -1, []  # by how many evaluations
         self._folder = folder
         self._began_s = time.monotonic() - self.totals.wall_s
         self._fresh = Digest()  # not yet in the totals or the timeline
@@ -85,7 +87,15 @@ class Tally:
             self._close_interval()
         self.totals.wall_s = round(self.elapsed_s(), 2)
         return conclude(
-            self.setup, self._model, self._folder, self.totals, self._trends, self._goals, ending, running=running
+            self.setup,
+            self._model,
+            self._folder,
+            self.totals,
+            self._trends,
+            self._goals,
+            self._exercised(),
+            ending,
+            running=running,
         )
 
     def _add_worker(self, worker: int, batch: Batch) -> None:
@@ -128,6 +138,11 @@ class Tally:
             met, self._keys_met = self._goals.met(covered), len(covered)
             totals.last_gain, self._met = ended if len(met) > len(self._met) else totals.last_gain, met
         totals.enough = self._goals.why_stop(self._met, ended, totals.last_gain)
+
+    def _exercised(self) -> list[Exercised]:
+        if len(evaluations := self.totals.digest.evaluations) > self._conditions[0]:
+            self._conditions = len(evaluations), exercised(self._model.program.decisions, evaluations)
+        return self._conditions[1]
 
     def _fold(self) -> None:
         fresh = self._fresh.drain()

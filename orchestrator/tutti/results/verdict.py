@@ -7,7 +7,7 @@ from tutti.errors import Interrupted, NoVerdict
 from tutti.language.compiler import Compiled
 from tutti.results import findings
 from tutti.results.coverage import Goals, reliability
-from tutti.results.summary import Checks, Finding, Judged, Scenarios, Setup, Summary, Trend
+from tutti.results.summary import Checks, Exercised, Finding, Judged, Scenarios, Setup, Summary, Trend
 from tutti.results.thresholds import judge
 from tutti.results.totals import Totals
 from tutti.suite.thresholds import FAILURE_RATE, read_threshold
@@ -27,6 +27,7 @@ def conclude(
     totals: Totals,
     trends: list[Trend] | None,
     goals: Goals,
+    conditions: list[Exercised],
     ending: Ending,
     *,
     running: bool,
@@ -88,8 +89,9 @@ def conclude(
         thresholds=judged,
         trends=trends,
         coverage=goals.coverage(digest.covered, steered=setup.steered, stopped=totals.enough or limited),
+        conditions=conditions,
         reliability=None
-        if setup.steered or setup.scenario_duration_s
+        if setup.steered or setup.designed or setup.scenario_duration_s
         else reliability(scenarios.passed, scenarios.failed),
         cases=totals.cases,
         workers_lost=counts["workers lost"],

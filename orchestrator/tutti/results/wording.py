@@ -59,6 +59,9 @@ def coverage_lines(summary: Summary) -> Iterator[str]:
     ]
     if shares:
         yield f"Covered {', '.join(shares)}."
+    if constraints := sum(each.constraints for each in summary.conditions):
+        met = constraints - sum(len(each.missing) for each in summary.conditions)
+        yield f"Exercised {met:,} of {plural(constraints, 'BRO constraint')} on the model's conditions."
     if coverage.stopped:
         yield printable(f"Steering stopped, as {coverage.stopped}.")
     if coverage.steered and coverage.never:
@@ -85,6 +88,7 @@ def finding_title(finding: Finding) -> str:
 
 def cause_lines(finding: Finding) -> list[str]:
     lines = [*_place(finding.place), f"  expected  {finding.expected}", f"  but       {finding.got}"]
+    lines += [f"  case      {name}" for name in finding.designed]
     return [printable(line) for line in (*lines, *(f"  nearby    {message}" for message in finding.nearby))]
 
 

@@ -104,7 +104,7 @@ class Search:
         for step in result.steps:
             if (way := step.draws.get("tasks")) not in (known := self._ways[step.task]) and len(known) < _MOST_WAYS:
                 known.append(way)
-        case = replace(tried, steps=result.steps)
+        case = replace(tried, steps=result.steps, row=result.row)
         if result.kind() != self._kind or not result.steps:
             return
         if self._failure is None or self.simplicity(case, result) < self.simplicity(self._case, self._failure):

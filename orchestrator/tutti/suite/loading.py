@@ -20,6 +20,7 @@ from tutti.suite.formats import Problem, compile_formats
 from tutti.suite.presets import with_presets
 from tutti.suite.schema import Suite
 from tutti.suite.simulators import simulator_settings
+from tutti_agents.designed import Row
 from tutti_agents.wire.rules import Formats
 from tutti_simulators.body import Body
 from tutti_simulators.simulator import Settings
@@ -42,6 +43,8 @@ class Loaded:
     formats: Formats | None  # None for the native protocol
     simulators: dict[str, Settings]
     cases: Path | None = None  # the folder of saved cases, which need not exist
+    rows: tuple[Row, ...] = ()  # of its design
+    notes: tuple[str, ...] = ()  # warnings
 
     def body(self) -> Body:
         return Body(*self.suite.body.start, self.suite.body.heading % 360)
@@ -76,9 +79,14 @@ def load_suite(path: Path, copies: Path | None = None) -> Loaded:
     wrong: list[Problem] = []
     simulators = simulator_settings(suite, wrong)
     formats = compile_formats(suite, model.program, set(tables.get("receive", ())), simulators, wrong)
+    rows, notes = tuple[Row, ...](), list[str]()
+    if suite.design is not None:
+        from tutti.suite.design import design_rows  # which takes as long to import as all the rest
+
+        rows = design_rows(suite, model.program, wrong, notes)
     if wrong:
         raise BadInput("\n".join(_at(path, text, keys, problem) for keys, problem in dict.fromkeys(wrong)))
-    return Loaded(path, text, suite, model, formats, simulators, cases)
+    return Loaded(path, text, suite, model, formats, simulators, cases, rows, tuple(notes))
 
 
 def _model_errors(folder: Path, tables: dict[str, Any]) -> Iterator[str]:

@@ -177,6 +177,15 @@ class Hooks(Table):
     oracles: Annotated[list[Code], BeforeValidator(_as_list)] = []
 
 
+class Design(Table):
+    file: File
+    method: str | None = None
+    strength: StrictInt | None = Field(default=None, ge=1)
+    format: Literal["tsl", "pict", "toml"] | None = None
+    bind: dict[str, str] = {}
+    expect: dict[str, str] = {}
+
+
 class BodyStart(Table):
     start: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] = (45.1934, 5.7680)
     heading: float = 0.0
@@ -187,6 +196,7 @@ class Suite(Table):
     run: Run = Run()
     mqtt: Mqtt = Mqtt()
     app: dict[str, Application] = {}
+    design: Design | None = None
     hooks: Hooks = Hooks()
     body: BodyStart = BodyStart()
     simulators: dict[str, dict[str, Any]] = {}  # each is checked by its simulator
