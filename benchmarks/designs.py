@@ -23,8 +23,13 @@ ARRAYS = [
     ({4: 6}, 3, 111, 64),
     ({5: 6}, 3, 217, 125),
 ]
-PEER = "import covertable; print(len(covertable.make([list(range(n)) for n in {}], strength={})))"
-PEER_S = 10
+PEER = """
+import covertable, time
+began_s, maker = time.monotonic(), covertable.Controller([list(range(n)) for n in {}], strength={})
+maker.make()
+print(len(maker.optimize(tuning={{"budget_ms": max(1, 1000 * (began_s + 9 - time.monotonic()))}})))
+"""
+PEER_S = 12
 FAULTS = {"Operators": mutants.boolean_operator, "Missing parts": mutants.missing_part}
 
 

@@ -8,6 +8,7 @@ import asyncio
 import io
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from unittest.mock import patch
@@ -55,13 +56,18 @@ def play(*options: object) -> tuple[float, int, int, Digest]:
     return readings[-1][0] - readings[0][0], len(readings) - 1, sum(count for _, count in readings[1:]), digest
 
 
+def cost(digest: Digest, results: int) -> tuple[float, float]:
+    """Of a report, and the results in it."""
+    hire = partial(executors.RayWorker, stand_in(digest), in_cluster=False)
+    with patch.object(executors.OnRay, "hire", staticmethod(hire)):
+        cpu_s, reports, ended, _ = play("--workers", WORKERS, "--concurrency", WORKERS * results)
+    return cpu_s / reports, ended / reports
+
+
 def main() -> None:
-    digest, costs_s = play("--local", "--concurrency", 2000)[3], []
-    for results in (1, 1000):
-        hire = partial(executors.RayWorker, stand_in(digest), in_cluster=False)
-        with patch.object(executors.OnRay, "hire", staticmethod(hire)):
-            cpu_s, reports, ended, _ = play("--workers", WORKERS, "--concurrency", WORKERS * results)
-        costs_s.append((cpu_s / reports, ended / reports))
+    digest = play("--local", "--concurrency", 1500)[3]
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:  # Ray starts only once in a process
+        costs_s = list(pool.map(partial(cost, digest), (1, 1000)))
     (few_s, few), (many_s, many) = costs_s
     result_s = (many_s - few_s) / (many - few)
     worker_s = few_s + RESULTS_PER_WORKER_S * result_s  # in a large cluster, each reports once a second
