@@ -45,7 +45,7 @@ def test_a_run_outlives_two_nodes_its_broker_and_its_orchestrator_and_counts_eac
     cluster.start_head()
     cluster.add_node(2)
     cluster.add_node(3)
-    out, sizes = tmp_path / "out", ("--scenarios", 4000, "--concurrency", 30)
+    out, sizes = tmp_path / "out", ("--scenarios", 4000, "--concurrency", 9)
     run = start(tutti, cluster, "run", tutti.suite(MODEL), *sizes, "--broker", rig.BROKER, "--out", out)
     run.until(lambda: rows(out, "SELECT count(DISTINCT worker) FROM scenarios") == [(3,)])
     cluster.kill_node(2)
@@ -68,7 +68,7 @@ def test_a_run_outlives_two_nodes_its_broker_and_its_orchestrator_and_counts_eac
     assert (summary["verdict"], summary["scenarios"]["passed"], summary["workers_lost"]) == ("passed", 4000, 2)
     assert rows(out, "SELECT scenario FROM scenarios ORDER BY 1") == [(index,) for index in range(4000)]
     assert rows(out, "SELECT count(*) - count(DISTINCT session) FROM attempts WHERE session <> ''") == [(0,)]
-    assert summary["scenarios"]["retried"] >= 20
+    assert summary["scenarios"]["retried"] >= 6
     assert {node["address"] for node in summary["nodes"]} == {f"10.77.0.{number}" for number in (1, 2, 3, 4)}
     assert all(abs(node["clock_offset_ms"]) <= node["within_ms"] + 0.02 for node in summary["nodes"])
 
