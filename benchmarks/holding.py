@@ -6,14 +6,14 @@ from statistics import median
 from benchmarks.measuring import heading, memo_suite, row, watched
 
 LOADS = [
-    *((None, "mqttium", at_once) for at_once in (1000, 2000, 3000)),
+    *((None, "mqttium", at_once) for at_once in (1000, 3000)),
     *(("5s..10s", "mqttium", at_once) for at_once in (1000, 10_000)),
 ]
 HELD = 0.99  # of those asked for: one that has ended is replaced a moment later
 
 
 def hold(think: str | None, client: str, at_once: int) -> None:
-    duration_s = 65 + at_once // 400  # admission takes its time to let them all in
+    duration_s = 70 + at_once // 400  # admission takes its time to let them all in
     with memo_suite(f'mqtt.client = "{client}"', think=think) as suite:
         options = "--duration", f"{duration_s}s", "--concurrency", at_once, "--seed", 1
         summary, readings, intervals, _ = watched("run", suite, *options)

@@ -6,6 +6,9 @@ _FIRST_LIMIT = 25
 _GROWTH_PER_S = 350
 _SMOOTHING_S = 0.5
 _LAGGING = 0.6  # of the margin, on average; single delays are often twice that
+_LAGGING_HARMLESSLY = 1.5  # the same, while it puts no attempt in doubt
+_DOUBTED = 0.05  # of attempts, at which lag is harmful: then about 0.3% are in doubt twice
+_ATTEMPTS_REMEMBERED = 200
 _SHRINK_PER_S = 0.15
 _LEAST_SHARE = 0.1  # lag that no load of ours causes must not bring the run to a halt
 _HIGHEST_LEAST = 250
@@ -15,7 +18,9 @@ _HEADROOM = 1000  # above those running, so that a burst cannot start many more 
 class Admission:
     def __init__(self, margin_s: float, *, adapts: bool = True) -> None:
         self.most = 0
+        self._margin_s = margin_s
         self._tolerated_s = margin_s * _LAGGING
+        self._doubted = _DOUBTED
         self._limit = float(_FIRST_LIMIT if adapts else sys.maxsize)
         self._delay_s = 0.0
         self.lagging = False
@@ -23,6 +28,11 @@ class Admission:
     @property
     def limit(self) -> int:
         return min(int(self._limit), self.most)
+
+    def note_attempt(self, *, doubted: bool) -> None:
+        self._doubted += (doubted - self._doubted) / _ATTEMPTS_REMEMBERED
+        harmless = max(0.0, 1 - self._doubted / _DOUBTED)
+        self._tolerated_s = self._margin_s * (_LAGGING + (_LAGGING_HARMLESSLY - _LAGGING) * harmless)
 
     def update(self, elapsed_s: float, delay_s: float, active: int) -> None:
         """Take in the worst delay of the last `elapsed_s`."""

@@ -175,7 +175,8 @@ class Worker:
             release(self._reporting)
 
     async def _run(self, job: Job, behind_s: float) -> None:
-        self._tell(await self.perform(job, behind_s))
+        self._tell(result := await self.perform(job, behind_s))
+        self._admission.note_attempt(doubted=result.verdict is Verdict.INCONCLUSIVE)
 
     async def perform(self, job: Job, behind_s: float = 0.0, cue: Cue | None = None) -> Result:
         """A caller in the same process may do this beside `exchange`, and must keep to the worker's share."""

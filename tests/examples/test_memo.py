@@ -39,6 +39,8 @@ def test_a_short_soak_reports_the_trend_of_a_seeded_fault_and_none_without_one(t
     assert tutti("init", "it").status == 0
     suite = tmp_path / "it/soak.toml"
     suite.write_text(suite.read_text().replace("memo.py", f"memo.py --fault {fault}" if fault else "memo.py"))
+    with (tmp_path / "it/soak.ttt").open("a") as model:
+        model.write("margin 100ms;")  # so that a busy machine does not make admission change the load
     summary = tutti(
         "run", suite, "--duration", "45s", "--local", "--no-shrink", "--threshold", "trends < 1", "--json"
     ).json

@@ -136,7 +136,9 @@ class Tutti:
         """Its application answers if that is true of the event's `name`, the session's `earlier` names and `number`."""
         (self.folder / "model.ttt").write_text(model, encoding="utf-8")
         (self.folder / "echo.py").write_text(VIRTUAL_ECHO.replace("ANSWERS", answers), encoding="utf-8")
-        (self.folder / "tutti.toml").write_text(f'model = "model.ttt"\napp.echo.serve = "echo:serve"\nrun.shrink_for = "5m"\n{tables}\n')
+        (self.folder / "tutti.toml").write_text(
+            f'model = "model.ttt"\napp.echo.serve = "echo:serve"\nrun.shrink_for = "5m"\n{tables}\n'
+        )
         return "."
 
     def end_all(self):

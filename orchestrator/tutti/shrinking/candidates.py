@@ -1,7 +1,7 @@
 """Cases that may be simpler than one that fails. Hundreds are played at once, so most may be useless."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, combinations, pairwise
 from random import Random
@@ -14,16 +14,16 @@ EXTRAS = ("pauses", "noise", "faults")
 _MOST_LOOPS = 20  # more are taken together
 _MOST_KINDS = 8  # of loop
 _PLACES = 2
-_FRESH = 200
+_MOST_REPEATS = 4
 _ANY_STEP = Step(None, {"tasks": None, "values": None})
 
 
-def candidates(case: Case, ways: Ways, random: Random) -> Iterator[Case]:
-    """The most promising first. The last step is the one that failed."""
+def candidates(case: Case, ways: Ways, random: Random, fresh: Iterable[int]) -> Iterator[Case]:
+    """The most promising first. The last step is the one that failed. It draws a new case for each of `fresh`."""
     (start, *body), calm = case.steps, replace(case, **dict.fromkeys(EXTRAS, False))  # type: ignore[arg-type]
     steps = tuple(body)
     shorter = sorted(_shorter(steps), key=len) if steps else []
-    others = (_plainer(steps, random), _fresh(steps, ways, random)) if steps else ()
+    others = (_plainer(steps, random), _fresh(steps, ways, random, fresh), _repeating(steps, ways)) if steps else ()
     yield calm
     for changed in chain(shorter, *others):
         yield replace(calm, steps=(start, *changed))
@@ -85,9 +85,9 @@ def _plainer(steps: Steps, random: Random) -> Iterator[Steps]:
             yield from (sum([*loops[:n], other, *loops[n + 1 :]], head) + tail for n in range(len(loops)))
 
 
-def _fresh(steps: Steps, ways: Ways, random: Random) -> Iterator[Steps]:
+def _fresh(steps: Steps, ways: Ways, random: Random, fresh: Iterable[int]) -> Iterator[Steps]:
     """New steps in place of some, since a shorter way need not be a part of this one."""
-    for _ in range(_FRESH):
+    for _ in fresh:
         rest = random.choice([len(steps) - 1, random.randrange(len(steps))])
         first = random.choice([0, random.randint(0, rest)])
         following = steps[rest]
@@ -97,3 +97,9 @@ def _fresh(steps: Steps, ways: Ways, random: Random) -> Iterator[Steps]:
             continue
         count = random.randint(0, min(rest - first, 4))
         yield (*steps[:first], *[_ANY_STEP] * count, following, *steps[rest + 1 :])
+
+
+def _repeating(steps: Steps, ways: Ways) -> Iterator[Steps]:
+    """One task that has been seen, again and again in place of all that came before the failure."""
+    for task, known in list(ways.items()) if 1 < len(steps) <= _MOST_REPEATS + 1 else ():
+        yield from ((*[Step(task, {"tasks": way, "values": None})] * (len(steps) - 1), steps[-1]) for way in known[:2])

@@ -25,6 +25,7 @@ _TRIES = 5
 _SEARCH_SHARE = 0.7  # of the time; the rest is for measuring the window
 _TRACE_SHOWN = 40
 _MOST_WAYS = 20
+_FRESH = 200  # cases with new draws, for each number of tasks
 
 
 def _events(result: Result) -> list[str]:
@@ -41,6 +42,7 @@ class Search:
         self._random, self._salts = Random(case.seed), count()
         self._tried: set[int] = set()
         self._played = 0
+        self._fresh = iter(range(_FRESH))
         self._queue = chain([case] * _TRIES, self._new_candidates())
 
     def simplicity(self, case: Case, result: Result) -> tuple[object, ...]:
@@ -56,10 +58,12 @@ class Search:
         if (failure := self._failure) is None:
             return None, Recurrence(came_back=0, tries=_TRIES * complete)
         case, play = self._case, self._rehearsal.play
-        again = [await play(Cue(case))]  # alone, in case it needs other sessions beside it
+        # Once alone, in case it needs other sessions beside it, which a failure of fusion hardly does.
+        has_gap = failure.violation and failure.violation.sketch and failure.violation.sketch.has_gap
+        again = [] if has_gap else [await play(Cue(case))]
         window_s, *others = await asyncio.gather(
             window.measure(self._rehearsal, case, failure, began_s + budget_s),
-            *(play(Cue(case)) for _ in range(_TRIES - 1)),
+            *(play(Cue(case)) for _ in range(_TRIES - len(again))),
         )
         decided = [each for each in (*again, *others) if isinstance(each, Result) and not each.cause]
         recurrence = Recurrence(came_back=sum(each.kind() == self._kind for each in decided), tries=len(decided))
@@ -109,10 +113,12 @@ class Search:
             return
         if self._failure is None or self.simplicity(case, result) < self.simplicity(self._case, self._failure):
             self._case, self._failure = case, result
+            if len(case.tasks()) < self._most_tasks:
+                self._fresh = iter(range(_FRESH))
             self._most_tasks, self._queue = min(self._most_tasks, len(case.tasks())), chain(self._new_candidates())
 
     def _new_candidates(self) -> Iterator[Case]:
-        for case in candidates(self._case, self._ways, self._random) if self._case.steps else ():
+        for case in candidates(self._case, self._ways, self._random, self._fresh) if self._case.steps else ():
             text = orjson.dumps(case)
             if b"null" in text or hash(text) not in self._tried:  # new draws are never the same twice
                 self._tried.add(hash(text))

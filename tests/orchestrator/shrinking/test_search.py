@@ -45,7 +45,9 @@ def test_a_count_and_an_option_shrink_and_what_the_failure_needs_stays(tutti):
 def test_a_window_that_is_wrong_by_less_than_the_margin_is_still_measured(tutti, tmp_path):
     assert tutti("init", ".").status == 0
     (tmp_path / "memo.py").write_text((ROOT / "examples/memo/memo.py").read_text().replace("500_000", "533_000"))
-    (tmp_path / "tutti.toml").write_text((tmp_path / "tutti.toml").read_text().replace("[run]", '[run]\nshrink_for = "5m"'))
+    (tmp_path / "tutti.toml").write_text(
+        (tmp_path / "tutti.toml").read_text().replace("[run]", '[run]\nshrink_for = "5m"')
+    )
     findings = tutti("run", ".", "--virtual", "--scenarios", 400, "--seed", 1, "--json").json["findings"]
     assert {finding["shrunk"]["measured_window_ms"] for finding in findings} == {533}
 
