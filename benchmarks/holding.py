@@ -3,6 +3,8 @@
 from itertools import groupby
 from statistics import median
 
+import psutil
+
 from benchmarks.measuring import heading, memo_suite, row, watched
 
 LOADS = [
@@ -16,6 +18,7 @@ def hold(think: str | None, client: str, at_once: int) -> None:
     duration_s = 70 + at_once // 400  # admission takes its time to let them all in
     with memo_suite(f'mqtt.client = "{client}"', think=think) as suite:
         options = "--duration", f"{duration_s}s", "--concurrency", at_once, "--seed", 1
+        psutil.cpu_times_percent()
         summary, readings, intervals, _ = watched("run", suite, *options)
     spells = groupby(intervals, lambda interval: interval.least_active >= HELD * at_once)
     held_s = max((sum(each.length_s for each in spell) for full, spell in spells if full), default=0)
@@ -33,6 +36,7 @@ def hold(think: str | None, client: str, at_once: int) -> None:
         ),
         *(counts["inconclusive"], f"{summary['lateness_ms']['p99']:.1f} ms"),
         f"{max(each.memory_bytes for each in readings) / 1e6:,.0f} MB",
+        f"{getattr(psutil.cpu_times_percent(), 'steal', 0):.0f}%",
     )
 
 
