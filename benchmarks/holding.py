@@ -59,6 +59,7 @@ def main() -> None:
         "Inconclusive",
         "Lateness p99",
         "Memory",
+        "CPU stolen",
     )
     for load in LOADS:
         hold(*load)

@@ -106,7 +106,7 @@ class Watch:
 
     __slots__ = (
         *("allowed", "answered_s", "earlier", "late_s", "others", "owed", "property", "sent_s", "task", "trial"),
-        *("answers", "waits", "wanted"),
+        *("answers", "cut_in_s", "waits", "wanted"),
     )
 
     def __init__(
@@ -122,6 +122,7 @@ class Watch:
         self.late_s: list[float] = []  # how long after its planned time each event left
         self.waits: list[Wait] = []  # not yet counted
         self.answered_s: list[float] = []
+        self.cut_in_s = 0.0  # when an output came before an event that it had to wait for
         self.earlier: list[float] | None = None  # when the output that must come before this one came
         self.others = [Watch(other, trial, None if other.forbidden else owed, allowed) for other in task.others]
         for other in self.others:
@@ -155,7 +156,7 @@ class Watch:
             return self._violation(Defect.UNWANTED, f"{article} `{name}` came {self._after(at_s)}")
         answer = self.owed[0]
         if answer.not_before >= len(self.sent_s):
-            unsent = self.trial.events[answer.not_before].label
+            unsent, self.cut_in_s = self.trial.events[answer.not_before].label, at_s
             return self._violation(Defect.UNWANTED, f"`{name}` came {self._after(at_s)}, before {unsent} was sent")
         if self.earlier is not None and len(self.earlier) <= len(self.answered_s):
             return self._violation(Defect.UNWANTED, f"`{name}` came before `{self.task.after}`")
@@ -213,7 +214,13 @@ class Watch:
 
     def doubt(self, guard_s: float) -> str | None:
         """Why the events, as they really left, prove nothing about fusion."""
-        if self.trial.measuring or not (ends_s := self.gap_ends_s()):
+        if self.trial.measuring or self.trial.gap is None:
+            return None
+        # The unsent event could have left no sooner, and a window that has closed may rightly be answered.
+        cut_in_s, window_s = max(each.cut_in_s for each in self.everything()), self.task.settings.window_s
+        if cut_in_s and self.trial.shape is not Shape.APART and cut_in_s > self.sent_s[0] + window_s - guard_s:
+            return "an event was so late that the window closed without it"
+        if not (ends_s := self.gap_ends_s()):
             return None
         beyond_s = ends_s[1] - ends_s[0] - self.task.settings.window_s
         if (beyond_s > 0) != (self.trial.shape is Shape.APART):
