@@ -49,6 +49,15 @@ def test_a_middle_event_that_a_stall_pushed_over_the_edge_is_inconclusive():
     assert "crossed the window's edge" in causes(play(model, once(lambda _: stall(0.6), fusers.early()), scenarios=1))
 
 
+def test_an_output_of_a_window_that_closed_before_a_late_event_left_is_inconclusive():
+    def freeze_then_answer(peer):
+        later(0.001, stall, 0.7)
+        later(0.002, peer.bus.connections[0].on_message, peer._topic, b'{"output": "done"}', False)
+
+    model = "interaction x = redundant(Task_a @1, Task_b @1) late -> done; task T = x;"
+    assert "closed without it" in causes(play(model, once(freeze_then_answer, silent), scenarios=1))
+
+
 def test_a_gap_that_landed_next_to_the_edge_is_inconclusive():
     assert "guard band" in causes(play(PAIR, once(lambda _: stall(0.495), fusers.all_parts()), scenarios=1))
 

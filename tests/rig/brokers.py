@@ -34,7 +34,7 @@ class Broker:
 
 
 @contextmanager
-def mosquitto(folder, *, password=False, schemes=("mqtt",), acl=None):
+def mosquitto(folder, *, password=False, schemes=("mqtt",), acl=None, certificate=False):
     program = needs.program("mosquitto")
     lines = [f"user {getpass.getuser()}", "set_tcp_nodelay true", f"allow_anonymous {str(not password).lower()}"]
     if password:
@@ -47,12 +47,14 @@ def mosquitto(folder, *, password=False, schemes=("mqtt",), acl=None):
         authority = trustme.CA()
         authority.cert_pem.write_to_path(folder / "ca.pem")
         authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(folder / "server.pem")
+        authority.issue_cert(USER).private_key_and_cert_chain_pem.write_to_path(folder / "client.pem")
     ports = {scheme: free_port() for scheme in schemes}
     for scheme, port in ports.items():
         lines += [f"listener {port} 127.0.0.1", "socket_domain ipv4"]
         lines += ["protocol websockets"] * scheme.startswith("ws")
         if scheme in ("mqtts", "wss"):
             lines += [f"certfile {folder / 'server.pem'}", f"keyfile {folder / 'server.pem'}"]
+            lines += [f"cafile {folder / 'ca.pem'}", "require_certificate true"] * certificate
     (folder / "mosquitto.conf").write_text("\n".join(lines) + "\n")
     with ManagedProcess("mosquitto", [program, "-c", str(folder / "mosquitto.conf")], folder / "broker.txt") as process:
         needs.eventually(lambda: process.ending() or all(map(listening, ports.values())))

@@ -10,7 +10,7 @@ from tutti_agents.playback import Cue
 from tutti_agents.tape import Case
 
 _FARTHEST = 4  # windows of the model's
-_GAPS = 20  # in each round, if that many can be played at once
+_GAPS = 64  # in each round, if that many can be played at once; two rounds then narrow 2 s to under 1 ms
 _CLOSE_ENOUGH_S = 0.001
 _ROUNDS = 8
 _MISFITS = 0.1  # the share of gaps that may lie on the wrong side, as an application that fuses by arrival has jitter

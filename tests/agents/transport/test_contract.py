@@ -102,6 +102,14 @@ async def test_tls_and_websockets_carry_messages(client, scheme, tmp_path):
         await round_trip(client, replace(Endpoint.parse(broker.urls[scheme]), tls=Tls(broker.authority())))
 
 
+async def test_a_broker_that_wants_a_client_certificate_gets_it(client, tmp_path):
+    with brokers.mosquitto(tmp_path, schemes=("mqtts",), certificate=True) as broker:
+        endpoint, identity = Endpoint.parse(broker.urls["mqtts"]), (tmp_path / "client.pem").read_text()
+        await round_trip(client, replace(endpoint, tls=Tls(broker.authority(), identity)))
+        with pytest.raises(TransportError):
+            await round_trip(client, replace(endpoint, tls=Tls(broker.authority())))
+
+
 async def test_mqtt_5_carries_messages(client, mosquitto):
     await round_trip(client, replace(Endpoint.parse(mosquitto.url), version="5"))
 
