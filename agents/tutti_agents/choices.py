@@ -14,6 +14,7 @@ class Stream(IntEnum):
     TIMING = 3
     NOISE = 4
     FAULTS = 5
+    EXPLORING = 255  # those between are for the model's streams
 
 
 def first_seed(*given: int | None) -> int:

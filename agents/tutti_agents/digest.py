@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field, fields
 
 from tutti_agents.coverage import MOST_KEYS
+from tutti_agents.explorer.atlas import Atlas
 from tutti_agents.histogram import Histogram
 from tutti_agents.program import Property
 
@@ -31,6 +32,7 @@ class Digest:
     lateness: Histogram = field(default_factory=Histogram)  # of every event
     latency: Histogram = field(default_factory=Histogram)  # of every reply, from its event's planned time
     net_latency: Histogram = field(default_factory=Histogram)  # less all that may not be the application's doing
+    atlas: Atlas = field(default_factory=Atlas)
 
     def add_lone_events(self, task: str, first: int, sent: int, early: int) -> None:
         earlier = self.lone_events.get(task, (first, 0, 0))
@@ -46,6 +48,7 @@ class Digest:
             self.covered.update(other.covered)
         for task, lone in other.lone_events.items():
             self.add_lone_events(task, *lone)
+        self.atlas.merge(other.atlas)
         self.lateness.merge(other.lateness)
         self.latency.merge(other.latency)
         self.net_latency.merge(other.net_latency)

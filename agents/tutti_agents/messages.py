@@ -7,6 +7,8 @@ from typing import NamedTuple
 from tutti_agents.arrivals import Ramp
 from tutti_agents.designed import Row
 from tutti_agents.digest import Digest
+from tutti_agents.explorer.acts import Exploring
+from tutti_agents.explorer.atlas import Move
 from tutti_agents.injection import Faults
 from tutti_agents.oracles import Violation
 from tutti_agents.program import Program
@@ -37,6 +39,7 @@ class Brief:
     keep_going: bool = False  # after a failure too
     rows: tuple[Row, ...] = ()  # of a design; scenarios take them in turn
     steered: bool = False
+    exploring: Exploring | None = None  # after the model's tasks
     oracles: tuple[Function, ...] = ()
     lease_s: float = 60.0  # with no orders for this long, it takes itself to have been replaced
 
@@ -72,11 +75,14 @@ class Result:
     steps: tuple[Step, ...] = ()
     row: Row | None = None
     track: list[tuple[float, float]] = field(default_factory=list)  # of the first few scenarios
+    path: list[Move] | None = None  # of one that explored, and did not pass
+    unanswered_s: float | None = None  # for how long its last move had shown no screen
 
     def kind(self) -> str:
         """Equal for results that tell the same story."""
         if (violation := self.violation) is not None:
-            return f"{violation.property}/{violation.task}/{violation.line}/{violation.defect}"
+            parts = violation.property, violation.task, violation.line, violation.defect, violation.signature
+            return "/".join(map(str, parts)).removesuffix("/")
         return f"{self.verdict}/{self.line or self.cause[:200]}"
 
 

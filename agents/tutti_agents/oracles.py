@@ -57,6 +57,7 @@ class Violation:
     got: str
     late: tuple[Deadline, float] | None = None  # for an output that came after its deadline, when it came
     sketch: Sketch | None = None
+    signature: str = ""  # tells apart those that are otherwise of one kind
 
     @classmethod
     def of_rule(cls, rule: Rule, got: str) -> "Violation":

@@ -88,7 +88,7 @@ class Person:
         """A stream draws for itself, as timing decides how it falls between the tasks' draws."""
         state, event = self._state, stream.event
         if event.label not in self._streams:
-            number = len(choices.Stream) + 2 * len(self._streams)
+            number = choices.Stream.FAULTS + 1 + 2 * len(self._streams)
             noise = generator(state.seed, state.index, number)
             self._streams[event.label] = self._new_simulator(event, noise), Choices(state.seed, state.index, number + 1)
         simulator, values = self._streams[event.label]

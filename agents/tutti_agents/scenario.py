@@ -3,12 +3,14 @@
 import contextlib
 import math
 from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from tutti_agents import coverage, designed
 from tutti_agents.background import Background
 from tutti_agents.choices import Stream, generator
 from tutti_agents.digest import Digest, check_key
+from tutti_agents.explorer.troubles import Troubles
+from tutti_agents.explorer.visitor import Visitor
 from tutti_agents.injection import Injector
 from tutti_agents.link import Link
 from tutti_agents.machine import Machine
@@ -46,6 +48,7 @@ class Shared:
     board: Switchboard
     digest: Digest
     costs: Costs | None  # if they are steered
+    troubles: Troubles = field(default_factory=Troubles)
 
 
 def session_name(group: str, job: Job) -> str:
@@ -92,6 +95,9 @@ class Scenario:
         self.session.track = Track() if job.scenario < _TRACKS else None
         self.session.on_message = cue.on_message if cue else None
         self._performer = Performer(machine, state, self._person, self.session, script, self._tape)
+        self._visitor: Visitor | None = None
+        if brief.exploring:
+            self._visitor = Visitor(brief.exploring, self.session, state, self._person, shared.troubles, digest)
         self._background: Background | None = None
         self._unsure_until_s = 0.0  # until when a reply to this scenario may still come
         self._playing = self._cut_short = self._has_failed = False
@@ -174,6 +180,8 @@ class Scenario:
             await self._last(tell)
         else:
             await self._performer.follow(self._script.actions())
+        if self._visitor is not None:
+            await self._visitor.explore(self._script)
         if self._background is not None:
             await self._background.finish()
         # One round trip more, in which an output too many can still arrive.
@@ -295,8 +303,12 @@ class Scenario:
             result.nearby = self._nearby() if referee.violation.defect is Defect.UNANSWERED else []
         if result.verdict is not Verdict.PASSED:
             result.trace = list(session.trace)
-        if (result.verdict is not Verdict.PASSED or self._cue) and not self._lasts:
+        if (result.verdict is not Verdict.PASSED or self._cue) and not self._lasts and not self._visitor:
             result.steps = self._tape.steps(self._machine)
+        if self._visitor is not None:
+            result.tasks, since_s = list(map(str, self._visitor.path[:TASKS_KEPT])), self._visitor.unanswered_s
+            result.path = self._visitor.path if result.verdict is not Verdict.PASSED else None
+            result.unanswered_s = since_s and session.now() - since_s
         result.row = self._row if result.verdict is not Verdict.PASSED else None
         result.track = session.track.points if session.track else []
         return result

@@ -201,7 +201,7 @@ class Worker:
         sent, lowest = self._traced.get(kind := result.kind(), (0, result.job.scenario))
         self._traced[kind] = sent + 1, min(lowest, result.job.scenario)
         if sent >= _TRACES_SENT and result.job.scenario >= lowest:
-            result.trace, result.steps = [], ()
+            result.trace, result.steps, result.path = [], (), result.path if result.disrupted else None
         self._results.append(result)
 
     async def _play(self, job: Job, behind_s: float, cue: Cue | None) -> Result:

@@ -22,6 +22,10 @@ class NoVerdict(Exception):
     """The run cannot go on, through no fault that a check has shown."""
 
 
+class ApplicationEnded(NoVerdict):
+    pass
+
+
 class Interrupted(Exception):
     pass
 

@@ -7,4 +7,5 @@ SCENARIOS = 10**12
 CONCURRENCY = 1_000_000
 WORKERS = 4096
 STEPS = 10**9
+ACTIONS = 100_000  # in a browser
 RATE = 1_000_000  # scenarios a second

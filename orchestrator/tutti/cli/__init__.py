@@ -11,6 +11,8 @@ from tutti.cli import (
     check,
     demo,
     design,
+    explore,
+    explorer,
     generate,
     import_,
     init,
@@ -38,8 +40,10 @@ for command in (
     shrink.shrink,
     simulate.simulate,
     design.design,
+    explore.explore,
 ):
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(explorer.explorer, name="explorer")
 
 
 def _print_version(asked: bool) -> None:

@@ -41,3 +41,8 @@ Out = Annotated[Path | None, Option(metavar="DIR", help="The run's folder. By de
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
 Junit = Annotated[Path | None, Option(metavar="FILE", help="Also write JUnit XML.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Show every log event on standard error.")]
+Url = Annotated[str, Argument(metavar="URL", help="http://, https:// or file://. Only its origin is contacted.")]
+Allow = Annotated[list[str] | None, Option(metavar="ORIGIN", help="Let the page also fetch from here.")]
+Storage = Annotated[Path | None, Option(metavar="FILE", help="Cookies and storage to start with, as Playwright saves.")]
+Browser = Annotated[Path | None, Option(metavar="PROGRAM", help="Chromium or Chrome. By default, the one on PATH.")]
+Weights = Annotated[Path | None, Option(metavar="FILE", help="A network you trained, in place of the shipped one.")]

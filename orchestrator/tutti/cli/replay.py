@@ -9,6 +9,6 @@ def replay(
     json: options.Json = False,
 ) -> None:
     """Play one scenario of a run again, show each message, and say whether its finding came back."""
-    from tutti.cli.revisiting import Visit
+    from tutti.cli.revisiting import revisit
 
-    Visit(folder, index, brokers, no_app=no_app).replay(as_json=json)
+    revisit(folder, index, brokers, no_app=no_app).replay(as_json=json)

@@ -24,7 +24,8 @@ def report(
         raise BadInput(f"the run in {folder} has no results yet")
     summary.locate(folder)
     if summary.verdict == "running" and not is_in_use(folder):
-        summary.verdict, summary.reason = "interrupted", f"the run was cut off; `tutti resume {folder}` finishes it"
+        summary.verdict, summary.reason = "interrupted", "the run was cut off"
+        summary.reason += f"; `tutti resume {folder}` finishes it" * (summary.setup.executor != "browser")
         summary.scenarios.inconclusive += summary.unfinished
     for reporter in Showing(junit=junit).reporters():
         reporter.end(summary)

@@ -13,13 +13,14 @@ from typing import NoReturn, TypeVar
 import typer
 
 from tutti import bundled
-from tutti.cli.running import say
+from tutti.cli.exploring import WebVisit
+from tutti.cli.running import give_up, say
 from tutti.dispatch.interruption import Interruption
 from tutti.dispatch.options import Start
 from tutti.dispatch.plan import make_plan
 from tutti.dispatch.rehearsal import SHRINKING, Rehearsal, rehearse
 from tutti.dispatch.stage import Stage
-from tutti.errors import BadInput, Exit, Interrupted, NoVerdict
+from tutti.errors import ApplicationEnded, BadInput, Exit, Interrupted, NoVerdict
 from tutti.language.source import printable
 from tutti.results import findings, wording
 from tutti.results.folder import RunFolder
@@ -28,6 +29,7 @@ from tutti.results.summary import Finding, Recurrence
 from tutti.shrinking.saved import read_saved, save
 from tutti.shrinking.search import Search
 from tutti.suite.loading import load_suite
+from tutti_agents.explorer.troubles import CRASH
 from tutti_agents.messages import Result, Verdict
 from tutti_agents.playback import Cue
 from tutti_agents.tape import Case
@@ -36,6 +38,14 @@ from tutti_agents.trace import Message
 T = TypeVar("T")
 _MORE_TRIES = 9
 _STATUSES = {Verdict.PASSED: Exit.PASSED, Verdict.FAILED: Exit.FAILED}
+
+
+def revisit(folder: Path, which: str, brokers: list[str] | None, *, no_app: bool) -> "Visit | WebVisit":
+    if (target := Start.model_validate_json(read_store(folder).start).target) is None:
+        return Visit(folder, which, brokers, no_app=no_app)
+    if brokers or no_app:
+        raise BadInput("this run explored a web page, so --broker and --no-app do nothing")
+    return WebVisit(folder, which, target)
 
 
 class Visit:
@@ -47,6 +57,7 @@ class Visit:
         self._plan = make_plan(loaded, replace(options, brokers=tuple(brokers or options.brokers)))
         self._plan = replace(self._plan, endpoints=self._plan.endpoints[:1])
         self._kind: str | None = None  # of its failure
+        self._crashed = CRASH in stored.totals.failures
         self._had_failed = stored.totals.cases.get(which) == Verdict.FAILED
         if case := read_saved(loaded.cases).get(which):
             self._case = case
@@ -121,6 +132,8 @@ class Visit:
     def shrink(self, budget_s: float, *, as_json: bool, saving: bool) -> NoReturn:
         if self._plan.setup.scenario_duration_s:
             raise BadInput("a scenario that lasts keeps no choices to shrink; run without a scenario duration for that")
+        if self._plan.exploring:
+            raise BadInput("a scenario that explores draws no tasks to shrink; its finding has the path that it took")
         if self._kind is None:
             raise BadInput("only a scenario that failed can be shrunk; `tutti report` names the first of each finding")
         if saving and self._loaded.path.parent in bundled.examples().values():
@@ -130,7 +143,7 @@ class Visit:
         flaky = recurrence if recurrence.came_back < recurrence.tries else None
         self._amend(lambda finding: vars(finding).update(shrunk=shrunk or finding.shrunk, flaky=flaky))
         if shrunk is None:
-            _give_up(f"the finding did not come back in {f'{recurrence.tries} tries' if flaky else 'the time allowed'}")
+            give_up(f"the finding did not come back in {f'{recurrence.tries} tries' if flaky else 'the time allowed'}")
         if as_json:
             print(shrunk.model_dump_json(indent=2))
         else:
@@ -148,7 +161,10 @@ class Visit:
         except OSError as error:
             raise BadInput(f"cannot write logs to {logs}: {error.strerror}") from None
         except NoVerdict as error:
-            _give_up(str(error))
+            if self._crashed and isinstance(error, ApplicationEnded):
+                say(f"{wording.sentence(str(error))} The finding came back.")
+                raise typer.Exit(Exit.FAILED) from None
+            give_up(str(error))
         except Interrupted:
             raise typer.Exit(Exit.INTERRUPTED) from None
 
@@ -162,8 +178,3 @@ class Visit:
                     change(finding)
                 amend(self._folder, stored.totals, summary)
                 folder.end(summary)
-
-
-def _give_up(reason: str) -> NoReturn:
-    say(wording.sentence(reason))
-    raise typer.Exit(Exit.NO_VERDICT)

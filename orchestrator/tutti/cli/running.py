@@ -17,13 +17,14 @@ from tutti.dispatch.cluster import cluster_address
 from tutti.dispatch.options import Options, Start
 from tutti.dispatch.plan import Plan, make_plan
 from tutti.dispatch.run import Run
-from tutti.errors import BadInput
+from tutti.errors import BadInput, Exit
 from tutti.language.analysis.drawing import draw_tree
 from tutti.results.console import print_summary
 from tutti.results.folder import LOG_FILE, RunFolder, new_folder
 from tutti.results.junit import Junit
 from tutti.results.log import Log
 from tutti.results.progress import Progress
+from tutti.results.recorder import Recorder
 from tutti.results.store import Store, read_store
 from tutti.results.stream import Reporter
 from tutti.results.summary import Incident, Summary
@@ -34,7 +35,7 @@ from tutti.shrinking.saved import read_saved
 from tutti.suite.loading import Loaded, load_suite
 from tutti_agents.tape import Case
 
-_STDERR = Console(stderr=True, highlight=False)
+STDERR = Console(stderr=True, highlight=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,12 @@ class Showing:
 
 
 def say(line: str) -> None:
-    _STDERR.print(Text(line), soft_wrap=True)
+    STDERR.print(Text(line), soft_wrap=True)
+
+
+def give_up(reason: str) -> NoReturn:
+    say(sentence(reason))
+    raise typer.Exit(Exit.NO_VERDICT)
 
 
 def show(summary: Summary, *, json: bool) -> None:
@@ -89,7 +95,7 @@ def run_and_report(loaded: Loaded, given: dict[str, Any], app_arguments: tuple[t
     cases, reporters = read_saved(loaded.cases), showing.reporters()
     if given["messages"]:
         reporters.append(Wiretap(Path(given["messages"]), plan.bus))
-    with _writing(out or "of the run"):
+    with writing(out or "of the run"):
         folder = RunFolder(new_folder(out, plan.setup, loaded))
         store = Store(folder.path, (plan.start().model_dump_json(), draw_tree(loaded.model.program)))
     _perform(plan, Tally(plan.setup, loaded, folder.path), folder, store, reporters, showing, cases)
@@ -97,8 +103,11 @@ def run_and_report(loaded: Loaded, given: dict[str, Any], app_arguments: tuple[t
 
 def resume_and_report(path: Path, changes: dict[str, Any], showing: Showing) -> NoReturn:
     """`changes` are to the options that the run was started with."""
-    read_store(path)  # before anything is written there
-    with _writing(path):
+    if Start.model_validate_json(read_store(path).start).target:  # before anything is written there
+        raise BadInput(
+            "a browser's state is not kept, so its run cannot be resumed; `tutti report` shows what it found"
+        )
+    with writing(path):
         folder = RunFolder(path)
     stored = read_store(path)
     start, totals = Start.model_validate_json(stored.start), stored.totals
@@ -133,7 +142,7 @@ def resume_and_report(path: Path, changes: dict[str, Any], showing: Showing) -> 
 
 
 @contextmanager
-def _writing(folder: object) -> Iterator[None]:
+def writing(folder: object) -> Iterator[None]:
     try:
         yield
     except (OSError, sqlite3.Error) as error:
@@ -150,8 +159,7 @@ def _perform(
     cases: dict[str, Case],
 ) -> NoReturn:
     log = Log(folder.path / LOG_FILE, plan.setup, say, verbose=showing.verbose)
-    summary = Run(
-        plan, tally, folder, store, [*reporters, log, Progress(_STDERR)], cases, verbose=showing.verbose
-    ).perform()
+    recorder = Recorder(tally, folder, store, [*reporters, log, Progress(STDERR)])
+    summary = Run(plan, recorder, cases, verbose=showing.verbose).perform()
     show(summary, json=showing.json)
     raise typer.Exit(summary.exit())

@@ -16,7 +16,7 @@ def shrink(
 ) -> None:
     """Find the simplest scenario with the same finding and, for a timing fault, the application's real window."""
     from tutti.cli import values
-    from tutti.cli.revisiting import Visit
+    from tutti.cli.revisiting import revisit
 
     budget_s = values.duration_s("--budget", budget) or 0
-    Visit(folder, index, brokers, no_app=no_app).shrink(budget_s, as_json=json, saving=save)
+    revisit(folder, index, brokers, no_app=no_app).shrink(budget_s, as_json=json, saving=save)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from tutti.exploring.target import Target
 from tutti.results.summary import Setup
 
 
@@ -38,3 +39,4 @@ class Start(BaseModel):
     suite: Path
     options: Options
     setup: Setup
+    target: Target | None = None  # of `tutti explore`

@@ -13,12 +13,14 @@ from tutti.dispatch.endpoints import given_endpoint
 from tutti.dispatch.load import Load, shape_load
 from tutti.dispatch.options import Options, Start
 from tutti.errors import BadInput
+from tutti.learning.weights import read_weights
 from tutti.results.summary import Node, Setup
 from tutti.suite.formats import seats_of
 from tutti.suite.loading import Loaded
 from tutti.suite.schema import EMBEDDED, Application, Mqtt
 from tutti_agents.arrivals import Ramp
 from tutti_agents.choices import first_seed
+from tutti_agents.explorer.acts import Exploring
 from tutti_agents.messages import Brief
 from tutti_agents.switchboard import Wiring
 from tutti_agents.transport.clients import client_for, connector, vanisher
@@ -49,6 +51,7 @@ class Plan:
     ramps: tuple[Ramp, ...]
     most_scenarios: int | None
     bus: Bus | None  # under virtual time
+    exploring: Exploring | None = None
     leg: int = 0  # how often the run has been resumed
 
     def ready_timeout_s(self) -> float:
@@ -87,6 +90,7 @@ class Plan:
             keep_going=setup.keep_going,
             rows=loaded.rows,
             steered=setup.steered,
+            exploring=self.exploring,
             oracles=tuple(loaded.suite.hooks.oracles),
             lease_s=lease_s,
         )
@@ -152,6 +156,8 @@ def make_plan(loaded: Loaded, options: Options) -> Plan:
         thresholds=options.thresholds or tuple(suite.run.thresholds),
         designed=bool(loaded.rows),
         steered=bool(options.until or suite.run.until),
+        ranking=suite.explore.ranking if suite.explore else None,
+        pointer=suite.explore.pointer if suite.explore else None,
     )
     return Plan(
         *(
@@ -167,7 +173,18 @@ def make_plan(loaded: Loaded, options: Options) -> Plan:
         ),
         most_scenarios=load.scenarios or load.most,
         bus=Bus() if virtual else None,
+        exploring=_exploring(loaded, setup),
     )
+
+
+def _exploring(loaded: Loaded, setup: Setup) -> Exploring | None:
+    if (explore := loaded.suite.explore) is None:
+        return None
+    if setup.steered or setup.scenario_duration_s or loaded.suite.faults:
+        raise BadInput(
+            "[explore] does not go with --until, --scenario-duration or [faults], which are for a model's tasks"
+        )
+    return Exploring(explore.ranking, explore.pointer, read_weights(explore.weights))
 
 
 def _with(application: Application, options: Options) -> Application:

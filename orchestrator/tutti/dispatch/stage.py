@@ -16,7 +16,7 @@ from tutti.dispatch.plan import Plan
 from tutti.dispatch.preflight import preflight
 from tutti.dispatch.process import ManagedProcess
 from tutti.dispatch.usage import Usage
-from tutti.errors import NoVerdict
+from tutti.errors import ApplicationEnded, NoVerdict
 from tutti.suite.schema import Application
 from tutti_agents.transport.memory import Bus, Client
 from tutti_agents.user_code import Function
@@ -44,6 +44,7 @@ class Stage:
         self._stack = ExitStack()
         self._runner = asyncio.Runner(loop_factory=None if plan.bus is None else VirtualLoop)
         self._processes: list[ManagedProcess] = []
+        self._broker: ManagedProcess | None = None
         self._served: dict[str, asyncio.Task[None]] = {}
 
     @contextmanager
@@ -57,7 +58,8 @@ class Stage:
             stack.enter_context(self._runner)
             if plan.private_broker:
                 broker = private_broker(plan.mosquitto, plan.endpoints[0].port, self._logs / "broker.log", self.check)
-                self._processes.append(stack.enter_context(broker))
+                self._broker = stack.enter_context(broker)
+                self._processes.append(self._broker)
             self.run(preflight(plan, self._start, self.check))
             yield
 
@@ -68,10 +70,12 @@ class Stage:
         self._check()
         for process in self._processes:
             if ending := process.ending():
-                raise NoVerdict(ending)
+                raise (NoVerdict if process is self._broker else ApplicationEnded)(ending)
         for name, task in self._served.items():
             if task.done():
-                raise NoVerdict(f"the application `{name}` {task.exception() or 'returned, and must serve for ever'}")
+                raise ApplicationEnded(
+                    f"the application `{name}` {task.exception() or 'returned, and must serve for ever'}"
+                )
 
     def _start(self) -> None:
         """The broker is known to work."""

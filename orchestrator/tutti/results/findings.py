@@ -6,6 +6,7 @@ from typing import Any
 from tutti.language.compiler import Compiled
 from tutti.language.source import Source, printable
 from tutti.results.summary import Demand, Error, Finding, Judged, Place, TracedMessage
+from tutti_agents.explorer.troubles import CRASH
 from tutti_agents.messages import Result
 from tutti_agents.oracles import Sketch, in_words
 from tutti_agents.program import Interaction, Property, Timing
@@ -58,6 +59,7 @@ def of_result(source: Source, result: Result, shown: int = _TRACE_SHOWN) -> Find
         place=_place(source, violation.line) if violation.line else None,
         trace=[traced(message) for message in result.trace[-shown:]],
         nearby=result.nearby,
+        path=result.path,
         designed=[result.row.name] if result.row else [],
         demand=violation.sketch and _demand(violation.sketch),
     )
@@ -100,6 +102,14 @@ def slowness(model: Compiled, lone_events: Mapping[str, tuple[int, int, int]]) -
             got = f"only {early} of {sent} lone events were answered that soon"
             place = _place(model.source, task.line)
             yield _finding(Property.REDUNDANCY, name, expected, got, count=sent - early, first_index=first, place=place)
+
+
+def crash(cause: str, suspects: list[Result]) -> Finding:
+    """Of the scenarios that still waited for a screen, the one that had waited longest is shown."""
+    first, *others = sorted(suspects, key=lambda each: -(each.unanswered_s or 0))
+    nearby = [f"scenario {each.job.scenario} had no answer yet to {each.tasks[-1]}" for each in others[:5]]
+    details = {"first_index": first.job.scenario, "place": None, "path": first.path, "nearby": nearby}
+    return _finding(Property.INVARIANT, CRASH, f"no {CRASH}", cause, count=1, **details)
 
 
 def broken_threshold(judged: Judged) -> Finding:

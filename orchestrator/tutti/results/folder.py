@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from tutti.errors import BadInput
+from tutti.exploring.export import export_model
 from tutti.files import write_whole
 from tutti.results.html import render
 from tutti.results.store import STORE_FILE, read_store
@@ -17,14 +18,15 @@ RUNS_FOLDER = "tutti-runs"
 SUMMARY_FILE = "summary.json"
 REPORT_FILE = "report.html"
 LOG_FILE = "log.jsonl"
+EXPLORED_FILE = "explored.ttt"
 _RESERVE_FILE = "reserve"
 _RESERVE_BYTES = 2 << 20
 
 
-def new_folder(out: Path | None, setup: Setup, loaded: Loaded) -> Path:
+def new_folder(out: Path | None, setup: Setup, loaded: Loaded | None) -> Path:
     path = out or Path(RUNS_FOLDER) / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{setup.run}"
-    copies = {SUITE_FILE: loaded.text, loaded.suite.model.name: loaded.model.source.text}
-    for name in (SUMMARY_FILE, REPORT_FILE, STORE_FILE, LOG_FILE, _RESERVE_FILE, *copies):
+    copies = {SUITE_FILE: loaded.text, loaded.suite.model.name: loaded.model.source.text} if loaded else {}
+    for name in (SUMMARY_FILE, REPORT_FILE, STORE_FILE, LOG_FILE, EXPLORED_FILE, _RESERVE_FILE, *copies):
         if (path / name).exists():
             raise BadInput(f"{path} already holds {name}, which a run would overwrite; choose another --out")
     path.mkdir(parents=True, exist_ok=True)
@@ -63,7 +65,9 @@ class RunFolder(Reporter):
     def end(self, summary: Summary) -> None:
         self.free_reserve()
         write_whole(self.path / SUMMARY_FILE, summary.model_dump_json(indent=2) + "\n")
-        write_whole(self.path / REPORT_FILE, render(summary, read_store(self.path)))
+        write_whole(self.path / REPORT_FILE, render(summary, stored := read_store(self.path)))
+        if summary.setup.pointer and (model := export_model(stored.totals.digest.atlas, summary.setup.pointer)):
+            write_whole(self.path / EXPLORED_FILE, model)
         os.close(self._descriptor)
 
     def free_reserve(self) -> None:

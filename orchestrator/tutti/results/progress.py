@@ -28,6 +28,9 @@ def length(seconds: float) -> str:
 
 
 def header(setup: Setup) -> str:
+    if setup.executor == "browser":
+        actions = plural(setup.max_steps, "action")
+        return f"{setup.model}: {actions} in Chromium, {setup.ranking} ranking, seed {setup.seed}"
     where = {"local": "in this process", "ray": "on Ray", "cluster": "on a Ray cluster"}.get(setup.executor)
     broker = setup.broker if setup.broker_kind == "given" else f"{setup.broker_kind} at {setup.broker}"
     load = [
@@ -35,6 +38,7 @@ def header(setup: Setup) -> str:
         f" of {length(setup.scenario_duration_s)} each" if setup.scenario_duration_s else "",
         f" for {length(setup.duration_s)}" if setup.duration_s else "",
         " steered to what is not yet covered" if setup.steered else "",
+        f" that explore with the {setup.ranking} ranking" if setup.ranking else "",
         f", arriving at up to {setup.peak_rate:g} a second" if setup.peak_rate else "",
     ]
     workers = plural(setup.workers, "worker") if setup.workers else "A worker for each CPU"
@@ -45,6 +49,9 @@ def header(setup: Setup) -> str:
 
 def status(tally: Tally) -> str:
     totals, setup = tally.totals, tally.setup
+    if setup.executor == "browser":
+        found = f"{plural(len(totals.digest.atlas.sites), 'screen')}, {plural(len(totals.failures), 'finding')}"
+        return f"{tally.elapsed_s():4.0f} s  {_done(tally):,}/{setup.max_steps:,} actions, {found}"
     counts = ", ".join(f"{totals.counts[verdict]:,} {verdict}" for verdict in Verdict if totals.counts[verdict])
     held_back = " (held back by lag)" if totals.played_s - tally.held_back_at_s < 1 else ""
     checks = f"{plural(totals.digest.passed_checks.total(), 'check')} passed, " if setup.scenario_duration_s else ""
@@ -56,6 +63,8 @@ def status(tally: Tally) -> str:
 
 
 def _done(tally: Tally) -> int:
+    if tally.setup.executor == "browser":
+        return tally.totals.digest.atlas.actions
     return sum(tally.totals.counts[verdict] for verdict in Verdict)
 
 
@@ -80,7 +89,9 @@ class Progress(Reporter):
         if self._live.is_started:
             setup = tally.setup
             whole, done = (
-                (setup.duration_s, tally.totals.played_s) if setup.duration_s else (setup.scenarios, _done(tally))
+                (setup.duration_s, tally.totals.played_s)
+                if setup.duration_s
+                else (setup.scenarios or setup.max_steps, _done(tally))
             )
             bar = ProgressBar(whole, done, width=60, complete_style="red" if summary.findings else "green")
             self._live.update(Group(Text(status(tally)), bar), refresh=True)

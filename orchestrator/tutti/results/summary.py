@@ -7,6 +7,9 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from tutti.errors import Exit
+from tutti_agents.explorer.acts import Pointer
+from tutti_agents.explorer.atlas import Move
+from tutti_agents.explorer.views import Name
 from tutti_agents.tape import Case
 
 FORMAT = 1
@@ -21,7 +24,7 @@ class Setup(BaseModel, frozen=True):
     max_steps: int
     retries: int
     workers: int | None  # None for as many as the cluster has CPUs
-    executor: Literal["ray", "local", "cluster", "virtual"]
+    executor: Literal["ray", "local", "cluster", "virtual", "browser"]
     broker: str
     broker_kind: str
     client: str
@@ -32,6 +35,8 @@ class Setup(BaseModel, frozen=True):
     thresholds: tuple[str, ...] = ()
     designed: bool = False
     steered: bool = False
+    ranking: Name | None = None  # this and the pointer only if it explores
+    pointer: Pointer | None = None
 
 
 class Scenarios(BaseModel):
@@ -111,6 +116,7 @@ class Finding(BaseModel):
     demand: Demand | None = None
     designed: list[str] = []  # the first 20 of the design's cases that have it
     case: str | None = None  # the saved case that failed, in place of a scenario
+    path: list[Move] | None = None  # the explorer's moves that lead to it
     shrunk: Shrunk | None = None
     flaky: Recurrence | None = None  # if it did not always come back when it was played again
     replay: str | None = None  # the command
@@ -187,6 +193,13 @@ class Reliability(BaseModel):
     scenarios: int
 
 
+class Exploration(BaseModel):
+    actions: int
+    screens: list[str]  # their titles
+    moves: int  # the different ones, with where each began and ended
+    refused: dict[str, int]  # requests to other origins, by host and port
+
+
 class Summary(BaseModel):
     format: int = FORMAT
     seed: int
@@ -216,6 +229,7 @@ class Summary(BaseModel):
     coverage: Coverage
     conditions: list[Exercised]
     reliability: Reliability | None  # None unless scenarios followed the model's own probabilities
+    exploration: Exploration | None = None
     cases: dict[str, str]  # by saved case: its verdict, or `stale` if the model does not allow it
     workers_lost: int
     incidents: list[Incident]  # the latest

@@ -1,10 +1,11 @@
 """Adds up the stream of results, in memory that does not grow with the run."""
 
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 from pathlib import Path
 
+from tutti.errors import ApplicationEnded
 from tutti.results import findings
 from tutti.results.conditions import exercised
 from tutti.results.coverage import Goals, Item
@@ -17,10 +18,12 @@ from tutti.results.verdict import Ending, conclude
 from tutti.suite.loading import Loaded
 from tutti_agents.arrivals import DROPPED
 from tutti_agents.digest import Digest
+from tutti_agents.explorer.troubles import CRASH
 from tutti_agents.messages import Result, Verdict
 
 _INCIDENTS_KEPT = 100
 _CAUSES_KEPT = 100
+_SUSPECTS_KEPT = 1000
 
 
 class Tally:
@@ -48,6 +51,7 @@ class Tally:
         self._fresh = Digest()  # not yet in the totals or the timeline
         self._latest: dict[int, tuple[int, int]] = {}  # by worker: scenarios now, and the most since it last reported
         self._peaks = 0
+        self._suspects: deque[Result] = deque(maxlen=_SUSPECTS_KEPT)  # of having ended the application
         self._trends = find_trends(self.timeline.intervals)
 
     def elapsed_s(self) -> float:
@@ -85,6 +89,8 @@ class Tally:
         self._fold()
         if not running and self.totals.played_s > self.timeline.start_s():
             self._close_interval()
+        if isinstance(ending, ApplicationEnded) and (suspects := [r for r in self._suspects if r.cause == str(ending)]):
+            self.totals.failures[CRASH] = findings.crash(str(ending), suspects)
         self.totals.wall_s = round(self.elapsed_s(), 2)
         return conclude(
             self.setup,
@@ -127,6 +133,8 @@ class Tally:
             self._add_cause(result)
 
     def _add_cause(self, result: Result) -> None:
+        if result.disrupted and result.path and result.unanswered_s is not None:
+            self._suspects.append(result)
         causes = self.totals.causes
         causes[result.cause if result.cause in causes or len(causes) < _CAUSES_KEPT else "of other causes"] += 1
 

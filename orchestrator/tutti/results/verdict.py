@@ -7,7 +7,7 @@ from tutti.errors import Interrupted, NoVerdict
 from tutti.language.compiler import Compiled
 from tutti.results import findings
 from tutti.results.coverage import Goals, reliability
-from tutti.results.summary import Checks, Exercised, Finding, Judged, Scenarios, Setup, Summary, Trend
+from tutti.results.summary import Checks, Exercised, Exploration, Finding, Judged, Scenarios, Setup, Summary, Trend
 from tutti.results.thresholds import judge
 from tutti.results.totals import Totals
 from tutti.suite.thresholds import FAILURE_RATE, read_threshold
@@ -32,7 +32,7 @@ def conclude(
     *,
     running: bool,
 ) -> Summary:
-    counts, digest = totals.counts, totals.digest
+    counts, digest, atlas = totals.counts, totals.digest, totals.digest.atlas
     ended = sum(counts[verdict] for verdict in Verdict)
     unfinished = len(totals.position.tried) if setup.scenarios is None else setup.scenarios - ended
     scenarios = Scenarios(**{verdict.value: counts[verdict] for verdict in Verdict}, retried=counts["retried"])
@@ -74,7 +74,7 @@ def conclude(
         excused=digest.counts["excused"],
         peak_concurrency=totals.peak,
         held_back_s=round(max(totals.held_back_s.values(), default=0), 1),
-        events_sent=digest.lateness.count(),
+        events_sent=digest.lateness.count() or atlas.actions,
         stray_outputs=digest.counts["strays"],
         lateness_ms=digest.lateness.figures_ms(),
         findings=sorted([*totals.failures.values(), *whole_run], key=lambda each: (-each.count, each.first_index or 0)),
@@ -91,8 +91,15 @@ def conclude(
         coverage=goals.coverage(digest.covered, steered=setup.steered, stopped=totals.enough or limited),
         conditions=conditions,
         reliability=None
-        if setup.steered or setup.designed or setup.scenario_duration_s
+        if setup.steered or setup.designed or setup.scenario_duration_s or setup.ranking
         else reliability(scenarios.passed, scenarios.failed),
+        exploration=setup.ranking
+        and Exploration(
+            actions=atlas.actions,
+            screens=[site.title for site in atlas.sites.values()],
+            moves=len(atlas.roads),
+            refused=atlas.refused,
+        ),
         cases=totals.cases,
         workers_lost=counts["workers lost"],
         incidents=totals.incidents,
@@ -134,6 +141,8 @@ def _no_verdict(totals: Totals, scenarios: Scenarios, judged: list[Judged]) -> s
         if count > MOST_INCONCLUSIVE * whole:
             because = "".join(f", most often because {cause}" for cause, _ in causes.most_common(1))
             return f"{count:,} of {whole:,} {what} were inconclusive, which is over {MOST_INCONCLUSIVE:.0%}{because}"
+    if not digest.passed_checks and not totals.failures and digest.atlas.sites:
+        return "nothing was checked: the first screen offers nothing to do, or no action was answered"
     if not digest.passed_checks and not totals.failures:
         return "nothing was checked: no scenario reached an interaction with `-> output`, an `expect` or an `invar`"
     if digest.counts["excused"] + digest.counts["excused checks"] > _MOST_EXCUSED * trials:

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from tutti.language.source import printable
 from tutti.results.progress import plural
 from tutti.results.summary import Error, Finding, Place, Recurrence, Shrunk, Summary, TracedMessage
+from tutti_agents.explorer.atlas import Move
 from tutti_agents.operations import show
+from tutti_agents.program import Property
 
 ENDED = {"passed": "passed", "failed": "failed", "inconclusive": "was inconclusive", "errored": "met an error"}
 _DATA_COLUMNS = 72
 _INCIDENTS_SHOWN = 10
+_MOVES_SHOWN = 30
 _NEEDS = {"pauses": "its pauses", "noise": "the sensors' errors", "faults": "the injected faults"}
 
 
@@ -52,6 +55,14 @@ def shrunk_lines(shrunk: Shrunk) -> list[str]:
 
 def coverage_lines(summary: Summary) -> Iterator[str]:
     coverage, reliability = summary.coverage, summary.reliability
+    if explored := summary.exploration:
+        found = f"{plural(len(explored.screens), 'screen')} and {plural(explored.moves, 'move')} between them"
+        yield f"Found {found}, in {plural(explored.actions, 'action')}."
+        if explored.refused:
+            yield printable(
+                f"Requests to {', '.join(list(explored.refused)[:10])} were refused; --allow lets them through."
+            )
+        return
     shares = [
         f"{each.covered:,}{f' of {each.total:,}' if each.total else ''} {kind}"
         for kind, each in coverage.kinds.items()
@@ -83,6 +94,8 @@ def finding_title(finding: Finding) -> str:
     if finding.first_index is None:
         return f"the threshold `{finding.task}` failed"
     times = plural(finding.count, "time")
+    if finding.path is not None and finding.place is None and finding.property == Property.INVARIANT:
+        return f"{finding.task}, {times}, first in scenario {finding.first_index}"
     return f"{finding.property} of `{finding.task}` failed {times}, first in scenario {finding.first_index}"
 
 
@@ -92,8 +105,15 @@ def cause_lines(finding: Finding) -> list[str]:
     return [printable(line) for line in (*lines, *(f"  nearby    {message}" for message in finding.nearby))]
 
 
+def path_lines(path: list[Move]) -> list[str]:
+    """Its end, if it is long."""
+    lines = [f"  {number:>4}. {move}" for number, move in enumerate(path, 1)][-_MOVES_SHOWN:]
+    return list(map(printable, lines)) or ["  It comes before any action."]
+
+
 def finding_details(finding: Finding) -> list[str]:
-    lines = [*cause_lines(finding), *([""] if finding.trace else []), *map(message_line, finding.trace)]
+    story = list(map(message_line, finding.trace)) if finding.path is None else path_lines(finding.path)
+    lines = [*cause_lines(finding), *([""] if story else []), *story]
     lines += [""] * bool(finding.replay)
     if shrunk := finding.shrunk:
         lines += [
@@ -119,6 +139,9 @@ def message_line(message: TracedMessage) -> str:
 
 
 def notes(summary: Summary) -> Iterator[str]:
+    if summary.setup.executor == "browser":
+        yield from _mishaps(summary)
+        return
     lateness = ", ".join(f"{name} {value:.1f}" for name, value in summary.lateness_ms.items())
     yield f"{plural(summary.events_sent, 'event')} sent, late by {lateness} ms."
     if summary.latency_ms:

@@ -7,6 +7,10 @@ from tutti.errors import did_you_mean
 from tutti.suite.schema import Suite
 from tutti.suite.wire import Phase, Wire
 from tutti.suite.wire import Send as SendTable
+from tutti_agents.explorer.acts import SCREEN, acts_of
+from tutti_agents.explorer.atlas import Move
+from tutti_agents.explorer.screens import Action
+from tutti_agents.explorer.views import Kind
 from tutti_agents.injection import OFFLINE, ONLINE
 from tutti_agents.program import Event, Interaction, Program, fold
 from tutti_agents.wire import native
@@ -100,6 +104,9 @@ class _Checker:
         names = [name for phase in phases.values() for name in phase.send]
         names += (OFFLINE, ONLINE) if any(faults.disconnect for faults in self._suite.faults.values()) else ()
         controls = [Event(name, 0, native.CONTROL, name) for name in names]
+        if explore := self._suite.explore:
+            touch = acts_of(Move(Action(Kind.TOUCH)), (1, 1), explore.pointer)[0]
+            controls.append(Event(touch.name, 0, touch.modality, touch.name))
         for event in (*sendable_events(program, simulators), *controls):
             self._check_send(formats, event)
         return formats
@@ -137,7 +144,7 @@ class _Checker:
             )
 
     def _receives(self, own_outputs: Collection[str]) -> Iterator[Receive]:
-        named, described = self._program.outputs, self._suite.receive
+        named, described = self._program.outputs | ({SCREEN} if self._suite.explore else set()), self._suite.receive
         for name in sorted(named - {native.READY, *described}):
             self._complain(
                 ("receive",),

@@ -26,6 +26,7 @@ from tutti_simulators.body import Body
 from tutti_simulators.simulator import Settings
 
 SUITE_FILE = "tutti.toml"
+NO_TASKS = Path(__file__).with_name("no-tasks.ttt")
 _PLAINER = {
     "missing": "this key is required",
     "model_type": "this must be a table",
@@ -66,6 +67,8 @@ def load_suite(path: Path, copies: Path | None = None) -> Loaded:
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path}: error: this is not valid TOML: {error}") from None
     cases = path.parent / f"{str(tables.get('model')).removesuffix('.ttt')}.cases"
+    if "explore" in tables:
+        tables.setdefault("model", str(NO_TASKS))
     if copies:
         tables["model"] = str(copies.absolute() / Path(tables["model"]).name)
     try:

@@ -18,6 +18,8 @@ from tutti.errors import did_you_mean
 from tutti.suite.thresholds import read_threshold
 from tutti.suite.values import Code, File, Seconds, Table
 from tutti.suite.wire import Identities, Receive, Send, Wire
+from tutti_agents.explorer.acts import Pointer
+from tutti_agents.explorer.views import Name
 from tutti_agents.injection import Faults
 from tutti_agents.transport.endpoint import Endpoint
 
@@ -186,6 +188,12 @@ class Design(Table):
     expect: dict[str, str] = {}
 
 
+class Explore(Table):
+    ranking: Name = "learned"
+    pointer: Pointer = "mouse"
+    weights: File | None = None
+
+
 class BodyStart(Table):
     start: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] = (45.1934, 5.7680)
     heading: float = 0.0
@@ -197,6 +205,7 @@ class Suite(Table):
     mqtt: Mqtt = Mqtt()
     app: dict[str, Application] = {}
     design: Design | None = None
+    explore: Explore | None = None
     hooks: Hooks = Hooks()
     body: BodyStart = BodyStart()
     simulators: dict[str, dict[str, Any]] = {}  # each is checked by its simulator

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -9,7 +10,7 @@ from markupsafe import Markup
 from tutti.language.analysis.drawing import Drawing
 from tutti.language.source import printable
 from tutti.results import wording
-from tutti.results.html import charts, timelines
+from tutti.results.html import charts, screens, timelines
 from tutti.results.progress import header, length, plural
 from tutti.results.store import Stored
 from tutti.results.summary import Summary
@@ -73,6 +74,10 @@ _PAGES.filters |= {
 
 def render(summary: Summary, stored: Stored) -> str:
     tasks = list(dict.fromkeys(each.task for each in summary.checks))[:_MOST_ROWS]
+    atlas, intervals = (
+        stored.totals.digest.atlas,
+        [] if summary.setup.executor == "browser" else stored.timeline.intervals,
+    )
     return _PAGES.get_template("report.html.j2").render(
         summary=summary,
         wording=wording,
@@ -83,6 +88,8 @@ def render(summary: Summary, stored: Stored) -> str:
         properties=[kind for kind in Property if any(each.property == kind for each in summary.checks)],
         checks={(each.task, each.property): each for each in summary.checks},
         tree=_tree(stored.tree, summary),
-        charts=list(charts.over_time(stored.timeline.intervals, {trend.metric for trend in summary.trends or ()})),
+        graph=screens.graph(atlas),
+        heats=list(screens.heats(atlas, Path(summary.folder))),
+        charts=list(charts.over_time(intervals, {trend.metric for trend in summary.trends or ()})),
         ways=charts.ways(stored.tracks),
     )

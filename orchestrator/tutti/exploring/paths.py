@@ -1,0 +1,46 @@
+"""Follows a finding's path again, and makes it shorter."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TYPE_CHECKING
+
+from tutti_agents.explorer.atlas import Move
+from tutti_agents.explorer.troubles import Trouble
+
+if TYPE_CHECKING:
+    from tutti.exploring.tab import Tab
+
+Path = list[Move]
+Attempt = Callable[[Path], Awaitable[Path | None]]
+
+
+async def follow(
+    tab: "Tab", path: Sequence[Move], wanted: Trouble, tell: Callable[[Move], None] = lambda move: None
+) -> Path | None:
+    """From a fresh start. Returns the moves that were made until the trouble came, or None if it did not.
+
+    A move that the screen does not offer is left out.
+    """
+    await tab.start()
+    made, left = Path(), iter(path)
+    while wanted.signature() not in (each.signature() for each in tab.troubles):
+        if (move := next((each for each in left if tab.screen.find(each.action.key())), None)) is None:
+            return None
+        tell(move)
+        await tab.act(move)
+        made.append(move)
+    return made
+
+
+async def shorten(path: Path, attempt: Attempt, keep: Callable[[Path], None]) -> None:
+    """Leaves out ever smaller stretches, until no single move can go. `keep` gets each shorter path."""
+    size = max(1, len(path) // 2)
+    while path:
+        length, end = len(path), len(path) - 1  # the last move is the one that brings it on
+        while end > 0:
+            start = max(0, end - size)
+            if (shorter := await attempt([*path[:start], *path[end:]])) is not None:
+                keep(path := shorter)
+            end = min(start, len(path) - 1)
+        if size == 1 and len(path) == length:
+            return
+        size = max(1, size // 2)
