@@ -20,6 +20,7 @@ format: install
 	$(BIN)/ruff format .
 
 benchmarks: install .venv/peers
+	cd benchmarks/peers && npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts
 	$(BIN)/python -m benchmarks.compiling
 	$(BIN)/python -m benchmarks.generate
 	$(BIN)/python -m benchmarks.sensors
@@ -30,6 +31,7 @@ benchmarks: install .venv/peers
 	$(BIN)/python -m benchmarks.causes
 	$(BIN)/python -m benchmarks.steering
 	$(BIN)/python -m benchmarks.designs $(TCAS)
+	$(BIN)/python -m benchmarks.exploring
 	$(BIN)/python -m benchmarks.soak
 
 .venv/peers: benchmarks/peers/requirements.txt

@@ -2,7 +2,6 @@
 
 import asyncio
 import subprocess
-import sys
 import tempfile
 import threading
 import timeit
@@ -29,17 +28,23 @@ from tutti_agents.explorer.views import HISTORY, Deed, Element, Kind, View
 MODULES = Path(__file__).with_name("peers") / "node_modules"
 ACTIONS, SEEDS = 300, range(1, 6)
 ARMS = ("gremlins.js", "A monkey, through our driver", "Our search, random ranking", "Our search, learned ranking")
-PAGES = {"TodoMVC": "todomvc/examples/backbone/", "JSONEditor": "editor.html", "TiddlyWiki": "index.html"}
+PAGES = {"TodoMVC": "backbone/", "JSONEditor": "editor.html", "TiddlyWiki": "wiki/index.html"}
 EDITOR = """<!doctype html><meta charset="utf-8"><link rel="stylesheet" href="jsoneditor/dist/jsoneditor.css">
 <script src="jsoneditor/dist/jsoneditor.js"></script><div id="editor" style="height: 760px"></div><script>
 new JSONEditor(editor, {mode: "tree", modes: ["tree", "code", "form", "text", "view", "preview"]},
   {list: [3, 1, 2], ready: true, colour: "#3366cc", nothing: null, count: 7, box: {a: "b"}, title: "Hello"})</script>"""
-# Every species, as by default. A horde ends with its page, so they come ten actions at a time.
-HORDE = """(seed) => gremlins.createHorde({
-    randomizer: new gremlins.Chance(seed), mogwais: [gremlins.mogwais.alert()],
-    strategies: [gremlins.strategies.distribution({nb: 10, delay: 40})],
-    logger: {log() {}, info() {}, warn() {}, error() {}},
-}).unleash()"""
+# Every species, as by default. A horde ends with its page, so it takes a few actions at a time, and says how many.
+HORDE = """async ([seed, nb]) => {
+    let acted = 0;
+    await gremlins.createHorde({
+        randomizer: new gremlins.Chance(seed), mogwais: [gremlins.mogwais.alert()],
+        species: gremlins.allSpecies.map((make) => (tools) => { const act = make(tools); return () => act(acted++); }),
+        strategies: [gremlins.strategies.distribution({nb, delay: 40})],
+        logger: {log() {}, info() {}, warn() {}, error() {}},
+    }).unleash();
+    return acted;
+}"""
+FEW = 10  # actions between two counts
 
 
 class CountingTab(Tab):
@@ -64,30 +69,31 @@ class CountingTab(Tab):
 
 
 async def gremlins(tab: CountingTab, seed: int) -> None:
-    source = (MODULES / "gremlins.js/dist/gremlins.min.js").read_text(encoding="utf-8")
-
-    async def unleash(number: int) -> None:
-        if not await tab.page.evaluate("'gremlins' in window"):
-            await tab.page.evaluate(f"() => {{ {source}\n}}")
-        await tab.page.evaluate(HORDE, seed * 1000 + number)
-
-    for number in range(ACTIONS // 10):
-        await tab.attend(unleash(number))
+    source, acted = (MODULES / "gremlins.js/dist/gremlins.min.js").read_text(encoding="utf-8"), 0
+    for number in range(ACTIONS):
+        try:
+            if not await tab.page.evaluate("'gremlins' in window"):
+                await tab.attend(asyncio.sleep(0))  # brings it back if it has left, as for the other arms
+                await tab.page.evaluate(f"() => {{ {source}\n}}")
+            acted += await tab.page.evaluate(HORDE, [seed * 1000 + number, min(FEW, ACTIONS - acted)])
+        except Error:  # it has left the page, and these actions are given again
+            await asyncio.sleep(0.1)
         await tab.count()
+        if acted >= ACTIONS:
+            return
+    raise SystemExit(f"gremlins.js took only {acted} actions")
 
 
-async def monkey(tab: CountingTab, random: Random) -> None:
-    for _ in range(ACTIONS):
-        await tab.act(tab.move_for(random.choice(tab.screen.actions or (RESTART,)), random))
-        await tab.count()
-
-
-async def search(tab: CountingTab, ranking: Ranking, random: Random) -> None:
-    searching = Search(tab.screen, ranking, random, can_restart=True)
-    for _ in range(ACTIONS):
-        await tab.act(tab.move_for(action := searching.choose() or RESTART, random))
-        await tab.count()
-        searching.observe(action, tab.screen)
+async def drive(tab: CountingTab, ranking: Ranking | None, random: Random) -> None:
+    """With no ranking, as a monkey."""
+    search = Search(tab.screen, ranking, random, can_restart=True) if ranking else None
+    for number in range(ACTIONS):
+        action = (search.choose() if search else random.choice(tab.screen.actions or (RESTART,))) or RESTART
+        if action is RESTART or number % FEW == 0:
+            await tab.count()
+        await tab.act(tab.move_for(action, random))
+        if search:
+            search.observe(action, tab.screen)
 
 
 def reach(url: str, arm: str | None, seed: int) -> int:
@@ -97,10 +103,12 @@ def reach(url: str, arm: str | None, seed: int) -> int:
             tab.reached = set()
             await tab.start()
             await tab.count()
-            if arm in ARMS[2:]:
-                await search(tab, learned() if arm == ARMS[3] else at_random(random), random)
+            if arm == ARMS[0]:
+                await gremlins(tab, seed)
             elif arm:
-                await (gremlins(tab, seed) if arm == ARMS[0] else monkey(tab, random))
+                rankings: dict[str, Ranking] = {ARMS[2]: at_random(random), ARMS[3]: learned()}
+                await drive(tab, rankings.get(arm), random)
+            await tab.count()
             return len(tab.reached)
 
     target = Target(url=url)
@@ -115,10 +123,10 @@ class Quiet(SimpleHTTPRequestHandler):
 def served() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as name:
         folder, wiki = Path(name), MODULES / "tiddlywiki"
-        for package in ("todomvc", "jsoneditor"):
-            (folder / package).symlink_to(MODULES / package)
+        for application in (MODULES / "todomvc/examples/backbone", MODULES / "jsoneditor"):
+            (folder / application.name).symlink_to(application)
         (folder / "editor.html").write_text(EDITOR, encoding="utf-8")
-        building = [wiki / "tiddlywiki.js", wiki / "editions/empty", "--output", folder, "--build", "index"]
+        building = [wiki / "tiddlywiki.js", wiki / "editions/empty", "--output", folder / "wiki", "--build", "index"]
         subprocess.run(["node", *map(str, building)], check=True)
         with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=name)) as server:
             threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -138,8 +146,8 @@ def main() -> None:
     for count in (20, 200, 2000):
         row(f"{count:,}", f"{prediction_ms(count):.1f} ms")
     heading("Application", "On loading", *ARMS)
-    with served() as root, ProcessPoolExecutor(2) as pool:  # nothing from here on is timed
-        for name in sys.argv[1:] or PAGES:
+    with served() as root, ProcessPoolExecutor(4) as pool:  # nothing from here on is timed
+        for name in PAGES:
             loading = pool.submit(reach, root + PAGES[name], None, 0)
             arms = [pool.map(partial(reach, root + PAGES[name], arm), SEEDS) for arm in ARMS]
             cells = (f"{median(counts):,g} ({min(counts):,} to {max(counts):,})" for counts in map(list, arms))

@@ -59,6 +59,6 @@ def make_screen(view: View, actions: Iterable[Action], address: str, headings: l
         seen[action.key()] += 1
     controls = [each for each in numbered if each.inviting and each.kind not in SCROLLS]
     marks = frozenset([gist(address), *headings, *(f"{each.place} {gist(each.label)}" for each in controls)])
-    title = " · ".join(dict.fromkeys(filter(None, [*headings[-1:], address]))) or next(filter(None, texts), "Blank")
+    title = next(filter(None, [*reversed(headings), address, *texts]), "Blank")
     content = fingerprint([*texts, *(str(each[:4]) for each in view.elements)])
     return Screen(fingerprint(sorted(marks)), title[:LONGEST_LABEL], view, tuple(numbered), marks, content)

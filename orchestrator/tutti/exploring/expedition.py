@@ -92,8 +92,8 @@ class Expedition:
             self._results.append(result)
             self._has_failed = True
             digest.atlas.mark(screen)
-        for kind in {UNCAUGHT_ERROR, SERVER_ERROR, CRASH} - {each.kind for each in tab.troubles}:
-            if self._path:  # a page that only loads has not been tested
+        for kind in (UNCAUGHT_ERROR, SERVER_ERROR, CRASH) if self._path else ():  # loading alone tests nothing
+            if all(each.kind != kind for each in tab.troubles):
                 digest.passed_checks[check_key(kind, Property.INVARIANT)] += 1
         return is_new and bool(self._path)
 

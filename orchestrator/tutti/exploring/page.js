@@ -45,9 +45,11 @@
   };
   const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim().slice(0, 60).toWellFormed();
   const isField = (el) => !el.readOnly && (el.localName === "input" ? !NOT_TYPED.includes(el.type)
-    : el.matches("textarea, select") || (el.isContentEditable && !el.parentElement?.isContentEditable));
-  // A second class usually tells a state, and a number an item.
-  const nameOf = (el) => el.localName + (el.id && !/\d/.test(el.id) ? "#" + el.id : el.classList[0] ? "." + el.classList[0] : "").replace(/\d+/g, "");
+    : el.matches("textarea, select") || (!!el.isContentEditable && !el.parentElement?.isContentEditable));
+  // A name must not change with a state, which a second class usually tells, nor with an item's number.
+  const STATE = /selected|active|current|focus|hover|checked|expanded|collapsed|highlight|(^|[-_])(is|has)[-_]/i;
+  const classOf = (el) => [...el.classList].find((name) => !STATE.test(name));
+  const nameOf = (el) => el.localName + (el.id && !/\d/.test(el.id) ? "#" + el.id : classOf(el) ? "." + classOf(el) : "").replace(/\d+/g, "");
   const labelOf = (el) => tidy([
     el.getAttribute("aria-label"), el.labels?.[0]?.innerText, el.placeholder, isField(el) ? "" : el.innerText, el.title, el.alt,
     el.localName === "input" && !isField(el) ? el.getAttribute("value") : "", el.getAttribute("name"),
@@ -134,7 +136,7 @@
 
     if (document.body) visit(document.body, { path: [], dx: 0, dy: 0, double: hears(document, ["dblclick"]) ? "far" : "" });
     if (document.scrollingElement) offerScrolls(document.scrollingElement, "page", { box: [0, 0, ...seen.size], point: [0, 0] });
-    return { ...seen, address: location.pathname + location.hash, back: !!window.navigation?.canGoBack };
+    return { ...seen, address: location.pathname.replace(location.protocol === "file:" ? /.*\// : "", "") + location.hash, back: !!window.navigation?.canGoBack };
   }
 
   function scroll(number, across, down) {

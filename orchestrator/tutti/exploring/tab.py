@@ -8,24 +8,26 @@ from collections.abc import Awaitable
 from contextlib import suppress
 from pathlib import Path
 from random import Random
-from typing import Any
 from urllib.parse import urlsplit
 
 from playwright.async_api import Browser, Dialog, Error, HttpCredentials, Page, Request, Response, ViewportSize
+from pydantic import ValidationError
 
 from tutti.errors import NoVerdict
 from tutti.exploring.chromium import first_line
+from tutti.exploring.sightings import Offer, Sighting
 from tutti.exploring.target import PASSWORD, USERNAME, Target, endpoint
 from tutti_agents.explorer.atlas import Move
-from tutti_agents.explorer.screens import BACK, Action, make_screen
+from tutti_agents.explorer.screens import Action, make_screen
 from tutti_agents.explorer.texts import text_for
 from tutti_agents.explorer.troubles import CRASH, SERVER_ERROR, UNCAUGHT_ERROR, Trouble
-from tutti_agents.explorer.views import Element, Kind, View
+from tutti_agents.explorer.views import Kind, View
 
 IN_PAGE = "window[Symbol.for('tutti')]"
 SIZE = ViewportSize(width=1280, height=800)
 PATIENCE_S = 30.0  # for a page to load, or to answer at all
 _SETTLE_S = 2.0  # at most, for a page that keeps changing
+_LOOKS = 100
 _MOST_KEPT = 100
 _WAYS = {Kind.SCROLL_UP: (0, -1), Kind.SCROLL_DOWN: (0, 1), Kind.SCROLL_LEFT: (-1, 0), Kind.SCROLL_RIGHT: (1, 0)}
 _PICKED = ("date", "datetime-local", "time", "month", "week", "color", "range")  # inputs that are not typed into
@@ -42,7 +44,7 @@ class Tab:
         self._browser = browser
         self._target = target
         self._windowed = windowed
-        self._offers: dict[str, tuple[int, dict[str, Any]]] = {}  # by action: its node's number, and how to act
+        self._offers: dict[str, tuple[int, Offer]] = {}  # by action, with its node's number
         self._pending: set[Request] = set()
         self._popups: list[Page] = []
         self._has_crashed = False
@@ -93,7 +95,7 @@ class Tab:
     def move_for(self, action: Action, random: Random) -> Move:
         if action.kind is not Kind.INPUT_TEXT:
             return Move(action)
-        options = self._offers[action.key()][1]["options"]
+        options = self._offers[action.key()][1].options
         return Move(action, random.choice(options) if options else text_for(action.fills, random))
 
     async def act(self, move: Move) -> None:
@@ -107,11 +109,11 @@ class Tab:
             async with asyncio.timeout(PATIENCE_S):
                 with suppress(Error):  # the element has gone, or the page has moved on
                     await deed
-                while not (self._has_crashed or self.page.is_closed()):
-                    with suppress(Error):  # in the middle of a navigation
-                        self._read(await self._look())
-                        return
-                    await asyncio.sleep(0.02)
+                if seen := await self._look_patiently():
+                    self.screen = seen.screen()
+                    keys = (action.key() for action in self.screen.actions)
+                    self._offers = dict(zip(keys, enumerate(seen.actions), strict=False))
+                    return
         except TimeoutError:
             self._note(CRASH, f"the page did not respond for {PATIENCE_S:g} s")
         if not self._browser.is_connected():
@@ -131,27 +133,41 @@ class Tab:
         number, offer = self._offers[action.key()]
         if action.kind in _WAYS:
             await page.evaluate(f"(all) => {IN_PAGE}.scroll(...all)", [number, *_WAYS[action.kind]])
-        elif offer.get("options") is not None or action.fills.partition(" ")[0] in _PICKED:
+        elif offer.options is not None or action.fills.partition(" ")[0] in _PICKED:
             if node := (await page.evaluate_handle(f"(n) => {IN_PAGE}.node(n)", number)).as_element():
                 await (
                     node.fill(move.text, force=True)
-                    if offer["options"] is None
+                    if offer.options is None
                     else node.select_option(label=move.text, force=True, timeout=1000)
                 )
         else:
             clicks = 2 if action.kind is Kind.DOUBLE_TOUCH else 1
             await page.mouse.click(
-                *offer["point"], click_count=clicks, button="right" if action.kind is Kind.LONG_TOUCH else "left"
+                *offer.point, click_count=clicks, button="right" if action.kind is Kind.LONG_TOUCH else "left"
             )
             if action.kind is Kind.INPUT_TEXT:
                 await page.keyboard.press("ControlOrMeta+a")
-                await page.keyboard.type(move.text + "\n" * offer["enter"])
+                await page.keyboard.type(move.text + "\n" * offer.enter)
 
-    async def _look(self) -> dict[str, Any]:
+    async def _look_patiently(self) -> Sighting | None:
+        """None if the page has gone. One that answers, but cannot be read, is not to blame for that."""
+        for _ in range(_LOOKS):
+            if self._has_crashed or self.page.is_closed():
+                return None
+            try:
+                return Sighting.model_validate(await self._look())
+            except Error as error:  # usually in the middle of a navigation
+                cause = first_line(error)
+            except ValidationError:
+                cause = "its scripts have changed the browser's own functions"
+            await asyncio.sleep(0.05)
+        raise NoVerdict(f"cannot read the page: {cause}")
+
+    async def _look(self) -> object:
         page, until_s = self.page, time.monotonic() + _SETTLE_S
         while True:
             left_ms = 1000 * max(0.0, until_s - time.monotonic())
-            seen: dict[str, Any] = await page.evaluate(f"(ms) => {IN_PAGE}.settle(ms).then({IN_PAGE}.look)", left_ms)
+            seen = await page.evaluate(f"(ms) => {IN_PAGE}.settle(ms).then({IN_PAGE}.look)", left_ms)
             if self._popups:
                 await self._follow(self._popups.pop())
             elif not self._target.holds(page.url):
@@ -168,18 +184,6 @@ class Tab:
         await popup.close()
         if self._target.holds(url):
             await self.page.goto(url, wait_until="domcontentloaded")
-
-    def _read(self, seen: dict[str, Any]) -> None:
-        actions = [
-            Action(
-                Kind(a["kind"]), a["place"], a["label"], tuple(a["box"]), a.get("inviting", True), a.get("fills", "")
-            )
-            for a in seen["actions"]
-        ]
-        view = View(tuple(seen["size"]), tuple(Element(*each) for each in seen["elements"]))
-        address = seen["address"] if endpoint(self._target.url) else seen["address"].rpartition("/")[2]
-        self.screen = make_screen(view, [*actions, *[BACK] * seen["back"]], address, seen["headings"], seen["texts"])
-        self._offers = {a.key(): each for a, each in zip(self.screen.actions, enumerate(seen["actions"]), strict=False)}
 
     def _note(self, kind: str, message: str, detail: str = "") -> None:
         if len(self.troubles) < _MOST_KEPT:

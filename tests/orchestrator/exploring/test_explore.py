@@ -45,7 +45,7 @@ def test_an_error_five_screens_deep_is_found_replayed_reported_and_exported(tutt
         page = browser.new_page()
         page.goto((tutti.folder / "out/report.html").as_uri())
         assert page.locator(".graph .site").count() == 11
-        assert page.locator(".graph .site.failed text").text_content().startswith("Payment")
+        assert page.locator(".graph .site.failed text").all_text_contents() == ["Payment", 'touch "Continue"']
         assert page.locator(".heat image").count() == 6
         assert page.locator(".path li").count() == 7
 
@@ -88,11 +88,12 @@ def test_every_kind_of_control_is_used(tutti, site):
         <button onclick="confirm('Sure?') && tell('dialog')">Ask</button>
         <button disabled onclick="tell('no')">No</button>
         <iframe srcdoc="<button onclick='parent.fetch(`/did/frame`)'>In</button>"></iframe> <div id="host"></div>
+        <svg width="200" height="40"><circle cx="20" cy="20" r="15" onclick="tell('svg')"/></svg>
         <script>host.attachShadow({mode: 'open'}).innerHTML = `<button onclick="tell('shadow')">Deep</button>`</script>
         <div style="height: 700px"></div><button onclick="tell('below')">Below</button>"""
     assert explore(tutti, site, page, steps=25).status == 0
     done = {path.removeprefix("/did/") for path in site.asked if path.startswith("/did/")}
-    assert done == {"select", "date", "box", "rich", "double", "dialog", "frame", "shadow", "below"}
+    assert done == {"select", "date", "box", "rich", "double", "dialog", "frame", "shadow", "svg", "below"}
 
 
 def test_an_error_while_loading_has_an_empty_path(tutti, site):
@@ -100,6 +101,11 @@ def test_an_error_while_loading_has_an_empty_path(tutti, site):
     assert [(each["got"], each["path"]) for each in run.json["findings"]] == [
         ("ReferenceError: missing is not defined", [])
     ]
+
+
+def test_a_page_that_cannot_be_read_is_not_blamed(tutti, site):
+    run = explore(tutti, site, "<button>Hello</button><script>getComputedStyle = null</script>")
+    assert (run.status, run.json["reason"].split(":")[0], found(run)) == (3, "cannot read the page", set())
 
 
 def test_a_blank_page_does_not_pass(tutti, site):

@@ -10,13 +10,14 @@ from tutti_agents.explorer.atlas import Atlas, Site
 from tutti_agents.explorer.views import Box
 
 _MOST_DRAWN = 36
-_WIDTH, _ROW, _ACROSS = 960, 64, 6
-_HALF = 14  # of a node's height
+_DEEPEST = 10  # unless it has a finding
+_WIDTH, _ROW, _ACROSS = 960, 76, 6
+_HALF = 20  # of a node's height
 
 
 @dataclass(frozen=True, slots=True)
 class Graph:
-    nodes: list[tuple[float, float, Site]]
+    nodes: list[tuple[float, float, Site, str]]  # with the last move of its shortest way
     edges: list[tuple[str, str, bool]]  # its path, its move, and whether it is on a shortest way
     height: float
     left_out: int
@@ -36,7 +37,7 @@ def _drawn(atlas: Atlas) -> dict[str, int]:
         way = [key]
         while road := depths[way[-1]][1]:
             way.append(road.source)
-        if len(kept | set(way)) <= _MOST_DRAWN:
+        if len(kept | set(way)) <= _MOST_DRAWN and (len(way) <= _DEEPEST or atlas.sites[key].failures):
             kept.update(way)
     return {key: depth for key, (depth, _) in depths.items() if key in kept}
 
@@ -62,7 +63,8 @@ def graph(atlas: Atlas) -> Graph:
             path = f"M{x0:g} {y0:g}C{x0:g} {y0 + out * 22:g} {x1:g} {y1 + into * 22:g} {x1:g} {y1:g}"
             if (is_shortest := depths[road.target][1] is road) or (road.source, road.target) not in edges:
                 edges[road.source, road.target] = path, str(road.move), is_shortest
-    nodes = [(x, y, atlas.sites[key]) for key, (x, y) in places.items()]
+    moves = {key: str(road.move) for key, (_, road) in depths.items() if road}
+    nodes = [(x, y, atlas.sites[key], moves.get(key, "")) for key, (x, y) in places.items()]
     return Graph(nodes, list(edges.values()), len(rows) * _ROW - _HALF, len(atlas.sites) - len(nodes))
 
 
