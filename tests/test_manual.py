@@ -35,7 +35,7 @@ def test_every_model_compiles_without_a_warning_and_walks(model):
 
 @pytest.mark.parametrize("suite", examples("toml"))
 def test_every_suite_is_valid(suite, tmp_path):
-    (tmp_path / tomllib.loads(suite)["model"]).write_text(LAMP)
+    (tmp_path / tomllib.loads(suite).get("model", "unused.ttt")).write_text(LAMP)
     (tmp_path / "tutti.toml").write_text(suite)
     assert load_suite(tmp_path).suite.model.exists()
 
