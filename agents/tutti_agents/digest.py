@@ -21,7 +21,7 @@ def count_trials(checks: Counter[str]) -> int:
 
 @dataclass(slots=True)
 class Digest:
-    counts: Counter[str] = field(default_factory=Counter)  # truncated, excused, strays
+    counts: Counter[str] = field(default_factory=Counter)  # truncated, excused, strays, unreadable
     passed_checks: Counter[str] = field(default_factory=Counter)  # by `check_key`
     doubted_checks: Counter[str] = field(default_factory=Counter)  # of lasting scenarios, by cause
     injected: Counter[str] = field(default_factory=Counter)  # by kind of fault

@@ -1,6 +1,6 @@
 """A connection to the broker, and the echoes that prove what it carried and how fast.
 
-An echo is a message to the worker itself. MQTT keeps a connection's messages in order, so when an echo is
+An echo is a message to the worker itself. It has the highest QoS in use and so keeps its place in the queue. When it is
 back, the broker has handled everything that was published before it.
 """
 
@@ -17,7 +17,7 @@ _ECHO_AFTER_S = 0.004  # events that leave within this share one echo
 
 class Link:
     def __init__(
-        self, number: int, connection: Connection, echo_topic: str, scheduler: Scheduler, delays: Delays
+        self, number: int, connection: Connection, echo_topic: str, echo_qos: int, scheduler: Scheduler, delays: Delays
     ) -> None:
         self.number = number
         self.connection = connection
@@ -25,6 +25,7 @@ class Link:
         self.lost_s = -math.inf  # when a message was last known to be lost
         self.loss = ""
         self._echo_topic = echo_topic
+        self._echo_qos = echo_qos
         self._scheduler = scheduler
         self._delays = delays
         self._echoes_sent = 0
@@ -76,4 +77,4 @@ class Link:
         self._echo_planned = False
         self._echoes_sent += 1
         self._away.append((self._echoes_sent, covers_s, self._scheduler.now()))
-        self.publish(self._echo_topic, b"[%d,%d]" % (self.number, self._echoes_sent))
+        self.publish(self._echo_topic, b"[%d,%d]" % (self.number, self._echoes_sent), self._echo_qos)

@@ -42,6 +42,7 @@ class Wiring:
     formats: Formats | None = None  # in place of the native protocol
     vanish: Vanisher | None = None
     virtual: bool = False  # whether the clock is, so that nothing can lag
+    echo_qos: int = 0  # the highest of any event: one with a lower QoS may overtake those that wait for their turn
 
 
 class Switchboard:
@@ -110,7 +111,7 @@ class Switchboard:
     async def _vanish(self, will: Outgoing) -> None:
         assert self.wiring.vanish is not None
         with contextlib.suppress(TransportError):  # a lost broker shows on the other connections too
-            await self.wiring.vanish(f"{self.group}-{next(self._serials)}", *will)
+            await self.wiring.vanish(self._client_id(next(self._serials)), *will)
 
     async def borrow(self, index: int) -> Link:
         if self.wiring.per_scenario:
@@ -160,13 +161,19 @@ class Switchboard:
         unix_s = self.unix_s(self.scheduler.now())
         link.publish(*native.encode_event(self.group, session, seq, unix_s, native.CONTROL, name, {}))
 
+    def _client_id(self, number: int) -> str:
+        """A broker need only accept letters and digits, and 23 of them."""
+        return f"{self.group}n{number:x}"
+
     def _filters(self) -> list[str]:
         return covering_filters(map(Template, (*self.dialect.filters(), self._echo_topic)), False)
 
     async def _overhear(self) -> None:
         """For a short while, listen to every topic: a reply on the wrong one is outside our subscriptions."""
         with contextlib.suppress(TransportError):  # the broker may well forbid it
-            self._overhearing = await self.wiring.connect(f"{self.group}-all", self._overheard_one, lambda cause: None)
+            self._overhearing = await self.wiring.connect(
+                self._client_id(next(self._serials)), self._overheard_one, lambda cause: None
+            )
             await self._overhearing.subscribe(["#"])
         self.scheduler.call_at(self.scheduler.now() + _OVERHEAR_S, self._stop_overhearing)
 
@@ -194,9 +201,11 @@ class Switchboard:
     async def _new_link(self, *, pooled: bool) -> Link:
         number = next(self._serials)
         connection = await self.wiring.connect(
-            f"{self.group}-{number}", self._receive, partial(self._connection_lost, number, pooled)
+            self._client_id(number), self._receive, partial(self._connection_lost, number, pooled)
         )
-        self._links[number] = Link(number, connection, self._echo_topic, self.scheduler, self.delays)
+        self._links[number] = Link(
+            number, connection, self._echo_topic, self.wiring.echo_qos, self.scheduler, self.delays
+        )
         return self._links[number]
 
     def _connection_lost(self, number: int, pooled: bool, cause: str) -> None:

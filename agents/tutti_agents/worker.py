@@ -120,6 +120,8 @@ class Worker:
         if len(evaluations := self._shared.machine.routines.evaluations) > self._evaluations_told:
             self._digest.evaluations, self._evaluations_told = set(evaluations), len(evaluations)
         self._digest.counts["strays"] += board.strays
+        self._digest.counts["unreadable"] += board.dialect.unreadable
+        board.strays = board.dialect.unreadable = 0
         report = Report(
             results=results,
             passed=passed,
@@ -133,7 +135,7 @@ class Worker:
             cut_off=board.cut_off,
             fatal=board.fatal,
         )
-        self._peak, self._held_back_s, board.strays = len(self._scenarios), 0.0, 0
+        self._peak, self._held_back_s = len(self._scenarios), 0.0
         return report
 
     def _heed(self, now_s: float) -> None:

@@ -14,10 +14,27 @@ parser.add_argument("--die-after", type=int)
 parser.add_argument("--ignore", default="")
 parser.add_argument("--only")
 parser.add_argument("--leak-password", action="store_true")
+parser.add_argument("--misbehave", nargs="*", default=[], help="the event at which it does so, for each scenario")
 parser.add_argument("--spawn", action="store_true")
 parser.add_argument("--broker", default=os.environ["TUTTI_BROKER"])
 arguments = parser.parse_args()
 count = 0
+
+
+def misbehaviour(name, out):
+    """What it sends before its answer, by the event's name."""
+    if name == "flood":
+        return [(out, b'{"output": "flood"}')] * 20_000
+    if name == "strangers":
+        return [(f"{out.rsplit('/', 2)[0]}/nobody{number}/out", b"{}") for number in range(5000)]
+    payloads = {
+        "text": lambda: b"OK",
+        "bytes": lambda: b'{"output": "\xff\xfe"}',
+        "huge": lambda: b" " * 100_000_000,
+        "deep": lambda: b"[" * 100_000,
+        "nested": lambda: b'{"output": "other", "x": %b}' % (b"[" * 1000 + b"]" * 1000),
+    }
+    return [(out, payloads[name]())] if name in payloads else []
 
 
 def answer(client, _, message):
@@ -27,6 +44,9 @@ def answer(client, _, message):
         print("out of cheese")
         os._exit(7)
     name = json.loads(message.payload)["name"]
+    if name in arguments.misbehave and f"-s{arguments.misbehave.index(name)}-" in message.topic:
+        for topic, payload in misbehaviour(name, message.topic.rsplit("/", 2)[0] + "/out"):
+            client.publish(topic, payload)
     if name not in ("stop", arguments.ignore) and arguments.only in (None, name):
         client.publish(message.topic.rsplit("/", 2)[0] + "/out", json.dumps({"output": name.replace("start", "ready")}))
 

@@ -18,6 +18,7 @@ from tutti_agents.transport.connection import OnLost, OnMessage, TransportError
 from tutti_agents.transport.endpoint import Endpoint
 
 _MOST_QUEUED_BYTES = 16 << 20
+_LARGEST_PACKET = (1 << 28) - 1  # MQTT's own limit. Past a lower one, a reply would vanish or cut the connection
 _SPARE_BYTES = 1 << 20  # for what the client sends by itself
 
 
@@ -39,6 +40,7 @@ class MqttiumConnection:
             max_write_queue_messages=connection.MOST_QUEUED,
             max_write_queue_bytes=_MOST_QUEUED_BYTES + _SPARE_BYTES,
             max_unacknowledged_messages=connection.MOST_QUEUED,
+            maximum_packet_size=_LARGEST_PACKET,
             message_delivery="callback",
             connect_timeout=connection.TIMEOUT_S,
             subscribe_timeout=connection.TIMEOUT_S,

@@ -42,7 +42,7 @@ class Reconnecting:
             await self._connection.close()
 
     async def _join(self) -> None:
-        self._connection = await self._connect(f"tutti-{secrets.token_hex(5)}", lambda *message: None, self._lost)
+        self._connection = await self._connect(f"tutti{secrets.token_hex(5)}", lambda *message: None, self._lost)
 
     def _lost(self, cause: str) -> None:
         if (lost := self._connection) is not None:

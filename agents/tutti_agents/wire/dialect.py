@@ -56,6 +56,7 @@ class Line(Protocol):
 
 class Dialect(Protocol):
     handshakes: bool  # whether sessions open with `start` and `ready`
+    unreadable: int  # messages on the topic of an output, but not in its format
 
     def filters(self) -> list[str]: ...
 

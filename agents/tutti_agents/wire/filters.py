@@ -18,6 +18,8 @@ def _filter_of(topic: Template, levels_in_identities: bool) -> list[str]:
 
 def _joined(one: list[str], other: list[str]) -> list[str] | None:
     """One filter for both, if some topic fits both."""
+    if one[0].startswith("$") != other[0].startswith("$"):  # no wildcard fits such a first level
+        return None
     levels: list[str] = []
     for mine, theirs in zip_longest(one, other):
         if "#" in (mine, theirs):

@@ -19,6 +19,7 @@ from tutti_agents.wire.templates import Lookup, Placeholder, as_text, fill_json,
 from tutti_simulators.encodings import encode
 
 _STATES_KEPT = 100_000
+_STATE_BYTES = 200  # of a longer one, only a hash is kept
 _Key = tuple[int, tuple[str, ...]]  # a rule, and the values that say whose an output is
 
 
@@ -56,7 +57,8 @@ class Mapped:
         self.formats = formats
         self.routes: dict[_Key, list[tuple[_MappedLine, int]]] = {}
         self._readers = [_Reader(rule, formats.levels_in_identities) for rule in formats.receives]
-        self._states: dict[_Key, object] = {}
+        self._states: dict[int, object] = {}  # by the hash of a key, which an application can make as long as it likes
+        self.unreadable = 0
 
     def filters(self) -> list[str]:
         return covering_filters((rule.topic for rule in self.formats.receives), self.formats.levels_in_identities)
@@ -65,9 +67,11 @@ class Mapped:
         return _MappedLine(self, session, identities, state, listener)
 
     def receive(self, topic: str, payload: bytes, retained: bool, at_s: float) -> bool:
-        taken = False
-        for number, reader in enumerate(self._readers if len(payload) <= MAX_OUTPUT_BYTES else ()):
-            if (levels := reader.topic.fullmatch(topic)) and (read := reader.read(levels.groups(), payload)):
+        taken = expected = was_read = False
+        for number, reader in enumerate(self._readers):
+            expected |= bool(levels := reader.topic.fullmatch(topic))
+            if levels and len(payload) <= MAX_OUTPUT_BYTES and (read := reader.read(levels.groups(), payload)):
+                was_read = True
                 owner, fields, value = read
                 takers = list(self.routes.get((number, owner), ()))
                 taken |= bool(takers) or retained
@@ -79,17 +83,19 @@ class Mapped:
                         line.listener.output(role, name, reply, _shown(fields), at_s)
                     else:
                         line.listener.restated(role, name, reply, at_s)
+        self.unreadable += expected and not was_read and bool(payload)  # an empty one clears what was retained
         return taken
 
     def _changed(self, key: _Key, value: object) -> bool:
-        earlier = self._states.pop(key, None)
-        self._states[key] = value
+        value = value if len(text := _shown(value)) <= _STATE_BYTES else hash(text)
+        earlier = self._states.pop(hash(key), None)
+        self._states[hash(key)] = value
         if len(self._states) > _STATES_KEPT:
             del self._states[next(iter(self._states))]
         return earlier != value
 
 
-def _shown(fields: dict[str, Any]) -> bytes:
+def _shown(fields: object) -> bytes:
     try:
         return to_json(fields)
     except orjson.JSONEncodeError:

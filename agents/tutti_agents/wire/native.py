@@ -52,6 +52,7 @@ def decode_output(payload: bytes) -> tuple[str, dict[str, Any]]:
 
 class Native:
     handshakes = True
+    unreadable = 0  # such an output is a finding
 
     def __init__(self, group: str) -> None:
         self.group = group

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import quote
 
 from tutti_agents.wire.native import to_json
 from tutti_simulators.gpsd import iso_time
@@ -21,7 +22,9 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "plain": lambda text: " ".join(re.sub(r"[^\w\s']", " ", text.lower()).split()),
     "slug": lambda text: re.sub(r"[^a-zA-Z0-9_-]", "_", text),
 }
-_NOT_IN_A_LEVEL = re.compile(r"[/+#%$\x00-\x1f\x7f-\x9f]")
+# A broker may cut off a client for a control character, or for one of Unicode's non-characters.
+_LAST_OF_PLANES = "".join(chr(plane << 16 | last) for plane in range(17) for last in (0xFFFE, 0xFFFF))
+_NOT_IN_A_LEVEL = re.compile(rf"[/+#%$\x00-\x1f\x7f-\x9f\ufdd0-\ufdef{_LAST_OF_PLANES}]")
 _MAX_TOPIC_BYTES = 65_535
 
 
@@ -81,7 +84,7 @@ def fill(placeholder: Placeholder, lookup: Lookup) -> Any:
 def in_topic(placeholder: Placeholder, lookup: Lookup) -> str:
     """An identity is the suite's own text, and may span levels. Any other value stays within its level."""
     text = as_text(fill(placeholder, lookup))
-    return text if placeholder.root == "id" else _NOT_IN_A_LEVEL.sub(lambda sign: f"%{ord(sign[0]):02X}", text)
+    return text if placeholder.root == "id" else _NOT_IN_A_LEVEL.sub(lambda sign: quote(sign[0], safe=""), text)
 
 
 def parse_json(shape: Any) -> Any:

@@ -60,15 +60,17 @@ class Plan:
 
     def wiring(self, worker: int) -> Wiring:
         mqtt, endpoint = self.loaded.suite.mqtt, self.endpoints[worker % len(self.endpoints)]
+        formats = self.loaded.formats
         return Wiring(
             connector(self.setup.client, endpoint) if self.bus is None else self.bus.connect,
             mqtt.connections,
             mqtt.connection == "per-scenario",
             mqtt.echo_topic,
             self.ready_timeout_s(),
-            self.loaded.formats,
+            formats,
             vanisher(endpoint) if self.bus is None else self.bus.vanish,
             virtual=self.bus is not None,
+            echo_qos=max([mqtt.qos, *(rule.qos or 0 for rule in (formats.sends.values() if formats else ()))]),
         )
 
     def brief(self, worker: int, opening: int, seats: tuple[Seat, ...], lease_s: float) -> Brief:

@@ -214,6 +214,7 @@ class Summary(BaseModel):
     held_back_s: float
     events_sent: int
     stray_outputs: int
+    unreadable_outputs: int
     lateness_ms: dict[str, float]
     findings: list[Finding]
     errors: list[Error]

@@ -76,6 +76,7 @@ def conclude(
         held_back_s=round(max(totals.held_back_s.values(), default=0), 1),
         events_sent=digest.lateness.count() or atlas.actions,
         stray_outputs=digest.counts["strays"],
+        unreadable_outputs=digest.counts["unreadable"],
         lateness_ms=digest.lateness.figures_ms(),
         findings=sorted([*totals.failures.values(), *whole_run], key=lambda each: (-each.count, each.first_index or 0)),
         errors=[error for _, error in sorted(totals.errors.items())],

@@ -186,3 +186,5 @@ def _mishaps(summary: Summary) -> Iterator[str]:
         yield f"{plural(summary.unfinished, 'scenario')} did not end, and count as inconclusive until `tutti resume`."
     if summary.stray_outputs:
         yield f"{plural(summary.stray_outputs, 'output')} came for a session that had ended or never was."
+    if summary.unreadable_outputs:
+        yield f"{plural(summary.unreadable_outputs, 'message')} on an output's topic had another format, or over 1 MiB."

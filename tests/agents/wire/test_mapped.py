@@ -5,6 +5,8 @@ import json
 import pytest
 
 from tests.rig.virtual import Bus, later, play_suite
+from tutti_agents.wire.filters import covering_filters
+from tutti_agents.wire.templates import Template
 
 LAMP = """
 think 10ms..50ms;
@@ -82,11 +84,11 @@ def test_a_value_of_a_reply_goes_into_a_later_message_with_its_type(tmp_path):
 
 
 def test_a_phrase_stays_text_in_a_payload_and_cannot_change_a_topic(tmp_path):
-    phrase = 'say "a/b" + # {id} \\ %'
-    model = f"event Say = speech('say', text: {json.dumps(phrase)}); interaction say = Say; task Main = say;"
+    phrase = 'say "a/b" + # {id} \\ % \x85\uffff'
+    model = f"event Say = speech('say', text: {json.dumps(phrase, ensure_ascii=False)}); interaction say = Say; task Main = say;"
     tables = '[send.speech.say]\ntopic = "in/{event.text}/end"\njson = { text = "I {event.text}" }'
     ((topic, payload),) = play_suite(tmp_path, model, tables, lambda *_, bus: None, scenarios=1).sent
-    assert topic == 'in/say "a%2Fb" %2B %23 {id} \\ %25/end'
+    assert topic == 'in/say "a%2Fb" %2B %23 {id} \\ %25 %C2%85%EF%BF%BF/end'
     assert json.loads(payload) == {"text": f"I {phrase}"}
 
 
@@ -175,6 +177,36 @@ def test_a_missing_reply_shows_the_nearest_traffic(tmp_path, tables, reply, show
 def test_overlapping_topics_deliver_a_reply_once(tmp_path):
     tables = BY_TOPIC + '[receive.anything]\ntopic = "+/{id}/#"\nmatch = {}\n'
     assert play_suite(tmp_path, LAMP, tables, by_topic).summary.verdict == "passed"
+
+
+def test_a_topic_that_begins_with_a_dollar_is_not_left_to_a_wildcard():
+    assert covering_filters(map(Template, ["$aws/lamp", "{id}/lamp", "a/lamp"]), False) == ["$aws/lamp", "+/lamp"]
+
+
+def test_messages_in_another_format_are_counted_and_fail_nothing(tmp_path):
+    def noisy(topic, payload, bus):
+        for junk in (b"\xff", b"[" * 100_000, b" " * (2 << 20), b""):
+            bus.publish("out", junk)
+        by_field(topic, payload, bus)
+
+    played = play_suite(tmp_path, LAMP, BY_FIELD, noisy, scenarios=1)
+    assert (played.summary.verdict, played.summary.unreadable_outputs) == ("passed", 4 * len(played.sent))
+
+
+def test_echoes_have_the_highest_qos_of_any_event_and_client_ids_suit_any_broker(tmp_path):
+    class Watched(Bus):
+        def publish(self, topic, payload, qos=None, retain=False, **rest):
+            levels[topic.split("/")[0]] = qos
+            super().publish(topic, payload, qos, retain, **rest)
+
+        def connect(self, client_id, *calls):
+            names.append(client_id)
+            return super().connect(client_id, *calls)
+
+    levels, names = {}, []
+    play_suite(tmp_path, LAMP, BY_TOPIC.replace("json =", "qos = 1\njson ="), by_topic, bus=Watched(), scenarios=1)
+    assert (levels["in"], levels["tutti-echo"]) == (1, 1)
+    assert len(set(filter(str.isalnum, names))) == len(names) > 2
 
 
 def test_silence_from_an_application_that_never_spoke_is_no_pass(tmp_path):
