@@ -7,7 +7,7 @@ demo: install
 	$(BIN)/tutti demo
 
 test: lint
-	$(BIN)/pytest -n 4 --dist worksteal
+	$(BIN)/pytest -n 4 --dist worksteal $(if $(ALL),,-m 'not slow')
 
 lint: install
 	$(BIN)/ruff check .

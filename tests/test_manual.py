@@ -5,6 +5,7 @@ import pytest
 
 from tests.rig import manual
 from tests.rig.needs import ROOT
+from tests.rig.pages import PAGES, blocks
 from tutti.language.compiler import compile_text
 from tutti.results.summary import Summary
 from tutti.suite import schema, wire
@@ -14,14 +15,12 @@ from tutti_agents.generation import Generator
 from tutti_agents.library import BUILTINS
 from tutti_agents.wire.templates import FILTERS
 
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")])
 LAMP = "interaction say = Speech_command -> intent, lamp; task Main = say;"
 
 
 def examples(language):
-    found = [
-        (page, code) for page in PAGES for code in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
-    ]
+    """Those that are no file of their page's commands."""
+    found = [(page, each.text) for page in PAGES for each in blocks(page) if each[:2] == (language, "")]
     return [pytest.param(code, id=f"{page.stem}-{number}") for number, (page, code) in enumerate(found)]
 
 

@@ -31,8 +31,9 @@ class Scheduler:
     def call_at(self, due_s: float, call: Callable[..., object], *arguments: Any) -> None:
         """Calls that are due at the same time are made in the order in which they were asked for."""
         heappush(self._heap, (due_s, next(self._order), call, arguments))
-        if due_s < self._timer_s:
-            self._set_timer(due_s)
+        # Time that had passed before the call was asked for is no lag of the loop.
+        if due_s < self._timer_s and (soonest_s := max(due_s, self.now())) < self._timer_s:
+            self._set_timer(soonest_s)
 
     def alarm(self, due_s: float | None) -> asyncio.Future[None]:
         """Done at that time, unless it is released sooner. Unlike a timeout, it raises nothing and leaves no cycle."""

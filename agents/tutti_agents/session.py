@@ -194,9 +194,9 @@ class Session:
             excused_s = deadline.due_s + await self.excuse_s(deadline.since_s)
             self._check()
             if asked_s < excused_s:
-                if asked_s > deadline.due_s + _LONGEST_EXCUSE_S:
+                if asked_s >= (give_up_s := deadline.due_s + _LONGEST_EXCUSE_S):
                     self.abandon(_STARVED)
-                await self.pause(max(excused_s, deadline.due_s + linger_s), done)
+                await self.pause(min(max(excused_s, deadline.due_s + linger_s), give_up_s), done)
             elif self._board.heard_s > deadline.due_s or not self._board.dialect.handshakes:
                 break
             else:

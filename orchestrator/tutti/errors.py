@@ -1,5 +1,7 @@
 """The ways a command can end. Each error's text is what the user reads."""
 
+import shlex
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -36,8 +38,8 @@ def needing(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        fix = f"in Tutti's folder, run: pip install '.[{extra}]'"
-        raise BadInput(f"{purpose} needs {error.name}, from the extra `{extra}`; {fix}") from None
+        fix = shlex.join([sys.executable, "-m", "pip", "install", f"tutti-ttt[{extra}]"])
+        raise BadInput(f"{purpose} needs {error.name}, from the extra `{extra}`; run: {fix}") from None
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

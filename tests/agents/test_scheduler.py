@@ -26,6 +26,17 @@ def test_calls_are_made_in_order_of_time_then_of_asking_and_lag_is_recorded():
         runner.run(main())
 
 
+def test_a_call_asked_for_a_time_long_past_is_no_lag():
+    async def main():
+        await asyncio.sleep(1000)
+        lag = DelayLog()
+        await Scheduler(lag).alarm(0)
+        assert lag.longest_s(0, 1001) == 0
+
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        runner.run(main())
+
+
 def test_the_log_of_delays_is_bounded_but_still_excuses_what_it_has_forgotten():
     log = DelayLog()
     log.add(0, 3)

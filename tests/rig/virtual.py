@@ -215,6 +215,7 @@ def _dispatch(
     watch=lambda batch: None,
     probe=False,
     executor=None,
+    uptime_s=0.0,
     **options,
 ):
     class OnTheBus(Plan):
@@ -235,6 +236,7 @@ def _dispatch(
     overseer = SimpleNamespace(check=lambda: None, record=record, cpu_wait_s=cpu_wait, wants_detail=lambda: True)
     overseer.has_enough = lambda: tally.totals.enough is not None
     with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        runner.get_loop().clock.now_s = uptime_s
         try:
             if probe:
                 runner.run(preflight(plan, lambda: None, lambda: None))

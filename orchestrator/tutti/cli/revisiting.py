@@ -52,7 +52,7 @@ class Visit:
     def __init__(self, folder: Path, which: str, brokers: list[str] | None, *, no_app: bool) -> None:
         self._folder, stored = folder, read_store(folder)
         start = Start.model_validate_json(stored.start)
-        self._loaded = loaded = load_suite(start.suite, copies=folder)
+        self._loaded = loaded = load_suite(start.find_suite(folder), copies=folder)
         options = replace(start.options, local=True, ray=None, workers=None, no_app=no_app or start.options.no_app)
         self._plan = make_plan(loaded, replace(options, brokers=tuple(brokers or options.brokers)))
         self._plan = replace(self._plan, endpoints=self._plan.endpoints[:1])

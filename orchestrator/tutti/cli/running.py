@@ -97,7 +97,7 @@ def run_and_report(loaded: Loaded, given: dict[str, Any], app_arguments: tuple[t
         reporters.append(Wiretap(Path(given["messages"]), plan.bus))
     with writing(out or "of the run"):
         folder = RunFolder(new_folder(out, plan.setup, loaded))
-        store = Store(folder.path, (plan.start().model_dump_json(), draw_tree(loaded.model.program)))
+        store = Store(folder.path, (plan.start(folder.path).model_dump_json(), draw_tree(loaded.model.program)))
     _perform(plan, Tally(plan.setup, loaded, folder.path), folder, store, reporters, showing, cases)
 
 
@@ -128,7 +128,7 @@ def resume_and_report(path: Path, changes: dict[str, Any], showing: Showing) -> 
         show(stored.summary, json=showing.json)
         raise typer.Exit(stored.summary.exit())
     try:
-        loaded = load_suite(start.suite, copies=path)
+        loaded = load_suite(start.find_suite(path), copies=path)
         plan, cases = make_plan(loaded, replace(start.options, **changes)), read_saved(loaded.cases)
     except BadInput:
         folder.free_reserve()

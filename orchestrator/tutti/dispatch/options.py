@@ -34,9 +34,15 @@ class Options:
 
 
 class Start(BaseModel):
-    """What the store keeps of it, for `tutti resume`. It holds no credentials."""
+    """What the store keeps of it, for `resume`, `replay` and `shrink`. It holds no credentials."""
 
     suite: Path
     options: Options
     setup: Setup
     target: Target | None = None  # of `tutti explore`
+    suite_from_run: Path = Path()  # the way to it from the run's folder
+
+    def find_suite(self, folder: Path) -> Path:
+        """Where it was, unless it has moved together with the run's folder, as in a clone on another machine."""
+        moved = (folder / self.suite_from_run).resolve()
+        return moved if moved.is_file() and not self.suite.exists() else self.suite

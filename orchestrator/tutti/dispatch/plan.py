@@ -4,6 +4,7 @@ import math
 import os
 import secrets
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import psutil
 
@@ -109,12 +110,14 @@ class Plan:
         near = any(endpoint.host in (broker.LOOPBACK, "localhost", "::1") for endpoint in self.endpoints)
         return f"on node {node.address}, {problem}" + "; give --broker an address that every node can reach" * near
 
-    def start(self) -> Start:
+    def start(self, folder: Path) -> Start:
         urls = self.options.brokers and (
             self.options.brokers if self.private_broker else (e.url for e in self.endpoints)
         )
         options = replace(self.options, seed=self.setup.seed, brokers=tuple(urls))
-        return Start(suite=self.loaded.path.absolute(), options=options, setup=self.setup)
+        suite = self.loaded.path.absolute()
+        way = Path(os.path.relpath(suite.parent.resolve() / suite.name, folder.resolve()))
+        return Start(suite=suite, suite_from_run=way, options=options, setup=self.setup)
 
 
 def make_plan(loaded: Loaded, options: Options) -> Plan:

@@ -183,7 +183,7 @@ def _mishaps(summary: Summary) -> Iterator[str]:
     for cause, count in summary.inconclusive_checks.items():
         yield f"{plural(count, 'check')} inconclusive: {cause}."
     if summary.unfinished and summary.verdict != "running":
-        yield f"{plural(summary.unfinished, 'scenario')} did not end, and count as inconclusive until `tutti resume`."
+        yield f"{plural(summary.unfinished, 'scenario')} did not end: inconclusive, until `tutti resume`."
     if summary.stray_outputs:
         yield f"{plural(summary.stray_outputs, 'output')} came for a session that had ended or never was."
     if summary.unreadable_outputs:

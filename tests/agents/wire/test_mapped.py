@@ -51,6 +51,16 @@ def test_a_reply_that_says_nothing_of_its_owner_makes_scenarios_take_turns(tmp_p
     assert (summary.verdict, summary.peak_concurrency) == ("passed", 1)
 
 
+def test_a_missing_reply_fails_soon_after_others_passed_however_long_the_machine_has_been_up(tmp_path):
+    def deaf_to_one(topic, payload, bus):
+        if "-s9-" not in topic:
+            by_topic(topic, payload, bus)
+
+    summary = play_suite(tmp_path, LAMP, BY_TOPIC, deaf_to_one, concurrency=3, uptime_s=86_400).summary
+    assert (summary.scenarios.passed, summary.scenarios.failed, summary.held_back_s) == (9, 1, 0)
+    assert summary.wall_s < 60
+
+
 def test_a_wrong_reply_fails_its_condition(tmp_path):
     played = play_suite(tmp_path, LAMP, BY_TOPIC, lambda topic, _, bus: bus.publish("out/" + topic[3:], b"on"))
     assert played.broken == {("response", "say")}
@@ -85,7 +95,8 @@ def test_a_value_of_a_reply_goes_into_a_later_message_with_its_type(tmp_path):
 
 def test_a_phrase_stays_text_in_a_payload_and_cannot_change_a_topic(tmp_path):
     phrase = 'say "a/b" + # {id} \\ % \x85\uffff'
-    model = f"event Say = speech('say', text: {json.dumps(phrase, ensure_ascii=False)}); interaction say = Say; task Main = say;"
+    text = json.dumps(phrase, ensure_ascii=False)
+    model = f"event Say = speech('say', text: {text}); interaction say = Say; task Main = say;"
     tables = '[send.speech.say]\ntopic = "in/{event.text}/end"\njson = { text = "I {event.text}" }'
     ((topic, payload),) = play_suite(tmp_path, model, tables, lambda *_, bus: None, scenarios=1).sent
     assert topic == 'in/say "a%2Fb" %2B %23 {id} \\ %25 %C2%85%EF%BF%BF/end'

@@ -1,0 +1,117 @@
+"""Types each page's commands in turn, in a folder with the page's files. A comment gives any status other than 0."""
+
+import json
+import re
+import shlex
+import subprocess
+from itertools import takewhile
+
+import pytest
+from typer.main import get_command
+
+from tests.rig import needs
+from tests.rig.needs import ROOT
+from tests.rig.pages import PAGES, blocks
+from tests.rig.website import website
+from tutti.cli import app
+from tutti.dispatch.broker import free_port
+
+ROUTE = '<gpx><rte><rtept lat="45" lon="5"/><rtept lat="45.1" lon="5"/></rte></gpx>'
+MODEL = "interaction a -> a; interaction b -> b; task Main = a >> b;"
+TYPED = {"README", "tutorial", "importing", "design", "causes", "load", "simulators", "explorer"}
+ON_A_CLUSTER = {"clusters", "deploying"}  # test_cluster.py and test_deploy.py have their like
+
+
+def lines(page):
+    return [line for block in blocks(page) if block.language == "sh" for line in block.text.splitlines()]
+
+
+def type_out(tutti, name, changes=(), only=lambda line: True):
+    """`changes` put what the test has in place of what a reader has, and cut short what would take long."""
+    page, runs = next(page for page in PAGES if page.stem == name), []
+    for block in (block for block in blocks(page) if block.file):
+        (tutti.folder / block.file).write_text(block.text)
+    (tutti.folder / "examples").symlink_to(ROOT / "examples")
+    for line in filter(only, lines(page)):
+        status = int((re.findall(r"#.*exits with (\d)", line) or [0])[0])
+        for old, new in dict(changes).items():
+            line = line.replace(old, new() if callable(new) and old in line else str(new))
+        program, *words = takewhile(">".__ne__, shlex.split(line, comments=True))
+        if program.endswith("tutti"):
+            runs.append(tutti(*words))
+            assert runs[-1].status == status, f"{line}\n{runs[-1].stdout}\n{runs[-1].stderr}"
+        else:
+            subprocess.run([program, *words], cwd=tutti.folder, check=True)
+    return runs
+
+
+def test_every_page_with_commands_is_typed_here():
+    assert {page.stem for page in PAGES if lines(page)} == TYPED | ON_A_CLUSTER
+
+
+def test_the_commands_for_a_cluster_are_well_formed():
+    commands = [line.partition("tutti ")[2] for line in lines(ROOT / "docs/clusters.md")]
+    for name, *words in map(shlex.split, commands):
+        assert "mqtt://10.0.0.2" in str(get_command(app).commands[name].make_context(name, words).params)
+
+
+@pytest.mark.slow
+def test_the_readme(tutti):
+    changes = {"run my-tests": "run my-tests --scenarios 20", "--scenarios 100": "--scenarios 100 --seed 1"}
+    faulty, *_ = type_out(tutti, "README", changes, only=lambda line: not line.startswith("make"))
+    assert re.search(r"window is (59|60)\d ms", faulty.stdout)
+
+
+@pytest.mark.slow
+def test_the_tutorial_goes_from_an_application_to_the_cause_of_its_defect(tutti, tmp_path):
+    def first():
+        return f"first {json.loads((tmp_path / 'first/summary.json').read_text())['findings'][0]['first_index']} "
+
+    *_, faulty, replay, shrink, mended = type_out(tutti, "tutorial", {"first 0 ": first})
+    assert "complementarity of `dim` failed" in faulty.stdout
+    assert "The finding came back" in replay.stdout
+    assert re.search(r"window is (6[89]|7[01])\d ms", shrink.stdout)
+    assert "1 of 1 saved case passed" in mended.stdout
+
+
+def test_importing(tutti, tmp_path):
+    (tmp_path / "kiosk.xml").symlink_to(ROOT / "tests/data/kiosk.xml")
+    assert "Memo" in type_out(tutti, "importing")[-1].stdout
+    assert tutti("check", "thesis.ttt").status == 0
+
+
+def test_design(tutti):
+    assert [run.stdout.count("\n") > 3 for run in type_out(tutti, "design")] == [True] * 5
+
+
+def test_causes_and_the_python_of_hooks(tutti, tmp_path):
+    tutti("run", tutti.virtual_suite(MODEL, "name != 'b'"), "--out", "RUN_DIR")
+    type_out(tutti, "causes")
+    assert len(list(tmp_path.glob("model.cases/*.json"))) == 1
+    (tmp_path / "oracles.py").write_text(next(each.text for each in blocks(ROOT / "docs/python.md") if each.file))
+    (tmp_path / "ready.ttt").write_text("interaction a -> ready; task Main = a;")
+    suite = 'model = "ready.ttt"\napp.it.serve = "app:serve"\nhooks.oracles = ["oracles:never_two_alarms"]'
+    (tmp_path / "tutti.toml").write_text(suite)
+    assert tutti("run", ".").status == 0
+
+
+@pytest.mark.slow
+def test_load(tutti):
+    *_, report = type_out(tutti, "load", {"9464": f"{free_port()} --duration 10s"})
+    assert "PASSED" in report.stdout
+
+
+def test_simulators(tutti, tmp_path, mosquitto):
+    (tmp_path / "drive.gpx").write_text(ROUTE)
+    changes = {"--pty": "--pty --count 1", "mqtt://localhost": f"{mosquitto.url} --count 1"}
+    runs = type_out(tutti, "simulators", changes, only=lambda line: not re.search("plugin|pulse", line))
+    assert [run.stderr.splitlines()[-1].split()[0] for run in runs] == ["1", "500", "1,000"]
+
+
+@pytest.mark.slow
+def test_explorer(tutti):
+    needs.program("chromium")
+    with website() as site:
+        site.pages["/"] = "<button>Press</button>"
+        (run,) = type_out(tutti, "explorer", {"http://localhost:8000": site.url, "300": 3})
+    assert "PASSED" in run.stdout

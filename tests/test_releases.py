@@ -1,0 +1,60 @@
+"""What was written against a release, or stored by it, works in every later one. Nothing in `released/` is changed."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.rig import traces
+from tests.rig.command import rows
+from tests.rig.needs import ROOT
+from tests.rig.surface import promised, surface
+
+RELEASES = sorted(path for path in (ROOT / "tests/data/released").iterdir() if path.is_dir())
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
+def stored(request, tmp_path):
+    """A project with a saved case, weights, and a run that was interrupted after a finding. Gives its summary."""
+    shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
+    return json.loads((tmp_path / "run/summary.json").read_text())
+
+
+def test_nothing_that_was_promised_is_gone_or_changed():
+    assert sorted(promised() - surface()) == []
+
+
+def test_what_is_new_is_on_the_list():
+    assert sorted(surface() - promised()) == [], "python -m tests.rig.surface adds these"
+
+
+def test_report_gives_all_that_was_stored(tutti, tmp_path, stored):
+    def within(old, new):
+        if isinstance(old, dict):
+            return {key: within(old[key], new[key]) for key in old}
+        return [within(*pair) for pair in zip(old, new, strict=True)] if isinstance(old, list) else new
+
+    assert within(stored, tutti("report", "run", "--json").json) == stored
+    assert "reply.count = 2, count = 3" in (tmp_path / "run/report.html").read_text()
+
+
+def test_replay_brings_the_finding_back(tutti, stored):
+    (finding,) = stored["findings"]
+    replay = tutti("replay", "run", finding["first_index"], "--json").json
+    assert (replay["came_back"], replay["finding"]["message"]) == (True, finding["message"])
+    names = [each["name"] for each in finding["trace"]]
+    assert [each["name"] for each in replay["messages"]][: len(names)] == names
+
+
+def test_resume_finishes_the_run_and_plays_the_saved_case(tutti, tmp_path, stored):
+    assert stored["unfinished"] > 0
+    summary = tutti("resume", "run", "--concurrency", 30, "--json").json
+    assert rows(tmp_path / "run", "SELECT scenario FROM scenarios ORDER BY 1") == [(index,) for index in range(30)]
+    assert (summary["verdict"], summary["unfinished"], [*summary["cases"].values()]) == ("failed", 0, ["failed"])
+    assert summary["findings"][0]["first_index"] == stored["findings"][0]["first_index"]
+
+
+def test_weights_rank_as_they_were_trained_to(tutti, tmp_path, stored):
+    ranked = tutti("explorer", "rank", traces.write(tmp_path / "it.jsonl", 4), "--weights", "weights.safetensors")
+    firsts = [json.loads(line)["ranking"][0] for line in ranked.stdout.splitlines()]
+    assert firsts == [line["target"] for line in traces.lines(4)]
