@@ -6,6 +6,9 @@ BIN := .venv/bin
 demo: install
 	$(BIN)/tutti demo
 
+# Tests start `tutti` hundreds of times, which is slow if Python may not keep its bytecode.
+unexport PYTHONDONTWRITEBYTECODE
+
 test: lint
 	$(BIN)/pytest -n 4 --dist worksteal $(if $(ALL),,-m 'not slow')
 

@@ -1,11 +1,15 @@
-"""How the time of `tutti check` grows with a model's size, in both styles."""
+"""How soon `tutti` answers, and how the time of `tutti check` grows with a model's size, in both styles."""
 
 import statistics
+import subprocess
+import sys
 import tempfile
+import timeit
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from benchmarks.measuring import heading, row, tutti
+from benchmarks.measuring import MEMO, heading, row, tutti
 
 SIZES = (2_500, 10_000, 40_000)
 REPEATS = 3
@@ -48,7 +52,21 @@ def seconds(write: Callable[[int], str], lines: int) -> str:
     return f"{statistics.median(outcome.wall_s for outcome in outcomes):.1f} s"
 
 
+def starting() -> None:
+    commands = {
+        "`tutti --help`": ["-m", "tutti", "--help"],
+        "`tutti check examples/memo`": ["-m", "tutti", "check", str(MEMO)],
+        "Python, only importing typer, pydantic and lark": ["-c", "import typer, lark; from pydantic import BaseModel"],
+    }
+    runs = [partial(subprocess.run, [sys.executable, *words], stdout=subprocess.DEVNULL) for words in commands.values()]
+    rounds = [[timeit.timeit(run, number=1) for run in runs] for _ in range(21)]
+    heading("Command", "Median of 21", "Range")
+    for name, times_s in zip(commands, zip(*rounds, strict=True), strict=True):
+        row(name, f"{statistics.median(times_s):.2f} s", f"{min(times_s):.2f} to {max(times_s):.2f} s")
+
+
 def main() -> None:
+    starting()
     heading("Style", *(f"{lines:,} lines" for lines in SIZES))
     for name, write in (("Task trees", task_trees), ("Procedural", procedural)):
         row(name, *(seconds(write, lines) for lines in SIZES))

@@ -24,12 +24,6 @@ class Sky:
     reflection_every_s: float = field(default=math.inf, metadata={"meaning": "Mean time between multipath jumps, s"})
     reflection_m: float = field(default=0, metadata={"meaning": "Mean size of a jump, which lasts about 3 s, m"})
 
-    @property
-    def total_error_m(self) -> float:
-        """Root mean square, reflections included. Their size is uniform from half to one and a half times the usual."""
-        share = _REFLECTION_S / (_REFLECTION_S + self.reflection_every_s)
-        return math.sqrt(self.error_m**2 + share * self.reflection_m**2 * 13 / 12)
-
 
 SKIES = {
     "ideal": Sky(0, 1, (12, 12), 2.8),

@@ -1,7 +1,11 @@
 """Reads the text files that users write, and writes ours."""
 
 import os
+import re
+import tomllib
+import unicodedata
 from pathlib import Path
+from typing import Any
 
 from tutti.errors import BadInput
 
@@ -22,6 +26,18 @@ def read_text(path: Path) -> str:
     if "\0" in text:
         raise BadInput(f"{path}: this file is not UTF-8 text (it holds zero bytes); save it as UTF-8")
     return text
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """The error does not quote the line, which may hold a secret."""
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        hint = ""
+        if place := re.search(r"line (\d+), column (\d+)", str(error)):
+            found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+            hint = "" if found.isascii() else f"; the character there is a {unicodedata.name(found, 'control').lower()}"
+        raise BadInput(f"this is not valid TOML: {error}{hint}") from None
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

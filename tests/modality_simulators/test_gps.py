@@ -28,7 +28,9 @@ def test_the_error_is_within_a_tenth_of_the_profile_and_of_the_reported_accuracy
     sky = SKIES[profile]
     fixes = [fix for seed in range(400) for fix in standing(profile, seed, 120)[40::10] if fix]
     errors_m = list(map(error_m, fixes))
-    assert math.sqrt(mean(error**2 for error in errors_m)) == pytest.approx(sky.total_error_m, rel=0.1)
+    # A reflection lasts 3 s, and its size is uniform from half to one and a half times the usual.
+    wanted_m = math.sqrt(sky.error_m**2 + 3 / (3 + sky.reflection_every_s) * sky.reflection_m**2 * 13 / 12)
+    assert math.sqrt(mean(error**2 for error in errors_m)) == pytest.approx(wanted_m, rel=0.1)
     assert mean(error <= fix["accuracy_m"] for error, fix in zip(errors_m, fixes)) == pytest.approx(0.68, rel=0.1)
     assert {fix["satellites"] for fix in fixes} == set(range(sky.satellites[0], sky.satellites[1] + 1))
     assert correlation([fix["hdop"] for fix in fixes], [fix["accuracy_m"] for fix in fixes]) > 0.8  # both are rounded

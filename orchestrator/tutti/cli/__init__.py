@@ -1,5 +1,6 @@
 """The `tutti` command. Each subcommand imports what it needs as it runs, so that the others start quickly."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -60,6 +61,8 @@ def _tutti(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # models and JSON are UTF-8, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="tutti")
     except BadInput as error:

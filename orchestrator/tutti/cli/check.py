@@ -1,3 +1,5 @@
+import atexit
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -6,6 +8,9 @@ from typer import Argument
 
 def check(path: Annotated[Path, Argument(help="A model, a suite, or a folder with tutti.toml.")]) -> None:
     """Report every error in a model or a suite. Needs no broker."""
+    # Editors run this at each save, and the collector would take a quarter of its time, most of that on exit.
+    gc.disable()
+    atexit.register(gc.freeze)
     from tutti.cli.models import load_model
 
     model, _ = load_model(path)

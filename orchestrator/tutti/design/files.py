@@ -1,7 +1,6 @@
 """A design in a file: TSL, a PICT model, or TOML."""
 
 import os
-import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,7 +14,7 @@ from tutti.design.pict import pict
 from tutti.design.predicates import predicate_tests
 from tutti.design.tsl import frames
 from tutti.errors import BadInput, did_you_mean
-from tutti.files import read_text
+from tutti.files import parse_toml, read_text
 
 FORMATS = ("tsl", "pict", "toml")
 T = TypeVar("T", bound=BaseModel)
@@ -70,22 +69,15 @@ def load(
             else pict(text, 2 if strength is None else strength, where=str(path))
         )
     try:
-        return _of_toml(_tables(text), method, strength)
+        return _of_toml(parse_toml(text), method, strength)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
 
 
 def graph_in(path: Path) -> Graph:
-    if "causes" not in (tables := _tables(read_text(path)) if path.suffix.lower() not in (".tsl", ".pict") else {}):
+    if "causes" not in (tables := parse_toml(read_text(path)) if path.suffix.lower() not in (".tsl", ".pict") else {}):
         raise BadInput(f"{path}: only a cause-effect graph can be drawn")
     return _graph(_checked(_Graph, tables))
-
-
-def _tables(text: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"this is not valid TOML: {error}") from None
 
 
 def _checked(kind: type[T], tables: dict[str, Any]) -> T:

@@ -1,7 +1,6 @@
 """Reads a suite and its model, and reports all that is wrong with either."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from tutti.errors import BadInput, did_you_mean, nearest
-from tutti.files import read_text
+from tutti.files import parse_toml, read_text
 from tutti.language.compiler import Compiled, Surroundings, compile_file
 from tutti.language.source import printable
 from tutti.suite.csv_tables import read_csv
@@ -29,6 +28,7 @@ SUITE_FILE = "tutti.toml"
 NO_TASKS = Path(__file__).with_name("no-tasks.ttt")
 _PLAINER = {
     "missing": "this key is required",
+    "too_short": "this must not be empty",
     "model_type": "this must be a table",
     "dict_type": "this must be a table",
     "path_type": "this must be a file's name, in quotes",
@@ -63,9 +63,9 @@ def load_suite(path: Path, copies: Path | None = None) -> Loaded:
         )
     text = read_text(copies / SUITE_FILE if copies else path)
     try:
-        tables = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path}: error: this is not valid TOML: {error}") from None
+        tables = parse_toml(text)
+    except BadInput as error:
+        raise BadInput(f"{path}: error: {error}") from None
     cases = path.parent / f"{str(tables.get('model')).removesuffix('.ttt')}.cases"
     if "explore" in tables:
         tables.setdefault("model", str(NO_TASKS))

@@ -43,4 +43,4 @@ Seconds = Annotated[float, BeforeValidator(_duration), Field(gt=0)]
 
 
 class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)

@@ -80,3 +80,15 @@ def test_bad_usage_exits_2_with_the_cause(tutti, tmp_path, arguments, message):
     run = tutti(*arguments)
     assert (run.status, run.stdout) == (2, "")
     assert message in run.stderr
+
+
+def test_output_is_utf_8_in_any_locale(tutti, tmp_path):
+    (tmp_path / "m.ttt").write_text("interaction été; task T = été;", encoding="utf-8")
+    assert tutti("generate", "m.ttt", "--scenarios", 1, PYTHONIOENCODING="ascii").stdout == "0: été\n"
+
+
+@pytest.mark.parametrize(("line", "name"), [("a =\xa01", "no-break space"), ("a = “b”", "left double quotation mark")])
+@pytest.mark.parametrize("command", ["check", "design"])
+def test_a_character_that_a_word_processor_put_into_toml_is_named(tutti, tmp_path, command, line, name):
+    (tmp_path / "it.toml").write_text(f"# été\n{line}\n", encoding="utf-8")
+    assert f"the character there is a {name}\n" in tutti(command, "it.toml").stderr
