@@ -50,6 +50,7 @@ def test_an_inconclusive_check_is_counted_and_the_session_goes_on():
     "model",
     [SOAK, f"""stream S = gps("fix") every 1s; {MODEL} on a begin expect (select max(t_ms) from trace) > 0; end"""],
 )
+@pytest.mark.slow
 def test_memory_does_not_grow_with_a_sessions_age(model):
     bus, blocks = memo_bus() if model is SOAK else Bus(), {}
 

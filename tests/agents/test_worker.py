@@ -89,6 +89,7 @@ def test_scenarios_leave_no_cycles_for_the_collector(model, react):
     assert sum(garbage[1:]) == 0
 
 
+@pytest.mark.slow
 def test_memory_stays_flat_from_scenario_to_scenario():
     bus, blocks = Bus(), []
 

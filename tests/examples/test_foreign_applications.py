@@ -6,6 +6,8 @@ import pytest
 
 from tests.rig import needs
 
+pytestmark = pytest.mark.slow
+
 
 def installed(example, mark):
     folder = needs.ROOT / "examples" / example

@@ -1,5 +1,7 @@
 """The explorer on real Ray, and the model that it exports."""
 
+import pytest
+
 
 def kiosk(tutti, fault=""):
     tutti("init", "kiosk", "--example", "kiosk")
@@ -9,6 +11,7 @@ def kiosk(tutti, fault=""):
     return suite
 
 
+@pytest.mark.slow
 def test_an_error_is_found_on_ray_and_replays_and_the_exported_model_runs(tutti):
     suite = kiosk(tutti, "--fault group")
     run = tutti("run", suite, "--seed", 1, "--out", "out", "--json")

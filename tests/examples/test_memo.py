@@ -10,6 +10,7 @@ ALL_FAULTS = tomllib.loads((ROOT / "examples/memo/faults.toml").read_text())
 FAULTS = {name: fault for name, fault in ALL_FAULTS.items() if "breaks" in fault}
 
 
+@pytest.mark.slow
 def test_the_correct_memo_fails_nothing_on_ray(tutti):
     summary = tutti("demo", "--scenarios", 300, "--seed", 1, "--json").json
     assert (summary["findings"], summary["errors"]) == ([], [])
@@ -18,6 +19,7 @@ def test_the_correct_memo_fails_nothing_on_ray(tutti):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.slow
 def test_each_seeded_fault_is_found_within_300_scenarios(tutti, fault):
     run = tutti("demo", "--fault", fault, "--scenarios", 300, "--seed", 1, "--local", "--no-shrink", "--json")
     assert run.status == 1
@@ -25,6 +27,7 @@ def test_each_seeded_fault_is_found_within_300_scenarios(tutti, fault):
 
 
 @pytest.mark.parametrize(("flags", "properties"), [("", set()), (" --fault blind", {"expectation"})])
+@pytest.mark.slow
 def test_with_gps_and_compass_at_device_level(tutti, tmp_path, flags, properties):
     assert tutti("init", "it").status == 0
     suite = tmp_path / "it/device.toml"
@@ -35,6 +38,7 @@ def test_with_gps_and_compass_at_device_level(tutti, tmp_path, flags, properties
 
 
 @pytest.mark.parametrize(("fault", "found"), [(None, []), ("leak", ["app_memory"]), ("slowdown", ["latency"])])
+@pytest.mark.slow
 def test_a_short_soak_reports_the_trend_of_a_seeded_fault_and_none_without_one(tutti, tmp_path, fault, found):
     assert tutti("init", "it").status == 0
     suite = tmp_path / "it/soak.toml"

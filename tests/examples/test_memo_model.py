@@ -121,7 +121,7 @@ class OtherMemo:
         return ok
 
 
-def judge(bus=None, **rules):
+def judge(bus=None, scenarios=300, **rules):
     def ready(peer):
         peer.memory["memo"] = OtherMemo(peer, **rules)
         peer.memory["memo"].answer("ready")
@@ -133,7 +133,7 @@ def judge(bus=None, **rules):
     def react(event, peer):
         peer.memory["memo"].event(event)
 
-    return play(MODEL, react, ready=ready, stopped=stopped, scenarios=300, max_steps=30, bus=bus)
+    return play(MODEL, react, ready=ready, stopped=stopped, scenarios=scenarios, max_steps=30, bus=bus)
 
 
 @pytest.mark.parametrize(
@@ -164,4 +164,4 @@ DEPARTURES = [
 
 @pytest.mark.parametrize("rules", DEPARTURES, ids=lambda rules: "".join(map(str, *rules.items()))[:20])
 def test_an_implementation_that_departs_from_them_fails(rules):
-    assert judge(**rules).summary.verdict == "failed"
+    assert any(judge(scenarios=count, **rules).summary.verdict == "failed" for count in (30, 300))

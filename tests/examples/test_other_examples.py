@@ -18,6 +18,7 @@ def run(tutti, tmp_path, example, flags=""):
         ("map", {"equivalence", "redundancy", "complementarity", "assignment", "expectation", "response"}),
     ],
 )
+@pytest.mark.slow
 def test_an_example_passes_its_correct_application(tutti, tmp_path, example, properties):
     summary = run(tutti, tmp_path, example)
     assert (summary["findings"], summary["errors"]) == ([], [])
@@ -35,6 +36,7 @@ def test_an_example_passes_its_correct_application(tutti, tmp_path, example, pro
         ("map", "swapped", "expectation"),
     ],
 )
+@pytest.mark.slow
 def test_an_example_finds_its_applications_faults(tutti, tmp_path, example, fault, broken):
     assert broken in {finding["property"] for finding in run(tutti, tmp_path, example, f"--fault {fault}")["findings"]}
 

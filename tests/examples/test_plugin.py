@@ -26,6 +26,7 @@ def test_an_added_modality_runs_alone_in_an_added_encoding(tutti, installed):
     assert re.fullmatch(r"pulse bpm=1[45]\d \d{19}\n", run.stdout)
 
 
+@pytest.mark.slow
 def test_a_model_uses_an_added_modality_on_ray(tutti, installed):
     model = """
     deadline 20s;

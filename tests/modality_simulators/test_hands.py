@@ -70,6 +70,7 @@ FIGURES = {
 CLASSES = {"swipe_left": "across", "swipe_right": "across", "swipe_up": "upright", "swipe_down": "upright"}
 
 
+@pytest.mark.slow
 def test_an_independent_recogniser_names_the_strokes_of_many_people():
     def points(fingers):
         return [Point(x, y, number) for number, finger in enumerate(fingers) for x, y in finger]

@@ -45,7 +45,9 @@ class Cluster:
         self._ip = needs.program("ip")
         hub = _sleeper(self._start("hub", needs.program("unshare"), "--net", "--map-root-user", "sleep", "3600"))
         self.inside = self._entering(hub)
-        self._configure(self.inside, "link add hub type bridge", f"addr add {HEAD}/24 dev hub", "link set hub up")
+        # Without an address of its own, a bridge takes another whenever a node comes or goes.
+        bridge = "link add hub address 02:00:00:00:00:01 type bridge"
+        self._configure(self.inside, bridge, f"addr add {HEAD}/24 dev hub", "link set hub up")
         config = f"user root\nlistener 1883 {HEAD}\nallow_anonymous true\nset_tcp_nodelay true\n"
         (folder / "mosquitto.conf").write_text(config)
         self._broker = None
@@ -78,9 +80,13 @@ class Cluster:
         common = ["--num-cpus=1", "--object-store-memory=100000000", f"--temp-dir={self._home}/{number}"]
         own_processes = ["unshare", "--pid", "--kill-child", "--mount-proc"]
         launch = [sys.executable, "-u", "-c", _LAUNCHER, f"10.77.0.{number}", *common, *options]
-        node = self._nodes[number] = self._start(f"node{number}", *there, *own_processes, *launch, **environment)
-        needs.eventually(lambda: node.poll() is not None or "block forever" in self._log(f"node{number}"))
-        assert node.poll() is None, self._log(f"node{number}")
+        name = f"node{number}"
+        for _ in range(3):  # Ray gives a node 30 s to start, which a busy machine can miss
+            node = self._nodes[number] = self._start(name, *there, *own_processes, *launch, **environment)
+            needs.eventually(lambda: self._nodes[number].poll() is not None or "block forever" in self._log(name))
+            if "timed out during startup" not in self._log(name):
+                break
+        assert node.poll() is None, self._log(name)
 
     def _entering(self, process):
         return [needs.program("nsenter"), f"--target={process.pid}", "--user", "--net", "--preserve-credentials"]

@@ -86,6 +86,7 @@ async def test_a_lost_connection_is_reported_and_refuses_more(client, broker):
             connection.publish("t", b"")
 
 
+@pytest.mark.slow
 async def test_the_queue_is_bounded_when_the_broker_takes_nothing(client, mosquitto):
     def flood(connection):
         for _ in range(100_000):

@@ -103,6 +103,7 @@ def test_a_pseudo_terminal_gives_sentences_that_another_parser_accepts(tutti):
     assert (magnetic.headingM + magnetic.variation) % 360 == pytest.approx(true.headingT, abs=0.11)
 
 
+@pytest.mark.slow
 def test_a_real_gpsd_reports_position_speed_and_course_as_sent(tutti, tmp_path):
     (tmp_path / "way.gpx").write_text(
         '<gpx version="1.1"><rte><rtept lat="-33.5" lon="-70.6"/><rtept lat="-33.7" lon="-70.9"/></rte></gpx>'
@@ -156,6 +157,7 @@ def test_a_wrong_option_is_refused_with_the_cause(tutti, tmp_path, arguments, me
     assert (run.status, bool(re.search(message, run.stderr))) == (2, True), run.stderr
 
 
+@pytest.mark.slow
 async def test_devices_send_the_same_from_ray_workers_and_go_on_when_one_dies(tutti, mosquitto):
     options = ["simulate", "gps", "--devices", 4, "--hz", 10, "--seed", 2]
     alone = {event["session"]: event["data"] for event in lines(tutti(*options, "--count", 1, "--fast"))}
@@ -177,12 +179,12 @@ async def test_devices_send_the_same_from_ray_workers_and_go_on_when_one_dies(tu
 
 def test_devices_go_on_after_a_restart_of_the_broker(tutti, tmp_path, mosquitto):
     run = tutti.start("simulate", "mouse", "--broker", mosquitto.url)
-    run.until(lambda: "as tutti-" in (tmp_path / "broker.txt").read_text())
+    run.until(lambda: "as tutti" in (tmp_path / "broker.txt").read_text())
     mosquitto.server().kill()
     needs.eventually(mosquitto.process.ending)
     with ManagedProcess(
         "again", [needs.program("mosquitto"), "-c", "mosquitto.conf"], tmp_path / "again.txt", tmp_path
     ):
-        run.until(lambda: any("as tutti-" in log.read_text() for log in tmp_path.glob("again.txt")))
+        run.until(lambda: any("as tutti" in log.read_text() for log in tmp_path.glob("again.txt")))
         run.process.terminate()
         assert run.wait().status == 130

@@ -14,6 +14,7 @@ from tests.rig.command import rows
 from tests.rig.needs import ROOT
 from tutti.dispatch.broker import free_port
 
+pytestmark = pytest.mark.slow
 MODEL = "deadline 20s; think 100ms..300ms; interaction a -> a; interaction b -> b; task Main = (a [] b)(2..5);"
 
 

@@ -24,6 +24,7 @@ def assert_whole(run, folder):
     assert rows(folder, "SELECT scenario FROM scenarios ORDER BY 1") == [(index,) for index in range(600)]
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_is_replaced(tutti):
     run = tutti.start("run", tutti.suite(), "--duration", "1h", "--workers", 1, "--out", "out", "--json")
     run.until_results().member("ray::Worker").kill()
@@ -83,7 +84,7 @@ def test_two_brokers_share_the_load(tutti, tmp_path, mosquitto):
     assert run.status == 0
     assert rows(tmp_path / "out", "SELECT DISTINCT worker FROM scenarios ORDER BY 1") == [(0,), (1,)]
     logs = [(folder / "broker.txt").read_text() for folder in (tmp_path, tmp_path / "second")]
-    assert [len(set(re.findall(r"as \w+w\d+-", log))) for log in logs] == [1, 1]
+    assert [len(set(re.findall(r"as \w+w\d+n", log))) for log in logs] == [1, 1]
     assert sorted(log.name for log in (tmp_path / "out").glob("app-*")) == ["app-echo-1.log", "app-echo-2.log"]
 
 

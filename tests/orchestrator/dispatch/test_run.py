@@ -52,6 +52,7 @@ def test_each_way_to_connect_carries_a_run(tutti, tables):
     assert (run.status, run.json["scenarios"]["passed"]) == (0, 20)
 
 
+@pytest.mark.slow
 def test_ray_workers_reach_a_broker_over_tls_and_websockets_and_no_file_gets_the_password(tutti, tmp_path):
     (tmp_path / "broker").mkdir()
     with brokers.mosquitto(tmp_path / "broker", password=True, schemes=("mqtt", "wss")) as broker:
@@ -80,6 +81,7 @@ def test_an_application_that_dies_at_once_is_no_verdict(tutti):
     assert_no_verdict(run, '^The application `echo` exited with status 7 after printing "out of cheese"')
 
 
+@pytest.mark.slow
 def test_an_application_that_dies_during_the_run_fails_no_check(tutti):
     run = tutti("run", tutti.suite(app="--die-after 600"), "--scenarios", 5000, "--concurrency", 20, "--json")
     assert_no_verdict(run, "^The application `echo` exited with status 7", before_any_scenario=False)
@@ -114,6 +116,7 @@ def test_a_broker_that_dies_during_the_run_fails_no_check(tutti, mosquitto):
 
 
 @pytest.mark.parametrize(("number", "executor"), [(signal.SIGINT, "--workers=2"), (signal.SIGTERM, "--local")])
+@pytest.mark.slow
 def test_an_interrupted_run_reports_and_leaves_nothing_running(tutti, tmp_path, number, executor):
     run = tutti.start("run", tutti.suite(app="--spawn"), *ENDLESS, executor).until_results()
     os.killpg(run.process.pid, number)  # as a terminal does
@@ -125,6 +128,7 @@ def test_an_interrupted_run_reports_and_leaves_nothing_running(tutti, tmp_path, 
     )
 
 
+@pytest.mark.slow
 def test_a_killed_orchestrator_takes_broker_application_and_ray_with_it_and_leaves_its_results(tutti, tmp_path):
     run = tutti.start("run", tutti.suite(app="--spawn"), *ENDLESS).until_results()
     assert run.member("a-helper")

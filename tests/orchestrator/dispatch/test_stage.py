@@ -63,6 +63,7 @@ def test_an_application_in_another_process_is_told_to_use_the_real_clock(tutti):
     assert (run.status, "other processes need the real clock" in run.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_hooks_run_around_the_run_and_oracles_on_its_workers(tutti, tmp_path):
     (tmp_path / "hooks.py").write_text(HOOKS)
     hooks = (

@@ -8,6 +8,7 @@ from tests.rig import needs
 from tests.rig.browser import chromium
 from tests.rig.website import website
 
+pytestmark = pytest.mark.slow
 SHOP = (needs.ROOT / "tests/data/shop.html").read_text()
 TO_THE_VOUCHER = ["Catalogue", "Kettles", "Add to basket", "Check out", "Email", "Continue", "Use a voucher"]
 

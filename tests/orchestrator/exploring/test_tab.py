@@ -15,6 +15,8 @@ from tutti.exploring.target import web_target
 from tutti.learning.traces import read_steps
 from tutti_agents.explorer.atlas import Move
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def target(tmp_path):

@@ -9,6 +9,8 @@ from tutti.learning.traces import read_steps
 from tutti.learning.weights import read_weights
 from tutti_agents.explorer.rankings import Learned
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def training():

@@ -6,6 +6,8 @@ from tests.rig.browser import chromium
 
 HOSTILE = "</svg></title><script>alert(1)</script><img src=x onerror=alert(2)>"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def look(tmp_path):

@@ -52,6 +52,7 @@ def test_a_window_that_is_wrong_by_less_than_the_margin_is_still_measured(tutti,
     assert {finding["shrunk"]["measured_window_ms"] for finding in findings} == {533}
 
 
+@pytest.mark.slow
 def test_a_window_is_measured_on_the_real_clock_and_the_finding_replays(tutti):
     options = "--fault", "narrow-window", "--scenarios", 40, "--seed", 1, "--local", "--no-shrink", "--out", "a run"
     finding = tutti("demo", *options, "--json").json["findings"][0]
