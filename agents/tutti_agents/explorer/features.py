@@ -58,7 +58,7 @@ def _looks(view: View, boxes: Array, roles: Array) -> list[Array]:
         np.tanh(np.log(width / height) / 2),
         np.tanh(np.log(height / np.median(height))),
         _alike([(e.tag, e.interactive) for e in elements]) / 2,
-        _alike([(round(w), round(h)) for w, h in zip(width, height, strict=True)]) / 2,
+        _alike(list(zip(width.round().tolist(), height.round().tolist(), strict=True))) / 2,
         _alike([round(e.y0) for e in elements]) / 2,
         np.arange(count) / count,
         interactive * (before == 0),

@@ -68,8 +68,11 @@ class Learned:
     def _logits(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
         own, among, out = ((self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"]) for name in _LAYERS)
         alone = np.maximum(features @ own[0] + own[1], 0)
-        together = np.concatenate([alone, alone - alone.mean(1, keepdims=True)], 2)
-        return np.asarray(np.maximum(together @ among[0] + among[1], 0) @ out[0] + out[1])
+        # The layer sees each element, and its difference from the mean. The mean's part is the same for all.
+        of_element, of_difference = np.split(among[0], 2, 1)
+        together = alone @ (of_element + of_difference)
+        together += among[1] - alone.mean(1, keepdims=True) @ of_difference
+        return np.asarray(np.maximum(together, 0, out=together) @ out[0] + out[1])
 
 
 @cache
