@@ -69,10 +69,12 @@ class Delays:
 
     def measured_s(self, since_s: float, now_s: float, floor_s: float = 0.0) -> float:
         each_way_s = max(self.loop.longest_s(since_s, now_s), self.echoes.longest_s(since_s, now_s))
-        return max(floor_s, 2 * each_way_s) + self._cpu_wait_s(since_s)
+        return max(floor_s, 2 * each_way_s) + self.cpu_wait_s(since_s)
 
-    def _cpu_wait_s(self, since_s: float) -> float:
+    def cpu_wait_s(self, since_s: float, until_s: float = math.inf) -> float:
+        """The application's, between the readings that enclose that time."""
         if not self._cpu_waits:
             return 0.0
         before = max(0, bisect_right(self._cpu_waits, (since_s, math.inf)) - 1)
-        return self._cpu_waits[-1][1] - self._cpu_waits[before][1]
+        after = min(len(self._cpu_waits) - 1, bisect_right(self._cpu_waits, (until_s, math.inf)) + 1)
+        return self._cpu_waits[after][1] - self._cpu_waits[before][1]

@@ -265,6 +265,8 @@ class Scenario:
         await session.confirm(session.now())
         if referee.watch is not None:
             await session.guard_s(referee.watch)
+            if not self._board.dialect.handshakes:  # the native envelope says when each event left
+                await session.allow_for_cpu_wait(referee.watch)
         if referee.violation.late is not None:
             deadline, came_s = referee.violation.late
             if came_s - deadline.due_s < await session.excuse_s(deadline.since_s):

@@ -232,6 +232,16 @@ class Session:
             self.abandon(doubt)
         return guard_s
 
+    async def allow_for_cpu_wait(self, watch: Watch) -> None:
+        """An application that times a gap on arrival sees it changed by as long as it waited for a CPU."""
+        if watch.trial.measuring or not (ends_s := watch.gap_ends_s()):
+            return
+        beyond_s, delays = ends_s[1] - ends_s[0] - watch.task.settings.window_s, self._board.delays
+        sent_s = ends_s[beyond_s <= 0]  # of the event whose delay would take the gap over the edge
+        await self.excuse_s(sent_s)
+        if delays.guard_s(*ends_s) + delays.cpu_wait_s(sent_s, sent_s + abs(beyond_s)) > abs(beyond_s):
+            self.abandon("the application waited for a CPU long enough to see a gap on the other side of its window")
+
     async def guard_of(self, *sent_s: float) -> float:
         await self.confirm(max(sent_s))
         return self._board.delays.guard_s(*sent_s)

@@ -1,5 +1,6 @@
 """Applications with formats of their own."""
 
+import asyncio
 import json
 
 import pytest
@@ -59,6 +60,25 @@ def test_a_missing_reply_fails_soon_after_others_passed_however_long_the_machine
     summary = play_suite(tmp_path, LAMP, BY_TOPIC, deaf_to_one, concurrency=3, uptime_s=86_400).summary
     assert (summary.scenarios.passed, summary.scenarios.failed, summary.held_back_s) == (9, 1, 0)
     assert summary.wall_s < 60
+
+
+@pytest.mark.parametrize("window_s", [0.4, 0.6])
+@pytest.mark.parametrize(("starved", "verdict"), [(1, "inconclusive"), (0.01, "failed")])
+def test_a_gap_that_a_wait_for_a_cpu_may_have_changed_is_not_held_against_it(tmp_path, window_s, starved, verdict):
+    def fuse_on_arrival(topic, payload, bus):
+        first, first_s = pending.pop(topic, (payload, 0))
+        if first != payload and now() - first_s < window_s:
+            bus.publish("out/" + topic[3:], b"on")
+        else:
+            pending[topic] = payload, now()
+
+    def now():
+        return asyncio.get_running_loop().time()
+
+    model, pending = "probe 0.5; interaction it = complementary(Speech_a, Speech_b) -> lamp; task Main = it;", {}
+    tables = 'send.speech."*" = { topic = "in/{id}", text = "{name}" }\n' + BY_TOPIC.removeprefix(SEND)
+    played = play_suite(tmp_path, model, tables, fuse_on_arrival, scenarios=60, cpu_wait=lambda: now() * starved)
+    assert played.summary.verdict == verdict
 
 
 def test_a_wrong_reply_fails_its_condition(tmp_path):
