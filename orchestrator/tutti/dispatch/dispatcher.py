@@ -21,6 +21,7 @@ _OPEN_S = 120.0  # which includes synthesising speech
 _CLOSE_S = 30.0  # which includes tearing identities down
 _GATHER_S = 30.0  # for all the workers to start, before the run begins without some
 _PLACE_S = 90.0  # for any worker to start
+_TRIES_TO_START = 3  # for each worker
 _DRAIN_S = 5.0
 _AGAIN_S = 0.5
 _REPORTS_PER_S = 400  # from all the workers together
@@ -53,6 +54,7 @@ class Dispatcher:
         self._placed: set[int] = set()
         self._seatless: set[int] = set()
         self._openings = count()
+        self._false_starts = 0
         self._troubles_told: set[str] = set()
 
     async def run(self, executor: Executor) -> None:
@@ -134,7 +136,10 @@ class Dispatcher:
                 await asyncio.sleep(_AGAIN_S * (not self._is_over()))
         except WorkerLost as error:
             self._check()  # an interruption may be what took it away
-            if number in self._placed or not self._started.is_set():  # or else Ray tried a node that is already gone
+            # One that never arrived may have been sent to a node that Ray did not yet know was gone.
+            self._false_starts += number not in self._placed
+            hopeless = not self._started.is_set() and self._false_starts >= _TRIES_TO_START * len(self._posts)
+            if number in self._placed or hopeless:
                 self._let_go(number, f"{_named(node)} was lost: {error}", worker_lost=True)
             await asyncio.sleep(_AGAIN_S * (not self._is_over()))
         finally:

@@ -153,3 +153,22 @@ def test_a_threshold_with_no_data_does_not_pass():
 def test_a_threshold_that_only_the_brokers_delay_breaks_does_not_fail():
     summary = play(MODEL, bus=Bus(0.04), thresholds=("p50 < 50ms",)).summary
     assert (summary.verdict, summary.findings) == ("inconclusive", [])
+
+
+@pytest.mark.parametrize(("lost", "verdict"), [(2, "passed"), (1000, "inconclusive")])
+def test_a_worker_that_never_arrives_is_replaced_a_few_times_before_the_run_gives_up(lost, verdict):
+    async def never():
+        raise WorkerLost("its node is gone")
+
+    class Unlucky(InProcess):
+        hired = 0
+
+        def hire(self):
+            worker, self.hired = super().hire(), self.hired + 1
+            if self.hired <= lost:
+                worker.arrive = never
+            return worker
+
+    summary = play("interaction a -> a; task Main = a;", executor=(executor := Unlucky())).summary
+    assert (summary.verdict, executor.hired) == (verdict, 3)
+    assert summary.reason == (None if verdict == "passed" else "a worker was lost: its node is gone")
