@@ -143,7 +143,7 @@ def prediction_ms(count: int) -> float:
 
 def main() -> None:
     heading("Elements", "A prediction")
-    for count in (20, 200, 1000, 2000):
+    for count in (20, 200, 2000):
         row(f"{count:,}", f"{prediction_ms(count):.1f} ms")
     heading("Application", "On loading", *ARMS)
     with served() as root, ProcessPoolExecutor(4) as pool:  # nothing from here on is timed

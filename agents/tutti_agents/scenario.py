@@ -99,7 +99,7 @@ class Scenario:
         if brief.exploring:
             self._visitor = Visitor(brief.exploring, self.session, state, self._person, shared.troubles, digest)
         self._background: Background | None = None
-        self._unsure_until_s = self.session.began_s  # until when a reply to this scenario may still come
+        self._unsure_until_s = 0.0  # until when a reply to this scenario may still come
         self._playing = self._cut_short = self._has_failed = False
         state.doing = referee.task.name
         referee.run(machine.begin)

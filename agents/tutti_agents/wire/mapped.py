@@ -88,8 +88,8 @@ class Mapped:
 
     def _changed(self, key: _Key, value: object) -> bool:
         value = value if len(text := _shown(value)) <= _STATE_BYTES else hash(text)
-        earlier = self._states.pop(hash(key), None)
-        self._states[hash(key)] = value
+        earlier = self._states.pop(slot := hash(key), None)
+        self._states[slot] = value
         if len(self._states) > _STATES_KEPT:
             del self._states[next(iter(self._states))]
         return earlier != value
