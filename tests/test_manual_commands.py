@@ -19,7 +19,7 @@ from tutti.dispatch.broker import free_port
 ROUTE = '<gpx><rte><rtept lat="45" lon="5"/><rtept lat="45.1" lon="5"/></rte></gpx>'
 MODEL = "interaction a -> a; interaction b -> b; task Main = a >> b;"
 TYPED = {"README", "tutorial", "importing", "design", "causes", "load", "simulators", "explorer"}
-ON_A_CLUSTER = {"clusters", "deploying"}  # test_cluster.py and test_deploy.py have their like
+ON_A_CLUSTER = {"clusters", "deploying"}  # test_cluster.py types the first; the second needs containers
 
 
 def lines(page):
@@ -72,7 +72,7 @@ def test_the_tutorial_goes_from_an_application_to_the_cause_of_its_defect(tutti,
     assert "complementarity of `dim` failed" in faulty.stdout
     assert "The finding came back" in replay.stdout
     assert re.search(r"window is (6[89]|7[01])\d ms", shrink.stdout)
-    assert "saved case" in mended.stdout
+    assert "1 of 1 saved case passed" in mended.stdout
 
 
 def test_importing(tutti, tmp_path):

@@ -62,6 +62,9 @@ class Cluster:
         self._configure(there, f"addr add 10.77.0.{number}/24 dev eth", "link set eth up")
         self._start_ray(number, there, f"--address={ADDRESS}", **environment)
 
+    def start_application(self, *command):
+        self._start("application", *self.inside, *command, TUTTI_BROKER=BROKER)
+
     def kill_node(self, number):
         self._nodes[number].kill()
 

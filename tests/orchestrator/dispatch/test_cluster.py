@@ -1,6 +1,7 @@
 """Real Ray nodes that die, go silent and join, in namespaces of the test's own."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,8 +11,9 @@ from pathlib import Path
 import pytest
 
 from tests.rig import cluster as rig
-from tests.rig.command import rows
+from tests.rig.command import ECHO_APP, rows
 from tests.rig.needs import ROOT
+from tests.rig.pages import blocks
 from tutti.dispatch.broker import free_port
 
 pytestmark = pytest.mark.slow
@@ -103,6 +105,28 @@ def test_a_submitted_job_uses_the_cluster_that_runs_it(tutti, cluster, tmp_path)
     subprocess.run(command, env=cluster.environment, check=True)
     summary = json.loads((tmp_path / "out/summary.json").read_text())
     assert (summary["setup"]["executor"], summary["scenarios"]["passed"]) == ("cluster", 10)
+
+
+def test_the_manuals_commands(tutti, cluster, tmp_path):
+    cluster.start_head("--include-dashboard=true", "--dashboard-host=127.0.0.1")
+    cluster.start_application(sys.executable, ECHO_APP)
+    tutti.suite(MODEL, "run.scenarios = 10", app=None)
+    (tmp_path / "my-tests").mkdir()
+    for name in ("model.ttt", "tutti.toml"):
+        shutil.move(tmp_path / name, tmp_path / "my-tests")
+    (text,) = (block.text for block in blocks(ROOT / "docs/clusters.md"))
+    ours = {"10.0.0.1:6379": rig.ADDRESS, "mqtt://10.0.0.2": rig.BROKER, "/runs": tmp_path, "100000": "9 --count 1"}
+    for old, new in ours.items():
+        text = text.replace(old, str(new))
+    addresses = {"RAY_ADDRESS": rig.ADDRESS, "RAY_API_SERVER_ADDRESS": "http://127.0.0.1:8265"}
+    environment = {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", **cluster.environment, **addresses}
+    for line in text.splitlines():
+        command = [*cluster.inside, *shlex.split(line)]
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, f"{line}\n{done.stdout}\n{done.stderr}"
+    summaries = [json.loads(path.read_text()) for path in tmp_path.rglob("summary.json")]
+    assert [(each["setup"]["executor"], each["scenarios"]["passed"]) for each in summaries] == [("cluster", 10)] * 2
+    assert done.stderr.startswith("9 samples")
 
 
 def test_a_cluster_that_is_not_there_is_named(tutti):
