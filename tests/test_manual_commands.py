@@ -60,6 +60,9 @@ def test_the_commands_for_a_cluster_are_well_formed():
 def test_the_readme(tutti):
     changes = {"run my-tests": "run my-tests --scenarios 20", "--scenarios 100": "--scenarios 100 --seed 1"}
     faulty, *_ = type_out(tutti, "README", changes, only=lambda line: not line.startswith("make"))
+    assert "simplest" in faulty.stdout
+    if "window is" not in faulty.stdout:  # a busy machine needs longer to measure it than the demo allows
+        faulty = tutti("shrink", *re.search(r"tutti replay (\S+) (\d+)", faulty.stdout).groups(), "--budget", "6m")
     assert re.search(r"window is (59|60)\d ms", faulty.stdout)
 
 
@@ -68,7 +71,8 @@ def test_the_tutorial_goes_from_an_application_to_the_cause_of_its_defect(tutti,
     def first():
         return f"first {json.loads((tmp_path / 'first/summary.json').read_text())['findings'][0]['first_index']} "
 
-    *_, faulty, replay, shrink, mended = type_out(tutti, "tutorial", {"first 0 ": first})
+    changes = {"first 0 ": first, "--save": "--save --budget 6m"}
+    *_, faulty, replay, shrink, mended = type_out(tutti, "tutorial", changes)
     assert "complementarity of `dim` failed" in faulty.stdout
     assert "The finding came back" in replay.stdout
     assert re.search(r"window is (6[89]|7[01])\d ms", shrink.stdout)

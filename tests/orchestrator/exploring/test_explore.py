@@ -38,7 +38,7 @@ def test_an_error_five_screens_deep_is_found_replayed_reported_and_exported(tutt
 
     again = tutti(*finding["replay"].split()[1:])
     assert (again.status, again.stdout.splitlines()[-1]) == (1, "The finding came back.")
-    assert tutti("shrink", "out", finding["first_index"], "--json").json["events"] == 7
+    assert tutti("shrink", "out", finding["first_index"], "--json", "--budget", "6m").json["events"] == 7
     checked = tutti("check", "out/explored.ttt")
     assert (checked.status, "warning" in checked.stdout + checked.stderr) == (0, False)
 

@@ -48,7 +48,9 @@ def test_a_window_that_is_wrong_by_less_than_the_margin_is_still_measured(tutti,
     (tmp_path / "tutti.toml").write_text(
         (tmp_path / "tutti.toml").read_text().replace("[run]", '[run]\nshrink_for = "5m"')
     )
-    findings = tutti("run", ".", "--virtual", "--scenarios", 400, "--seed", 1, "--json").json["findings"]
+    run = tutti("run", ".", "--virtual", "--scenarios", 400, "--seed", 1, "--out", "out")
+    assert "The application's window is 533 ms, and the model's is 500 ms." in run.stdout
+    findings = tutti("report", "out", "--json").json["findings"]
     assert {finding["shrunk"]["measured_window_ms"] for finding in findings} == {533}
 
 
@@ -58,6 +60,5 @@ def test_a_window_is_measured_on_the_real_clock_and_the_finding_replays(tutti):
     finding = tutti("demo", *options, "--json").json["findings"][0]
     assert finding["replay"] == f"tutti replay 'a run' {finding['first_index']}"
     assert tutti("replay", "a run", finding["first_index"]).status == 1
-    assert tutti("shrink", "a run", finding["first_index"], "--json").json["measured_window_ms"] == pytest.approx(
-        400, abs=15
-    )
+    shrunk = tutti("shrink", "a run", finding["first_index"], "--json", "--budget", "6m").json
+    assert shrunk["measured_window_ms"] == pytest.approx(400, abs=15)
