@@ -25,6 +25,24 @@ def _code(reason: object) -> int:
     return int(getattr(reason, "value", reason))  # type: ignore[call-overload, no-any-return]
 
 
+class _Client(aiomqtt.Client):
+    def _on_socket_register_write(self, client: Any, userdata: object, sock: Any) -> None:
+        """aiomqtt starts watching a turn later, even a socket that has closed by then, whose number may be reused."""
+
+        def write() -> None:
+            try:
+                client.loop_write()
+            except Exception as error:
+                if not self._disconnected.done():
+                    self._disconnected.set_exception(error)
+
+        def watch() -> None:
+            if client.socket() is sock:
+                self._loop.add_writer(sock.fileno(), write)
+
+        self._loop.call_soon_threadsafe(watch)
+
+
 class AiomqttConnection:
     _watching: asyncio.Task[None]
 
@@ -41,7 +59,7 @@ class AiomqttConnection:
         self._on_lost = on_lost
         self._open = False
         self._publishing: set[asyncio.Task[None]] = set()
-        self._client = aiomqtt.Client(
+        self._client = _Client(
             endpoint.host,
             endpoint.port,
             identifier=client_id,

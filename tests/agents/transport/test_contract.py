@@ -6,9 +6,10 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 import aiomqtt
+import psutil
 import pytest
 
-from tests.rig import brokers
+from tests.rig import brokers, needs
 from tutti.dispatch.broker import free_port
 from tutti_agents.transport.clients import connector
 from tutti_agents.transport.connection import TransportError
@@ -84,6 +85,18 @@ async def test_a_lost_connection_is_reported_and_refuses_more(client, broker):
         assert "was lost" in await connection.losses.get()
         with pytest.raises(TransportError, match="was lost"):
             connection.publish("t", b"")
+
+
+async def test_a_loss_in_the_turn_of_a_publication_raises_nothing_in_the_loop(client, mosquitto):
+    errors = []
+    asyncio.get_running_loop().set_exception_handler(lambda loop, context: errors.append(context))
+    async with connected(client, Endpoint.parse(mosquitto.url)) as connection:
+        await connection.subscribe(["t"])
+        (server := mosquitto.server()).kill()
+        needs.eventually(lambda: not server.is_running() or server.status() == psutil.STATUS_ZOMBIE)  # blocks the loop
+        connection.publish("t", b"")
+        assert "was lost" in await connection.losses.get()
+    assert errors == []
 
 
 @pytest.mark.slow
