@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 from tutti.dispatch.dispatcher import Dispatcher
 from tutti.dispatch.executors import InProcess
@@ -22,7 +23,7 @@ from tutti.results.tally import Tally
 from tutti.suite.loading import Loaded, load_suite
 from tutti.suite.schema import Suite
 from tutti_agents.transport.connection import TransportError
-from tutti_agents.virtual_time import VirtualLoop
+from tutti_agents.virtual_time import EPOCH_S, VirtualLoop
 
 
 def stall(seconds):
@@ -235,7 +236,8 @@ def _dispatch(
 
     overseer = SimpleNamespace(check=lambda: None, record=record, cpu_wait_s=cpu_wait, wants_detail=lambda: True)
     overseer.has_enough = lambda: tally.totals.enough is not None
-    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+    wall_clock = SimpleNamespace(time=lambda: EPOCH_S + asyncio.get_running_loop().time())
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner, patch("tutti_agents.switchboard.time", wall_clock):
         runner.get_loop().clock.now_s = uptime_s
         try:
             if probe:

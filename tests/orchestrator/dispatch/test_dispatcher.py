@@ -89,6 +89,11 @@ def test_arrivals_keep_their_times_however_slow_the_application_is():
     assert starts_s(played) == pytest.approx([index / 20 for index in range(200)], abs=0.002)
 
 
+def test_the_times_that_workers_stamp_owe_nothing_to_the_real_clock():
+    first, second = ([event["t"] for event in play(MODEL, workers=3).events] for _ in range(2))
+    assert first == second != []
+
+
 def test_stages_ramp_from_one_rate_to_the_next():
     stages = '[{ duration = "10s", rate = 20 }, { duration = "5s", rate = 20 }, { duration = "4s", rate = 0 }]'
     played = play(MODEL, scenarios=None, tables=f"run.stages = {stages}")
