@@ -192,7 +192,7 @@ def play(
     compiled = compile_text(model)
     suite = Suite.model_validate(tomllib.loads(f'model = "{__file__}"\nrun.retries = {retries}\n{tables}'))
     loaded = Loaded(Path("tutti.toml"), "", suite, compiled, None, {})
-    return _dispatch(
+    return dispatch(
         loaded, bus, scenarios=scenarios, concurrency=concurrency or (None if rest.get("rate") else scenarios), **rest
     )
 
@@ -203,10 +203,10 @@ def play_suite(folder, model, tables, application=None, *, bus=None, scenarios=1
     (folder / "tutti.toml").write_text(f'model = "model.ttt"\n{tables}', encoding="utf-8")
     bus = bus or Bus()
     bus.application = bus.application or (partial(application, bus=bus) if application else by_session(bus))
-    return _dispatch(load_suite(folder), bus, scenarios=scenarios, probe=True, **rest)
+    return dispatch(load_suite(folder), bus, scenarios=scenarios, probe=True, **rest)
 
 
-def _dispatch(
+def dispatch(
     loaded,
     bus,
     *,
