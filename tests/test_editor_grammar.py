@@ -7,7 +7,7 @@ from tests.rig.needs import ROOT
 from tutti.language.effects import CHECKS, OPERATORS
 from tutti.language.value_types import TYPE_NAMES
 from tutti.language.words import DECLARATION_WORDS, STATEMENT_WORDS, VALUE_WORDS
-from tutti_agents.library import BUILTINS
+from tutti_agents.program.library import BUILTINS
 
 PATTERNS = json.loads((ROOT / "editors/vscode/ttt.tmLanguage.json").read_text())["patterns"]
 

@@ -11,8 +11,8 @@ from tutti.results.summary import Summary
 from tutti.suite import schema, wire
 from tutti.suite.loading import load_suite
 from tutti.suite.presets import presets
-from tutti_agents.generation import Generator
-from tutti_agents.library import BUILTINS
+from tutti_agents.program.library import BUILTINS
+from tutti_agents.scenario.offline import Generator
 from tutti_agents.wire.templates import FILTERS
 
 LAMP = "interaction say = Speech_command -> intent, lamp; task Main = say;"

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from tutti.dispatch.stage import HookContext
     from tutti.errors import BadInput
     from tutti.results.summary import Finding, Summary
-    from tutti_agents.python_oracles import Transcript
+    from tutti_agents.judge import Transcript
 
 __version__ = "0.1.0"
 __all__ = ["BadInput", "Finding", "HookContext", "Summary", "Transcript", "__version__", "run"]
@@ -17,7 +17,7 @@ _HOMES = {
     "Finding": "tutti.results.summary",
     "HookContext": "tutti.dispatch.stage",
     "Summary": "tutti.results.summary",
-    "Transcript": "tutti_agents.python_oracles",
+    "Transcript": "tutti_agents.judge",
     "run": "tutti.api",
 }
 

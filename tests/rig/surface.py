@@ -12,7 +12,7 @@ from tutti.errors import Exit
 from tutti.results.summary import Summary
 from tutti.suite.presets import presets
 from tutti.suite.schema import Suite
-from tutti_agents.library import BUILTINS
+from tutti_agents.program.library import BUILTINS
 from tutti_agents.wire.templates import FILTERS
 from tutti_simulators.catalogue import SIMULATORS
 

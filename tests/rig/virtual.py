@@ -22,8 +22,8 @@ from tutti.results.summary import Summary
 from tutti.results.tally import Tally
 from tutti.suite.loading import Loaded, load_suite
 from tutti.suite.schema import Suite
+from tutti_agents.runtime.virtual_time import EPOCH_S, VirtualLoop
 from tutti_agents.transport.connection import TransportError
-from tutti_agents.virtual_time import EPOCH_S, VirtualLoop
 
 
 def stall(seconds):
@@ -237,7 +237,7 @@ def dispatch(
     overseer = SimpleNamespace(check=lambda: None, record=record, cpu_wait_s=cpu_wait, wants_detail=lambda: True)
     overseer.has_enough = lambda: tally.totals.enough is not None
     wall_clock = SimpleNamespace(time=lambda: EPOCH_S + asyncio.get_running_loop().time())
-    with asyncio.Runner(loop_factory=VirtualLoop) as runner, patch("tutti_agents.switchboard.time", wall_clock):
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner, patch("tutti_agents.runtime.connections.time", wall_clock):
         runner.get_loop().clock.now_s = uptime_s
         try:
             if probe:

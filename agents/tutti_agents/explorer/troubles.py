@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from tutti_agents.explorer.screens import gist
-from tutti_agents.oracles import Defect, Violation
-from tutti_agents.program import Property
+from tutti_agents.judge.oracles import Defect, Violation
+from tutti_agents.program.definitions import Property
 
 UNCAUGHT_ERROR, SERVER_ERROR, CRASH = "uncaught error", "server error", "crash"
 _MOST_KINDS = 100

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from tutti_agents.state import State
+from tutti_agents.program.state import State
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,8 @@ import jmespath
 import orjson
 from jmespath.exceptions import JMESPathError
 
-from tutti_agents.program import fold
-from tutti_agents.state import State
+from tutti_agents.program.definitions import fold
+from tutti_agents.program.state import State
 from tutti_agents.wire.dialect import Identity, Listener, Outgoing
 from tutti_agents.wire.filters import covering_filters
 from tutti_agents.wire.native import MAX_OUTPUT_BYTES, to_json

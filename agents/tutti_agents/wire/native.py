@@ -6,8 +6,8 @@ from typing import Any
 
 import orjson
 
-from tutti_agents.operations import show
-from tutti_agents.state import State
+from tutti_agents.program.operations import show
+from tutti_agents.program.state import State
 from tutti_agents.wire.dialect import Identity, Listener, Outgoing
 
 CONTROL = "control"

@@ -10,17 +10,13 @@ import orjson
 from tutti.cli.models import show_warnings
 from tutti.errors import BadInput
 from tutti.language.source import printable
-from tutti.suite.formats import seats_of
+from tutti.suite.formats import pool_of
 from tutti.suite.loading import Loaded
 from tutti_agents.choices import first_seed
-from tutti_agents.generation import Generator
-from tutti_agents.program import Event
-from tutti_agents.seats import Seats
-from tutti_agents.state import State
-from tutti_agents.wire import native
-from tutti_agents.wire.dialect import Dialect, Line, Nobody, Outgoing
-from tutti_agents.wire.mapped import Mapped
-from tutti_agents.wire.rules import Errands
+from tutti_agents.program import Event, State
+from tutti_agents.runtime import IdentityPool
+from tutti_agents.scenario import Generator
+from tutti_agents.wire import CONTROL, START, STOP, Dialect, Errands, Line, Mapped, Native, Nobody, Outgoing
 from tutti_simulators.simulator import Block
 
 
@@ -29,8 +25,8 @@ class _Printer:
         self._json = json
         self._loaded = loaded
         self._roles = range(max(1, len(loaded.model.program.roles)))
-        self._seats = Seats(seats_of(loaded.suite, loaded.model.program, 1), len(self._roles))
-        self.dialect: Dialect = Mapped(loaded.formats) if loaded.formats else native.Native("dry")
+        self._seats = IdentityPool(pool_of(loaded.suite, loaded.model.program, 1), len(self._roles))
+        self.dialect: Dialect = Mapped(loaded.formats) if loaded.formats else Native("dry")
         self._errands = loaded.formats.errands if loaded.formats else Errands()
         self._line: Line | None = None
         self._index = 0
@@ -40,21 +36,21 @@ class _Printer:
             self._index, session = state.index, f"dry-s{state.index}-a0"
             self._seats.give_back(seat := self._seats.take(session))
             self._line = self.dialect.attach(session, seat, state, Nobody())
-            self._control((native.START,) if self.dialect.handshakes else self._errands.setup.send)
+            self._control((START,) if self.dialect.handshakes else self._errands.setup.send)
         for sample in block.samples:
             self._print(event.role, block.modality, sample.name, sample.data)
 
     def end_scenario(self) -> None:
         if self._line is not None:
             errands = self._errands
-            self._control((native.STOP,) if self.dialect.handshakes else (*errands.reset.send, *errands.teardown.send))
+            self._control((STOP,) if self.dialect.handshakes else (*errands.reset.send, *errands.teardown.send))
             self._line.close()
             self._line = None
 
     def _control(self, names: tuple[str, ...]) -> None:
         for name in names:
             for role in self._roles:
-                self._print(role, native.CONTROL, name, {})
+                self._print(role, CONTROL, name, {})
 
     def _print(self, role: int, modality: str, name: str, data: dict[str, Any]) -> None:
         assert self._line is not None

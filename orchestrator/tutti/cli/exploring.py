@@ -33,10 +33,7 @@ from tutti.results.verdict import Ending
 from tutti.suite.loading import NO_TASKS, Loaded
 from tutti.suite.schema import Suite
 from tutti_agents.choices import first_seed
-from tutti_agents.explorer.atlas import Move
-from tutti_agents.explorer.rankings import learned, ranking_named
-from tutti_agents.explorer.troubles import Trouble
-from tutti_agents.explorer.views import Name
+from tutti_agents.explorer import Move, Name, Trouble, learned, ranking_named
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser

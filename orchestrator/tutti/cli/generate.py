@@ -21,7 +21,7 @@ def generate(
 
     from tutti.cli.models import load_model
     from tutti_agents.choices import first_seed
-    from tutti_agents.generation import Generator
+    from tutti_agents.scenario import Generator
 
     compiled, loaded = load_model(model)
     given = (seed, loaded.suite.run.seed if loaded else None)

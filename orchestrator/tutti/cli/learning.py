@@ -15,7 +15,7 @@ from tutti.errors import BadInput, Exit, did_you_mean, needing
 from tutti.learning import evaluation
 from tutti.learning.traces import read_steps
 from tutti.learning.weights import NetworkName, read_provenance
-from tutti_agents.explorer.rankings import SHIPPED
+from tutti_agents.explorer import SHIPPED
 
 _LINE_EVERY_S = 10
 

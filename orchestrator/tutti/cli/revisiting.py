@@ -29,11 +29,10 @@ from tutti.results.summary import Finding, Recurrence
 from tutti.shrinking.saved import read_saved, save
 from tutti.shrinking.search import Search
 from tutti.suite.loading import load_suite
-from tutti_agents.explorer.troubles import CRASH
-from tutti_agents.messages import Result, Verdict
-from tutti_agents.playback import Cue
-from tutti_agents.tape import Case
-from tutti_agents.trace import Message
+from tutti_agents.choices import Case, Cue
+from tutti_agents.explorer import CRASH
+from tutti_agents.judge import Message
+from tutti_agents.runtime import Result, Verdict
 
 T = TypeVar("T")
 _MORE_TRIES = 9

@@ -33,7 +33,7 @@ from tutti.results.wiretap import Wiretap
 from tutti.results.wording import sentence
 from tutti.shrinking.saved import read_saved
 from tutti.suite.loading import Loaded, load_suite
-from tutti_agents.tape import Case
+from tutti_agents.choices import Case
 
 STDERR = Console(stderr=True, highlight=False)
 

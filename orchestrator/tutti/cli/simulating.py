@@ -26,12 +26,9 @@ from tutti.suite.schema import BodyStart, Mqtt
 from tutti.suite.simulators import settings_of
 from tutti.suite.wire import Send
 from tutti_agents.choices import first_seed
-from tutti_agents.simulation import Devices, Output, Simulation
-from tutti_agents.transport.clients import client_for, connector
-from tutti_agents.transport.connection import Connection, Connector, TransportError
-from tutti_agents.transport.reconnecting import Reconnecting
-from tutti_agents.wire.rules import ANY_NAME, Formats
-from tutti_agents.wire.templates import placeholders_in
+from tutti_agents.runtime import Devices, Output, Simulation
+from tutti_agents.transport import Connection, Connector, Reconnecting, TransportError, client_for, connector
+from tutti_agents.wire import ANY_NAME, Formats, placeholders_in
 from tutti_simulators.body import Body
 from tutti_simulators.catalogue import SIMULATORS
 from tutti_simulators.encodings import encodings

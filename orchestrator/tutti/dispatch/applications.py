@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tutti.dispatch.process import ManagedProcess
 from tutti.suite.schema import PLACEHOLDER, Application
-from tutti_agents.transport.endpoint import Endpoint
+from tutti_agents.transport import Endpoint
 
 
 def start_application(

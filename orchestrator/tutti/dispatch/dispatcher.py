@@ -14,8 +14,7 @@ from tutti.dispatch.shares import Shares
 from tutti.errors import Interrupted, NoVerdict
 from tutti.results.stream import Batch
 from tutti.results.summary import Node
-from tutti_agents import arrivals
-from tutti_agents.messages import Orders, Phase, Report
+from tutti_agents.runtime import LATEST_START_S, Orders, Phase, Report, count_before
 
 _OPEN_S = 120.0  # which includes synthesising speech
 _CLOSE_S = 30.0  # which includes tearing identities down
@@ -44,7 +43,7 @@ class Dispatcher:
         self._setup = plan.setup
         self._ledger = ledger
         self._overseer = overseer
-        self._shares = Shares(plan.setup.concurrency, plan.seats)
+        self._shares = Shares(plan.setup.concurrency, plan.identities)
         self._played_s = played_s  # before a `resume`
         self._started = asyncio.Event()
         self._started_s = self._served_s = self._ended_s = math.inf
@@ -52,7 +51,7 @@ class Dispatcher:
         self._trouble = "no worker could start: the Ray cluster has no free CPU"
         self._posts: dict[asyncio.Task[None], int] = {}
         self._placed: set[int] = set()
-        self._seatless: set[int] = set()
+        self._unpooled: set[int] = set()
         self._openings = count()
         self._false_starts = 0
         self._troubles_told: set[str] = set()
@@ -99,7 +98,7 @@ class Dispatcher:
         self._check()
         serving, now_s = self._shares.serving(), self._now()
         if not self._started.is_set():
-            if serving and (serving + len(self._seatless) >= len(self._posts) or waited_s > _GATHER_S):
+            if serving and (serving + len(self._unpooled) >= len(self._posts) or waited_s > _GATHER_S):
                 self._started_s = self._served_s = now_s
                 self._started.set()
             elif waited_s > _PLACE_S + _OPEN_S * bool(self._placed):
@@ -109,7 +108,7 @@ class Dispatcher:
         if now_s - self._served_s > self._plan.loaded.suite.run.reconnect_timeout:
             self._end(NoVerdict(f"{self._trouble}, and no worker was back after {now_s - self._served_s:.0f} s"))
         self._enter_phase()
-        overdue = arrivals.count_before(self._plan.ramps, self._elapsed_s() - arrivals.LATEST_START_S)
+        overdue = count_before(self._plan.ramps, self._elapsed_s() - LATEST_START_S)
         if (dropped := self._ledger.drop_before(overdue)) or not (serving or self._is_over()):
             self._overseer.record(Batch(self._elapsed_s(), None, final=dropped))
 
@@ -144,16 +143,16 @@ class Dispatcher:
             await asyncio.sleep(_AGAIN_S * (not self._is_over()))
         finally:
             self._placed.discard(number)
-            self._seatless.discard(number)
+            self._unpooled.discard(number)
             worker.dismiss()
 
     async def _take_shift(self, number: int, worker: WorkerHandle, node: Node | None) -> None:
         """From connecting to the broker until the run is over or the connection is lost."""
-        if (seats := self._shares.join(number, len(self._posts))) is None:
-            self._seatless.add(number)
+        if (identities := self._shares.join(number, len(self._posts))) is None:
+            self._unpooled.add(number)
             return
-        self._seatless.discard(number)
-        brief = self._plan.brief(number, next(self._openings), seats, 0.8 * self._patience_s)
+        self._unpooled.discard(number)
+        brief = self._plan.brief(number, next(self._openings), identities, 0.8 * self._patience_s)
         problem = await answer(worker.open(brief), _OPEN_S)
         # The orchestrator has asked the application already, but from its own machine, and before any restart.
         if problem is None and (node is not None or self._started.is_set()) and not self._is_over():
@@ -186,19 +185,19 @@ class Dispatcher:
 
     def _orders(self, number: int, latest: Report) -> Orders:
         setup, elapsed_s, phase, serving = self._setup, self._elapsed_s(), self._enter_phase(), self._shares.serving()
-        share, seats = self._shares.renew(number, latest.active, self._now())
+        share, identities = self._shares.renew(number, latest.active, self._now())
         every_s = max(self._plan.pace_s(elapsed_s), min(serving / _REPORTS_PER_S, 1.0))
         room, before = latest.room * (phase is not Phase.HOLD and share > 0), math.inf
         room = min(room, max(0, share - latest.active)) if setup.steered else room  # any of them may be the last
         if ramps := self._plan.ramps:
-            before = arrivals.count_before(ramps, elapsed_s + every_s + _LEAD_S)
-            coming = arrivals.count_before(ramps, elapsed_s + 3 * every_s + _LEAD_S) - before
+            before = count_before(ramps, elapsed_s + every_s + _LEAD_S)
+            coming = count_before(ramps, elapsed_s + 3 * every_s + _LEAD_S) - before
             room = min(room + coming * bool(room), math.ceil(max(coming, before - self._ledger.next) / serving) + 1)
         fresh, again = self._ledger.take(number, room, serving, before)
         drain_s = _DRAIN_S if isinstance(self._ending, Interrupted) and not setup.scenario_duration_s else 0
         abandon = self._now() >= self._ended_s + drain_s
         return Orders(
-            *(fresh, again, share, seats, elapsed_s, every_s, self._overseer.wants_detail(), phase),
+            *(fresh, again, share, identities, elapsed_s, every_s, self._overseer.wants_detail(), phase),
             cpu_wait_s=self._overseer.cpu_wait_s(),
             abandon=(str(self._ending or "") or "the run was interrupted") if abandon else None,
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 from tutti.errors import BadInput
 from tutti.files import read_text
 from tutti.suite.schema import Mqtt
-from tutti_agents.transport.endpoint import Endpoint, Tls
+from tutti_agents.transport import Endpoint, Tls
 
 
 def _pem(path: Path) -> str:

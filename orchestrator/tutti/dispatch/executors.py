@@ -9,8 +9,7 @@ from tutti.dispatch.actors import Actor
 from tutti.dispatch.cluster import Cluster, joined
 from tutti.dispatch.private_ray import private_ray
 from tutti.results.summary import Node
-from tutti_agents.messages import Brief, Orders, Report
-from tutti_agents.worker import Worker
+from tutti_agents.runtime import Brief, Orders, Report, Worker
 
 _NEARBY_PATIENCE_S = 90.0  # on this machine a death is seen at once, so silence means only a busy machine
 _CLUSTER_PATIENCE_S = 10.0

@@ -5,8 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 
 from tutti.results.totals import Position
-from tutti_agents.arrivals import DROPPED
-from tutti_agents.messages import Job, Report, Result, Verdict
+from tutti_agents.runtime import DROPPED, Job, Report, Result, Verdict
 
 _MOST_DISRUPTIONS = 10  # of one scenario, which may itself be what brings a worker down
 

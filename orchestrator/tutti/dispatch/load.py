@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tutti.dispatch.options import Options
 from tutti.errors import BadInput
 from tutti.suite.schema import Run
-from tutti_agents.arrivals import Ramp, count_before
+from tutti_agents.runtime import Ramp, count_before
 
 
 @dataclass(frozen=True, slots=True)

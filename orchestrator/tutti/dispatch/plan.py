@@ -16,18 +16,14 @@ from tutti.dispatch.options import Options, Start
 from tutti.errors import BadInput
 from tutti.learning.weights import read_weights
 from tutti.results.summary import Node, Setup
-from tutti.suite.formats import seats_of
+from tutti.suite.formats import pool_of
 from tutti.suite.loading import Loaded
 from tutti.suite.schema import EMBEDDED, Application, Mqtt
-from tutti_agents.arrivals import Ramp
 from tutti_agents.choices import first_seed
-from tutti_agents.explorer.acts import Exploring
-from tutti_agents.messages import Brief
-from tutti_agents.switchboard import Wiring
-from tutti_agents.transport.clients import client_for, connector, vanisher
-from tutti_agents.transport.endpoint import Endpoint
-from tutti_agents.transport.memory import Bus
-from tutti_agents.wire.rules import Seat
+from tutti_agents.explorer import Exploring
+from tutti_agents.runtime import Brief, Ramp, Wiring
+from tutti_agents.transport import Bus, Endpoint, client_for, connector, vanisher
+from tutti_agents.wire import Identities
 
 _MESSAGES_PER_INTERACTION = 2.5
 _QUICKEST_INTERACTION_S = 0.1
@@ -48,7 +44,7 @@ class Plan:
     applications: dict[str, Application]
     private_broker: bool
     mosquitto: str | None
-    seats: tuple[Seat, ...]
+    identities: tuple[Identities, ...]
     ramps: tuple[Ramp, ...]
     most_scenarios: int | None
     bus: Bus | None  # under virtual time
@@ -74,7 +70,7 @@ class Plan:
             echo_qos=max([mqtt.qos, *(rule.qos or 0 for rule in (formats.sends.values() if formats else ()))]),
         )
 
-    def brief(self, worker: int, opening: int, seats: tuple[Seat, ...], lease_s: float) -> Brief:
+    def brief(self, worker: int, opening: int, identities: tuple[Identities, ...], lease_s: float) -> Brief:
         """No two openings of any worker share a group, so no session is ever used twice."""
         setup, loaded = self.setup, self.loaded
         run = setup.run if self.bus is None else f"v{setup.seed}"
@@ -85,7 +81,7 @@ class Plan:
             body=loaded.body(),
             seed=setup.seed,
             max_steps=setup.max_steps,
-            seats=seats,
+            identities=identities,
             simulators=loaded.simulators,
             faults={modality: faults.for_workers() for modality, faults in loaded.suite.faults.items()},
             ramps=self.ramps,
@@ -138,7 +134,7 @@ def make_plan(loaded: Loaded, options: Options) -> Plan:
     )
     if (options.keep_going or suite.run.keep_going) and not lasting_s:
         raise BadInput("--keep-going is for scenarios that last; give --scenario-duration too")
-    concurrency, seats = _concurrency(loaded, options, load, embedded)
+    concurrency, identities = _concurrency(loaded, options, load, embedded)
     workers = _workers(options, suite.run.workers, private + len(applications) * len(endpoints), len(endpoints))
     workers = workers and min(workers, concurrency)
     setup = Setup(
@@ -173,7 +169,7 @@ def make_plan(loaded: Loaded, options: Options) -> Plan:
             applications,
             private and not virtual,
             mosquitto,
-            seats,
+            identities,
             load.ramps,
         ),
         most_scenarios=load.scenarios or load.most,
@@ -213,16 +209,16 @@ def _is_virtual(loaded: Loaded, options: Options) -> bool:
     return True
 
 
-def _concurrency(loaded: Loaded, options: Options, load: Load, embedded: bool) -> tuple[int, tuple[Seat, ...]]:
+def _concurrency(loaded: Loaded, options: Options, load: Load, embedded: bool) -> tuple[int, tuple[Identities, ...]]:
     run, scenarios = loaded.suite.run, load.scenarios or limits.SCENARIOS
     most = _OPEN_CONCURRENCY if load.ramps and "concurrency" not in run.model_fields_set else run.concurrency
     most = min(most, _STEERED_CONCURRENCY) if options.until or run.until else most
     concurrency = min(options.concurrency or (min(most, broker.EMBEDDED_CONCURRENCY) if embedded else most), scenarios)
-    seats = seats_of(loaded.suite, loaded.model.program, concurrency)
-    room = 1 if loaded.formats and loaded.formats.one_at_a_time() else len(seats) or concurrency
+    identities = pool_of(loaded.suite, loaded.model.program, concurrency)
+    room = 1 if loaded.formats and loaded.formats.one_at_a_time() else len(identities) or concurrency
     if min(options.concurrency or 0, scenarios) > room:
         raise BadInput(f"--concurrency: the suite's identities and `match` keys allow only {room:,} at once")
-    return min(concurrency, room), seats
+    return min(concurrency, room), identities
 
 
 def _workers(options: Options, in_suite: int | None, managed: int, brokers: int) -> int | None:

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from tutti.dispatch.plan import Plan
 from tutti.errors import NoVerdict
-from tutti_agents.oracles import in_words
-from tutti_agents.worker import Worker
+from tutti_agents.judge import in_words
+from tutti_agents.runtime import Worker
 
 
 async def preflight(plan: Plan, start_applications: Callable[[], None], check: Callable[[], None]) -> None:
@@ -28,7 +28,7 @@ async def _probe(plan: Plan, start_applications: Callable[[], None]) -> None:
     workers: list[Worker] = []
     try:
         for number in range(len(plan.endpoints)):
-            brief = plan.brief(number, number, plan.seats, math.inf)
+            brief = plan.brief(number, number, plan.identities, math.inf)
             wiring = replace(brief.wiring, connections=1, per_scenario=False)
             workers.append(Worker())
             if problem := await workers[-1].open(replace(brief, group=f"{brief.group}p", wiring=wiring)):

@@ -9,9 +9,8 @@ from typing import TypeVar
 
 from tutti.dispatch.stage import Stage
 from tutti.errors import NoVerdict
-from tutti_agents.messages import Job, Orders, Result, Verdict
-from tutti_agents.playback import Cue
-from tutti_agents.worker import ERRAND_ATTEMPT, Worker
+from tutti_agents.choices import Cue
+from tutti_agents.runtime import ERRAND_ATTEMPT, Job, Orders, Result, Verdict, Worker
 
 T = TypeVar("T")
 SAVED, SHRINKING = "c", "k"
@@ -46,10 +45,10 @@ def rehearse(stage: Stage, work: Callable[[Rehearsal], Awaitable[T]], name: str,
 
 async def _rehearse(stage: Stage, work: Callable[[Rehearsal], Awaitable[T]], name: str, lasting: bool) -> T:
     plan, worker, formats = stage.plan, Worker(), stage.plan.loaded.formats
-    brief = plan.brief(0, 0, plan.seats, math.inf)
+    brief = plan.brief(0, 0, plan.identities, math.inf)
     lasting_s = brief.lasting_s if lasting else None
     brief = replace(brief, group=brief.group + name, ramps=(), lasting_s=lasting_s, keep_going=False)
-    width = min(_WIDEST, plan.options.concurrency or plan.loaded.suite.run.concurrency, len(plan.seats) or _WIDEST)
+    width = min(_WIDEST, plan.options.concurrency or plan.loaded.suite.run.concurrency, len(plan.identities) or _WIDEST)
     width = 1 if formats and formats.one_at_a_time() else width
     problem = await worker.open(brief)
     working = asyncio.ensure_future(work(Rehearsal(worker, width)))

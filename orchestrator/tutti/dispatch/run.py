@@ -18,7 +18,7 @@ from tutti.results.summary import Summary
 from tutti.results.verdict import Ending
 from tutti.shrinking.saved import play_saved
 from tutti.shrinking.search import shrink_all
-from tutti_agents.tape import Case
+from tutti_agents.choices import Case
 
 _MOST_SHRUNK = 10  # findings
 

@@ -4,22 +4,22 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tutti_agents.wire.rules import Seat
+from tutti_agents.wire import Identities
 
 _RESERVED_S = 10.0  # for the worker that has left to come back, and for late replies to its scenarios
 
 
 @dataclass(slots=True)
 class _Share:
-    seats: list[Seat] = field(default_factory=list)
+    identities: list[Identities] = field(default_factory=list)
     claimed: int = 0
 
 
 class Shares:
-    def __init__(self, concurrency: int, seats: Sequence[Seat]) -> None:
+    def __init__(self, concurrency: int, identities: Sequence[Identities]) -> None:
         self._concurrency = concurrency
-        self._pool = len(seats)
-        self._free = list(seats)
+        self._pool = len(identities)
+        self._free = list(identities)
         self._freed_s = 0.0
         self._shares: dict[int, _Share] = {}
         self._claimed = 0
@@ -28,12 +28,12 @@ class Shares:
     def serving(self) -> int:
         return len(self._serving)
 
-    def join(self, worker: int, expected: int) -> tuple[Seat, ...] | None:
+    def join(self, worker: int, expected: int) -> tuple[Identities, ...] | None:
         """Its identities; None if there is a pool and all of it is held. `expected` workers are to share it."""
         if self._pool and not self._free:
             return None
         self._shares[worker] = _Share()
-        return self._seat(worker, math.ceil(len(self._free) / max(1, expected - len(self._shares) + 1)))
+        return self._hand_out(worker, math.ceil(len(self._free) / max(1, expected - len(self._shares) + 1)))
 
     def serve(self, worker: int) -> None:
         self._serving.add(worker)
@@ -41,17 +41,17 @@ class Shares:
     def leave(self, worker: int, now_s: float) -> None:
         self._serving.discard(worker)
         if (share := self._shares.pop(worker, None)) is not None:
-            self._free += share.seats
+            self._free += share.identities
             self._claimed, self._freed_s = self._claimed - share.claimed, now_s
 
-    def renew(self, worker: int, active: int, now_s: float) -> tuple[int, tuple[Seat, ...]]:
+    def renew(self, worker: int, active: int, now_s: float) -> tuple[int, tuple[Identities, ...]]:
         """How many scenarios it may run now, and any more identities. It gets only what the others have let go of."""
         share, serving = self._shares[worker], len(self._serving)
-        more = math.ceil(self._pool / serving) - len(share.seats) if now_s > self._freed_s + _RESERVED_S else 0
-        seats = self._seat(worker, more)
+        more = math.ceil(self._pool / serving) - len(share.identities) if now_s > self._freed_s + _RESERVED_S else 0
+        identities = self._hand_out(worker, more)
         held = self._pool - len(self._free)
         fair = (
-            min(len(share.seats), math.ceil(self._concurrency * len(share.seats) / held))
+            min(len(share.identities), math.ceil(self._concurrency * len(share.identities) / held))
             if held
             else math.ceil(self._concurrency / serving)
         )
@@ -59,10 +59,10 @@ class Shares:
         allowed = max(0, min(fair, self._concurrency - others))
         share.claimed = max(allowed, active)
         self._claimed = others + share.claimed
-        return allowed, seats
+        return allowed, identities
 
-    def _seat(self, worker: int, count: int) -> tuple[Seat, ...]:
-        seats = tuple(self._free[: max(0, count)])
-        del self._free[: len(seats)]
-        self._shares[worker].seats += seats
-        return seats
+    def _hand_out(self, worker: int, count: int) -> tuple[Identities, ...]:
+        identities = tuple(self._free[: max(0, count)])
+        del self._free[: len(identities)]
+        self._shares[worker].identities += identities
+        return identities

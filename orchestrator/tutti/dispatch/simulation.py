@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from tutti.dispatch.actors import Actor, WorkerLost, answer
 from tutti.dispatch.executors import OnRay
 from tutti.errors import NoVerdict
-from tutti_agents.simulation import Devices, Output, Sender
-from tutti_agents.transport.connection import Connector
+from tutti_agents.runtime import Devices, Output, Sender
+from tutti_agents.transport import Connector
 
 _OPEN_S = 120.0
 _CLOSE_S = 10.0

@@ -9,7 +9,7 @@ import tty
 from collections.abc import Sequence
 from typing import Self
 
-from tutti_agents.transport.connection import Congested, TransportError
+from tutti_agents.transport import Congested, TransportError
 
 _MOST_QUEUED_BYTES = 1 << 20
 

@@ -18,9 +18,8 @@ from tutti.dispatch.process import ManagedProcess
 from tutti.dispatch.usage import Usage
 from tutti.errors import ApplicationEnded, NoVerdict
 from tutti.suite.schema import Application
-from tutti_agents.transport.memory import Bus, Client
-from tutti_agents.user_code import Function
-from tutti_agents.virtual_time import EPOCH_S, VirtualLoop
+from tutti_agents.runtime import EPOCH_S, Function, VirtualLoop
+from tutti_agents.transport import Bus, Client
 
 T = TypeVar("T")
 

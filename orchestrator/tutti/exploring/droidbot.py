@@ -14,12 +14,20 @@ from xmlrpc.server import SimpleXMLRPCRequestHandler, SimpleXMLRPCServer
 from defusedxml.xmlrpc import monkey_patch
 from pydantic import BaseModel, PositiveFloat, ValidationError
 
-from tutti_agents.explorer.rankings import Ranking, weigh
-from tutti_agents.explorer.screens import BACK, Action, fingerprint
-from tutti_agents.explorer.search import deed_of
-from tutti_agents.explorer.texts import text_for
-from tutti_agents.explorer.ui_trees import read_node, read_screen, walk
-from tutti_agents.explorer.views import HISTORY, Kind
+from tutti_agents.explorer import (
+    BACK,
+    HISTORY,
+    Action,
+    Kind,
+    Ranking,
+    deed_of,
+    fingerprint,
+    read_node,
+    read_screen,
+    text_for,
+    walk,
+    weigh,
+)
 
 _MOST_BYTES = 32 << 20
 _KINDS = {"touch": Kind.TOUCH, "long_touch": Kind.LONG_TOUCH, "set_text": Kind.INPUT_TEXT}

@@ -11,14 +11,22 @@ from tutti.exploring.tab import Tab
 from tutti.results.recorder import Recorder
 from tutti.results.stream import Batch
 from tutti.results.summary import Finding, Recurrence
-from tutti_agents.digest import Digest, check_key
-from tutti_agents.explorer.atlas import Atlas, Move
-from tutti_agents.explorer.rankings import Ranking
-from tutti_agents.explorer.screens import RESTART, Screen
-from tutti_agents.explorer.search import Search
-from tutti_agents.explorer.troubles import CRASH, SERVER_ERROR, UNCAUGHT_ERROR, Trouble, Troubles
-from tutti_agents.messages import Job, Report, Result, Verdict
+from tutti_agents.explorer import (
+    CRASH,
+    RESTART,
+    SERVER_ERROR,
+    UNCAUGHT_ERROR,
+    Atlas,
+    Move,
+    Ranking,
+    Screen,
+    Search,
+    Trouble,
+    Troubles,
+)
 from tutti_agents.program import Property
+from tutti_agents.runtime import Job, Report, Result, Verdict
+from tutti_agents.totals import Sums, check_key
 
 _MOST_SHORTENED = 10
 _TRIES = 3
@@ -32,7 +40,7 @@ class Expedition:
         self._recorder = recorder
         self._check = check
         self._troubles = Troubles()
-        self._digest = Digest()
+        self._sums = Sums()
         self._results: list[Result] = []
         self._pictured = Atlas()
         self._began_s = self._started_s = time.monotonic()
@@ -45,7 +53,7 @@ class Expedition:
         tab = self._tab
         await tab.start()
         search = Search(tab.screen, self._ranking, self._random, can_restart=True)
-        self._digest.atlas.arrive(tab.screen, starting=True)
+        self._sums.atlas.arrive(tab.screen, starting=True)
         try:
             is_new = self._judge(tab.screen)
             for _ in range(steps):
@@ -62,11 +70,11 @@ class Expedition:
                 if action is RESTART:
                     self._end_scenario()
                 search.observe(action, tab.screen)
-                self._digest.atlas.travel(before, move, tab.screen)
+                self._sums.atlas.travel(before, move, tab.screen)
                 is_new = self._judge(before if self._path else tab.screen)
         finally:
             self._end_scenario()
-            self._digest.atlas.refused = dict(tab.refused)
+            self._sums.atlas.refused = dict(tab.refused)
             self._record()
 
     async def shorten_paths(self, budget_s: float) -> None:
@@ -76,13 +84,13 @@ class Expedition:
 
     def _judge(self, screen: Screen) -> bool:
         """Whether a new finding came that a fresh start would not bring again."""
-        tab, digest, is_new = self._tab, self._digest, False
+        tab, sums, is_new = self._tab, self._sums, False
         for trouble in {each.signature(): each for each in tab.troubles}.values():
             if trouble.kind == UNCAUGHT_ERROR and tab.refused_now:
                 cause = (
                     f"an uncaught error came with a refused request to {tab.refused_now[0]}, which --allow lets through"
                 )
-                digest.doubted_checks[cause] += 1
+                sums.doubted_checks[cause] += 1
                 continue
             result = Result(Job(self._index), "", Verdict.FAILED, interim=True, path=list(self._path))
             result.violation = self._troubles.violation(trouble)
@@ -91,10 +99,10 @@ class Expedition:
                 self._direct[result.kind()], is_new = _without_loops(self._path, self._screens), True
             self._results.append(result)
             self._has_failed = True
-            digest.atlas.mark(screen)
+            sums.atlas.mark(screen)
         for kind in (UNCAUGHT_ERROR, SERVER_ERROR, CRASH) if self._path else ():  # loading alone tests nothing
             if all(each.kind != kind for each in tab.troubles):
-                digest.passed_checks[check_key(kind, Property.INVARIANT)] += 1
+                sums.passed_checks[check_key(kind, Property.INVARIANT)] += 1
         return is_new and bool(self._path)
 
     def _end_scenario(self) -> None:
@@ -112,7 +120,7 @@ class Expedition:
     def _record(self) -> None:
         results, self._results = self._results, []
         passed = [each.job.scenario for each in results if each.verdict is Verdict.PASSED]
-        report = Report(passed=passed, digest=self._digest.drain(), active=1, peak=1)
+        report = Report(passed=passed, sums=self._sums.drain(), active=1, peak=1)
         self._recorder.tally.totals.position.next = self._index
         self._recorder.record(Batch(time.monotonic() - self._began_s, 0, report, results))
 
@@ -122,7 +130,7 @@ class Expedition:
             name = f"screen-{len(self._pictured.sights) + 1}.jpg"
             with suppress(OSError):  # the store, which is written next, reports a full disk
                 (self._recorder.folder.path / name).write_bytes(picture)
-            for atlas in (self._pictured, self._digest.atlas):
+            for atlas in (self._pictured, self._sums.atlas):
                 atlas.see(screen, self._ranking(screen.view, ()).where, name)
 
 

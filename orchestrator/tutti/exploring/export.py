@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from tutti.language.source import printable
-from tutti_agents.explorer.acts import SCREEN, Act, Pointer, acts_of
-from tutti_agents.explorer.atlas import Atlas, Road
+from tutti_agents.explorer import SCREEN, Act, Atlas, Pointer, Road, acts_of
 from tutti_agents.program import fold
 
 _HEAD = f"""\

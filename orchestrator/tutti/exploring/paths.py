@@ -3,8 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING
 
-from tutti_agents.explorer.atlas import Move
-from tutti_agents.explorer.troubles import Trouble
+from tutti_agents.explorer import Move, Trouble
 
 if TYPE_CHECKING:
     from tutti.exploring.tab import Tab

@@ -9,7 +9,7 @@ from playwright.async_api import Browser
 
 from tutti.exploring.tab import Tab
 from tutti.exploring.target import Target, endpoint
-from tutti_agents.explorer.views import area
+from tutti_agents.explorer import area
 
 
 class RecordingTab(Tab):

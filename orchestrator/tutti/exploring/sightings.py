@@ -2,8 +2,7 @@
 
 from pydantic import BaseModel
 
-from tutti_agents.explorer.screens import BACK, Action, Screen, make_screen
-from tutti_agents.explorer.views import Box, Element, Kind, View
+from tutti_agents.explorer import BACK, Action, Box, Element, Kind, Screen, View, make_screen
 
 
 class Offer(BaseModel, allow_inf_nan=False):

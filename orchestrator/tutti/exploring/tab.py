@@ -17,11 +17,18 @@ from tutti.errors import NoVerdict
 from tutti.exploring.chromium import first_line
 from tutti.exploring.sightings import Offer, Sighting
 from tutti.exploring.target import PASSWORD, USERNAME, Target, endpoint
-from tutti_agents.explorer.atlas import Move
-from tutti_agents.explorer.screens import Action, make_screen
-from tutti_agents.explorer.texts import text_for
-from tutti_agents.explorer.troubles import CRASH, SERVER_ERROR, UNCAUGHT_ERROR, Trouble
-from tutti_agents.explorer.views import Kind, View
+from tutti_agents.explorer import (
+    CRASH,
+    SERVER_ERROR,
+    UNCAUGHT_ERROR,
+    Action,
+    Kind,
+    Move,
+    Trouble,
+    View,
+    make_screen,
+    text_for,
+)
 
 IN_PAGE = "window[Symbol.for('tutti')]"
 SIZE = ViewportSize(width=1280, height=800)

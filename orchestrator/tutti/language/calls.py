@@ -8,8 +8,7 @@ from tutti.language.effects import CALL_PREFIX, CHECK_NAMES, CHECKS, OPERATORS, 
 from tutti.language.scope import Function, Scope
 from tutti.language.source import Node, Source
 from tutti.language.value_types import BOOL, FLOAT, INT, UNKNOWN, VOID, Value
-from tutti_agents.library import BUILTINS, Builtin
-from tutti_agents.program import fold
+from tutti_agents.program import BUILTINS, Builtin, fold
 
 if TYPE_CHECKING:
     from tutti.language.expressions import Expressions

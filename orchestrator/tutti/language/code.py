@@ -1,4 +1,4 @@
-"""Collects the Python source of a program's routines. See `tutti_agents.routines` for why it is safe to run."""
+"""Collects the Python source of a program's routines. See `tutti_agents.program.routines` for why it is safe to run."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 from tutti.language.effects import descendants
 from tutti.language.source import Node
 from tutti.language.value_types import NUMBERS
-from tutti_agents.decisions import HOLDS
-from tutti_agents.program import Decision, Logic
+from tutti_agents.program import HOLDS, Decision, Logic
 
 if TYPE_CHECKING:
     from tutti.language.expressions import Expressions

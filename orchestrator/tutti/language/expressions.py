@@ -12,8 +12,7 @@ from tutti.language.scope import Scope
 from tutti.language.source import Node, Place
 from tutti.language.value_types import ANY, BOOL, FLOAT, INT, NULL, NUMBERS, STRING, UNKNOWN, VOID, Type, Value, common
 from tutti.language.words import seconds, unquote
-from tutti_agents.operations import MAX_INT
-from tutti_agents.program import fold
+from tutti_agents.program import MAX_INT, fold
 
 _ORDERINGS = {"<": "less", "<=": "at_most", ">": "greater", ">=": "at_least"}
 _FOLDS: dict[str, Callable[[float, float], float]] = {

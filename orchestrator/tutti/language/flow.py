@@ -6,8 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from tutti.language.source import Node, Place, Source
 from tutti_agents.choices import shares
-from tutti_agents.machine import first_tasks
-from tutti_agents.program import AbstractTask, Interaction, Operator, Task, Tree
+from tutti_agents.program import AbstractTask, Interaction, Operator, Task, Tree, first_tasks
 
 _Key = int | str  # the id of a subtree, or the name of a task
 

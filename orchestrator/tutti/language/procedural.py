@@ -8,7 +8,7 @@ from tutti.language.scope import Model, Scope
 from tutti.language.source import Node, Place
 from tutti.language.value_types import ANY, FLOAT, NUMBERS, STRING, UNKNOWN, VOID, Enumeration, Type, Value
 from tutti.language.words import unquote
-from tutti_agents.oracles import in_words
+from tutti_agents.judge import in_words
 from tutti_agents.program import Event, Form, Interaction, Timing
 
 if TYPE_CHECKING:
@@ -136,7 +136,7 @@ def check(expressions: "Expressions", node: Node, form: Form, timing: Timing) ->
         settings=replace(model.settings, window_s=window.constant or model.settings.window_s),
     )
     number, _ = model.code.checks.setdefault(task, (len(model.code.checks), model.source.line_of(node)))
-    return Value(request(scope, node, f"`{name}`", f"Review({number}, {window.code})"), VOID)
+    return Value(request(scope, node, f"`{name}`", f"Check({number}, {window.code})"), VOID)
 
 
 def _output(scope: Scope, node: Node) -> str:

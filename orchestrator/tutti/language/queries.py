@@ -11,8 +11,7 @@ from tutti.language.scope import KnownTable, Model
 from tutti.language.source import Node
 from tutti.language.value_types import ANY, FLOAT, INT, STRING, UNKNOWN, Type, Value
 from tutti.language.words import unquote
-from tutti_agents.program import Query, Verb, fold
-from tutti_agents.tables import EVERYONE, RECEIVED, SENT, TRACE, TRACE_COLUMNS
+from tutti_agents.program import EVERYONE, RECEIVED, SENT, TRACE, TRACE_COLUMNS, Query, Verb, fold
 
 if TYPE_CHECKING:
     from tutti.language.expressions import Expressions

@@ -16,7 +16,7 @@ from tutti.language.source import Node, Source
 from tutti.language.value_types import ANY, MAX_ARRAY, OF_PYTHON, TYPE_NAMES, Type
 from tutti.language.words import NOT_VARIABLES, unquote
 from tutti_agents.program import Event, Routine, Settings, fold
-from tutti_agents.wire.native import READY
+from tutti_agents.wire import READY
 from tutti_simulators.catalogue import SIMULATORS
 
 

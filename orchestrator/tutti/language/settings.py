@@ -10,7 +10,7 @@ from tutti.language import numbers
 from tutti.language.scope import Model
 from tutti.language.source import Node
 from tutti.language.words import seconds
-from tutti_agents.oracles import GUARD_FLOOR_S, in_words
+from tutti_agents.judge import GUARD_FLOOR_S, in_words
 from tutti_agents.program import Settings
 
 _TICKS_PER_WINDOW = 5

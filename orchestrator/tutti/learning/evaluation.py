@@ -11,9 +11,7 @@ import numpy as np
 from tutti.errors import needing
 from tutti.learning.traces import Step
 from tutti.learning.weights import USUAL_RATE, read_provenance, read_weights, tag_of
-from tutti_agents.explorer.features import Array
-from tutti_agents.explorer.rankings import largest_interactive, learned
-from tutti_agents.explorer.views import centre
+from tutti_agents.explorer import Array, centre, largest_interactive, learned
 
 TOPS = (1, 3, 5, 10)
 Scorer = Callable[[Step], Mapping[str, Array]]  # by the ranking's name, a score for each element

@@ -14,8 +14,7 @@ from torch.nn import functional
 from tutti.learning.images import Canvas, Image
 from tutti.learning.networks import Network
 from tutti.learning.traces import Step
-from tutti_agents.explorer.features import Array
-from tutti_agents.explorer.views import PREDICTED
+from tutti_agents.explorer import PREDICTED, Array
 
 _FRAMES = 4
 _L2 = 1e-5

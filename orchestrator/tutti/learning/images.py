@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tutti_agents.explorer.views import Box, Deed, View
+from tutti_agents.explorer import Box, Deed, View
 
 Image = NDArray[np.float32]
 _VARIANCE = 20  # in square pixels, on an image 180 wide

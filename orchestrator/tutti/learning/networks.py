@@ -10,8 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tutti.learning.traces import Step
-from tutti_agents.explorer.features import FEATURES, ROLE_COLUMNS, Array, describe
-from tutti_agents.explorer.views import PREDICTED
+from tutti_agents.explorer import FEATURES, PREDICTED, ROLE_COLUMNS, Array, describe
 
 _MEMBERS, _WIDTH = 8, 32
 _ROLES_HIDDEN = 0.3  # of steps, as another toolkit's tags may mean nothing here

@@ -11,7 +11,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from tutti.errors import BadInput
-from tutti_agents.explorer.views import HISTORY, MOST_ELEMENTS, Deed, Element, Kind, View
+from tutti_agents.explorer import HISTORY, MOST_ELEMENTS, Deed, Element, Kind, View
 
 _LONGEST_LINE = 1 << 20
 _Length = Annotated[float, Field(ge=1)]

@@ -16,7 +16,7 @@ from tutti.learning.heat_networks import Compact, Published
 from tutti.learning.networks import Elements, Network
 from tutti.learning.traces import Step
 from tutti.learning.weights import NetworkName, Provenance, read_provenance, tag_rates
-from tutti_agents.explorer.features import Array
+from tutti_agents.explorer import Array
 
 NETWORKS: dict[str, type[Network]] = {"elements": Elements, "compact": Compact, "published": Published}
 WEIGHTS_FILE, CHECKPOINT_FILE = "weights.safetensors", "checkpoint.safetensors"

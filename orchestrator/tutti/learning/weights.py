@@ -10,8 +10,7 @@ from safetensors import SafetensorError, safe_open
 
 from tutti.errors import BadInput
 from tutti.learning.traces import Step
-from tutti_agents.explorer.rankings import Learned
-from tutti_agents.explorer.views import Element
+from tutti_agents.explorer import Element, Learned
 
 NetworkName = Literal["elements", "compact", "published"]
 USUAL_RATE = 0.1

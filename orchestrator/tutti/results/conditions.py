@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from tutti.design.constraint_sets import Builder
 from tutti.design.formulas import Term, constant, joined, name
 from tutti.results.summary import Exercised
-from tutti_agents.decisions import PER_LEAF, SIGNS, Evaluation
-from tutti_agents.program import Decision, Logic
+from tutti_agents.program import PER_LEAF, SIGNS, Decision, Evaluation, Logic
 
 _WORDS = {"<": "under", "=": "equal", ">": "over", "t": "true", "f": "false"}
 

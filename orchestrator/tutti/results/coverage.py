@@ -8,12 +8,11 @@ from itertools import combinations, permutations
 from tutti.language import flow
 from tutti.language.analysis.successions import Successions
 from tutti.results.summary import Coverage, Covered, Reliability
-from tutti_agents.choices import shares
-from tutti_agents.coverage import MOST_ORDERED, ROW, TRANSITION, Zone
-from tutti_agents.designed import Row
-from tutti_agents.fusion import EDGE_MARGINS, Shape, Trial
-from tutti_agents.oracles import Watch
+from tutti_agents.choices import Row, shares
+from tutti_agents.judge import Watch
 from tutti_agents.program import AbstractTask, Form, Interaction, Program, Property
+from tutti_agents.totals import MOST_ORDERED, ROW, TRANSITION, Zone
+from tutti_agents.user import EDGE_MARGINS, Shape, Trial
 
 KINDS = TASKS, TRANSITIONS, COMBINATIONS, FORMS, GAPS, BOUNDARIES, ROWS = (
     *("tasks", "transitions", "combinations", "forms", "gaps", "boundaries", "designed cases"),

@@ -66,7 +66,7 @@ class RunFolder(Reporter):
         self.free_reserve()
         write_whole(self.path / SUMMARY_FILE, summary.model_dump_json(indent=2) + "\n")
         write_whole(self.path / REPORT_FILE, render(summary, stored := read_store(self.path)))
-        if summary.setup.pointer and (model := export_model(stored.totals.digest.atlas, summary.setup.pointer)):
+        if summary.setup.pointer and (model := export_model(stored.totals.sums.atlas, summary.setup.pointer)):
             write_whole(self.path / EXPLORED_FILE, model)
         os.close(self._descriptor)
 

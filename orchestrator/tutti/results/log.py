@@ -12,7 +12,7 @@ from structlog.typing import EventDict
 from tutti.results.stream import Batch, Reporter
 from tutti.results.summary import Setup, Summary
 from tutti.results.tally import Tally
-from tutti_agents.messages import Result, Verdict
+from tutti_agents.runtime import Result, Verdict
 
 _MOST_ALIKE = 1000
 

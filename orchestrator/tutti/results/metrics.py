@@ -11,8 +11,8 @@ from tutti.errors import BadInput
 from tutti.results.stream import Reporter
 from tutti.results.summary import Summary
 from tutti.results.tally import Tally
-from tutti_agents.histogram import Histogram
-from tutti_agents.messages import Verdict
+from tutti_agents.runtime import Verdict
+from tutti_agents.totals import Histogram
 
 _BOUNDS_S = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10)
 
@@ -49,8 +49,8 @@ def families(summary: Summary, tally: Tally) -> Iterator[Metric]:
     for interval in tally.timeline.intervals[-1:]:
         if interval.app_memory_bytes is not None:
             yield GaugeMetricFamily("tutti_app_memory_bytes", "Of the managed applications", interval.app_memory_bytes)
-    yield _histogram("latency", "From an event's planned time to its reply", tally.totals.digest.latency)
-    yield _histogram("lateness", "From an event's planned time to its sending", tally.totals.digest.lateness)
+    yield _histogram("latency", "From an event's planned time to its reply", tally.totals.sums.latency)
+    yield _histogram("lateness", "From an event's planned time to its sending", tally.totals.sums.lateness)
 
 
 class Metrics(Reporter, Collector):

@@ -8,7 +8,7 @@ from rich.text import Text
 from tutti.results.stream import Reporter
 from tutti.results.summary import Setup, Summary
 from tutti.results.tally import Tally
-from tutti_agents.messages import Verdict
+from tutti_agents.runtime import Verdict
 
 _LIVE_EVERY_S = 0.2
 _FIRST_LINES_EVERY_S = 5.0
@@ -50,21 +50,21 @@ def header(setup: Setup) -> str:
 def status(tally: Tally) -> str:
     totals, setup = tally.totals, tally.setup
     if setup.executor == "browser":
-        found = f"{plural(len(totals.digest.atlas.sites), 'screen')}, {plural(len(totals.failures), 'finding')}"
+        found = f"{plural(len(totals.sums.atlas.sites), 'screen')}, {plural(len(totals.failures), 'finding')}"
         return f"{tally.elapsed_s():4.0f} s  {_done(tally):,}/{setup.max_steps:,} actions, {found}"
     counts = ", ".join(f"{totals.counts[verdict]:,} {verdict}" for verdict in Verdict if totals.counts[verdict])
     held_back = " (held back by lag)" if totals.played_s - tally.held_back_at_s < 1 else ""
-    checks = f"{plural(totals.digest.passed_checks.total(), 'check')} passed, " if setup.scenario_duration_s else ""
+    checks = f"{plural(totals.sums.passed_checks.total(), 'check')} passed, " if setup.scenario_duration_s else ""
     return (
         f"{tally.elapsed_s():4.0f} s  {_done(tally):,}{f'/{setup.scenarios:,}' if setup.scenarios else ''} done"
         f"{f' ({counts})' if counts else ''}, {tally.active:,} running{held_back}, {checks}"
-        f"lateness p99 {totals.digest.lateness.percentile_ms(99):.1f} ms"
+        f"lateness p99 {totals.sums.lateness.percentile_ms(99):.1f} ms"
     )
 
 
 def _done(tally: Tally) -> int:
     if tally.setup.executor == "browser":
-        return tally.totals.digest.atlas.actions
+        return tally.totals.sums.atlas.actions
     return sum(tally.totals.counts[verdict] for verdict in Verdict)
 
 

@@ -17,8 +17,8 @@ from tutti.results.summary import Summary
 from tutti.results.tally import Tally
 from tutti.results.timeline import Interval, Timeline
 from tutti.results.totals import Totals
-from tutti_agents.messages import Result, Verdict
-from tutti_agents.tape import Step
+from tutti_agents.choices import Step
+from tutti_agents.runtime import Result, Verdict
 
 STORE_FILE = "run.sqlite"
 SCHEMA_VERSION = 1

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from tutti.results.summary import Node, Setup, Summary
-from tutti_agents.messages import Report, Result
+from tutti_agents.runtime import Report, Result
 
 if TYPE_CHECKING:
     from tutti.results.tally import Tally

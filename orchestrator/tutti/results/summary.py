@@ -7,10 +7,8 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from tutti.errors import Exit
-from tutti_agents.explorer.acts import Pointer
-from tutti_agents.explorer.atlas import Move
-from tutti_agents.explorer.views import Name
-from tutti_agents.tape import Case
+from tutti_agents.choices import Case
+from tutti_agents.explorer import Move, Name, Pointer
 
 FORMAT = 1
 

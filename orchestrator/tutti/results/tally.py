@@ -16,10 +16,9 @@ from tutti.results.totals import Totals
 from tutti.results.trends import find_trends
 from tutti.results.verdict import Ending, conclude
 from tutti.suite.loading import Loaded
-from tutti_agents.arrivals import DROPPED
-from tutti_agents.digest import Digest
-from tutti_agents.explorer.troubles import CRASH
-from tutti_agents.messages import Result, Verdict
+from tutti_agents.explorer import CRASH
+from tutti_agents.runtime import DROPPED, Result, Verdict
+from tutti_agents.totals import Sums
 
 _INCIDENTS_KEPT = 100
 _CAUSES_KEPT = 100
@@ -48,7 +47,7 @@ class Tally:
         self._conditions: tuple[int, list[Exercised]] = -1, []  # by how many evaluations
         self._folder = folder
         self._began_s = time.monotonic() - self.totals.wall_s
-        self._fresh = Digest()  # not yet in the totals or the timeline
+        self._fresh = Sums()  # not yet in the totals or the timeline
         self._latest: dict[int, tuple[int, int]] = {}  # by worker: scenarios now, and the most since it last reported
         self._peaks = 0
         self._suspects: deque[Result] = deque(maxlen=_SUSPECTS_KEPT)  # of having ended the application
@@ -60,7 +59,7 @@ class Tally:
     def add(self, batch: Batch) -> None:
         totals, report = self.totals, batch.report
         totals.played_s = batch.at_s
-        self._fresh.merge(report.digest)
+        self._fresh.merge(report.sums)
         for counts in (totals.counts, self.timeline.counts):
             counts[Verdict.PASSED] += len(report.passed)
         for result in batch.retried:
@@ -140,7 +139,7 @@ class Tally:
 
     def _see_if_enough(self) -> None:
         self._fold()
-        totals, covered = self.totals, self.totals.digest.covered
+        totals, covered = self.totals, self.totals.sums.covered
         ended = sum(totals.counts[verdict] for verdict in Verdict)
         if len(covered) > self._keys_met:
             met, self._keys_met = self._goals.met(covered), len(covered)
@@ -148,14 +147,14 @@ class Tally:
         totals.enough = self._goals.why_stop(self._met, ended, totals.last_gain)
 
     def _exercised(self) -> list[Exercised]:
-        if len(evaluations := self.totals.digest.evaluations) > self._conditions[0]:
+        if len(evaluations := self.totals.sums.evaluations) > self._conditions[0]:
             self._conditions = len(evaluations), exercised(self._model.program.decisions, evaluations)
         return self._conditions[1]
 
     def _fold(self) -> None:
         fresh = self._fresh.drain()
-        self.totals.digest.merge(fresh)
-        self.timeline.digest.merge(fresh)
+        self.totals.sums.merge(fresh)
+        self.timeline.sums.merge(fresh)
 
     def _close_interval(self) -> None:
         self._fold()

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from tutti.results.summary import Judged, Trend
 from tutti.suite.thresholds import FAILURE_RATE, LATENCY, Threshold
-from tutti_agents.digest import Digest
+from tutti_agents.totals import Sums
 
 
-def judge(threshold: Threshold, digest: Digest, failed: int, decided: int, trends: Sequence[Trend] | None) -> Judged:
+def judge(threshold: Threshold, sums: Sums, failed: int, decided: int, trends: Sequence[Trend] | None) -> Judged:
     value: float | None = None
     excused = False
     if threshold.metric == LATENCY:
         measured = "no reply was timed"
-        if digest.latency.count():
-            value, net = (each.percentile_ms(threshold.percent) for each in (digest.latency, digest.net_latency))
+        if sums.latency.count():
+            value, net = (each.percentile_ms(threshold.percent) for each in (sums.latency, sums.net_latency))
             excused = not threshold.allows(value) and threshold.allows(net)
             measured = f"it was {value:,.1f} ms"
             measured += f", and {net:,.1f} ms without the delays of Tutti, the broker and the machine" * excused

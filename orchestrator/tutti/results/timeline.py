@@ -6,8 +6,7 @@ from typing import Self
 
 from pydantic import TypeAdapter
 
-from tutti_agents.digest import Digest, count_trials
-from tutti_agents.histogram import Histogram
+from tutti_agents.totals import Histogram, Sums, count_trials
 
 MOST_INTERVALS = 240
 _HISTOGRAMS = TypeAdapter(dict[str, Histogram])
@@ -66,7 +65,7 @@ class Timeline:
     intervals: list[Interval] = field(default_factory=list)  # that have ended
     saved: int = 0  # how many of them the store has as they are now
     counts: Counter[str] = field(default_factory=Counter)  # these three are of the interval in progress
-    digest: Digest = field(default_factory=Digest)
+    sums: Sums = field(default_factory=Sums)
     active: tuple[int, int] | None = None
 
     def note_active(self, active: int) -> None:
@@ -80,10 +79,10 @@ class Timeline:
         return at_s >= self.start_s() + (max(1, round(self.intervals[0].length_s)) if self.intervals else 1)
 
     def close(self, at_s: float, app_memory_bytes: int | None) -> None:
-        digest, counts, start_s = self.digest.drain(), self.counts, self.start_s()
+        sums, counts, start_s = self.sums.drain(), self.counts, self.start_s()
         counts["trials"], counts["events"] = (
-            count_trials(digest.passed_checks) + counts["failures"],
-            digest.lateness.count(),
+            count_trials(sums.passed_checks) + counts["failures"],
+            sums.lateness.count(),
         )
         least, most = self.active or (0, 0)
         interval = Interval(
@@ -95,7 +94,7 @@ class Timeline:
             **{name: counts[name] for name in _COUNTS},  # type: ignore[arg-type]
         )
         self.intervals.append(
-            interval.with_histograms({name: getattr(digest, name) for name in ("latency", "net_latency", "lateness")})
+            interval.with_histograms({name: getattr(sums, name) for name in ("latency", "net_latency", "lateness")})
         )
         self.counts, self.active = Counter(), None
         if len(self.intervals) == MOST_INTERVALS:

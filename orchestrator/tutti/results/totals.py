@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from pydantic import BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field
 
 from tutti.results.summary import Error, Finding, Incident, Node
-from tutti_agents.digest import Digest
+from tutti_agents.totals import Sums
 
 
 class Position(BaseModel):
@@ -22,7 +22,7 @@ class Totals(BaseModel):
     played_s: float = 0
     legs: int = 1  # the first start, and each `resume`
     counts: Counter[str] = Counter()  # each verdict; retried, dropped, workers lost
-    digest: Digest = Field(default_factory=Digest)
+    sums: Sums = Field(default_factory=Sums, validation_alias=AliasChoices("sums", "digest"))  # format 1 has the second
     failures: dict[str, Finding] = {}
     errors: dict[int, Error] = {}  # by line
     causes: Counter[str] = Counter()

@@ -11,9 +11,9 @@ from tutti.results.summary import Checks, Exercised, Exploration, Finding, Judge
 from tutti.results.thresholds import judge
 from tutti.results.totals import Totals
 from tutti.suite.thresholds import FAILURE_RATE, read_threshold
-from tutti_agents.digest import check_key, count_trials
-from tutti_agents.messages import Verdict
 from tutti_agents.program import Property
+from tutti_agents.runtime import Verdict
+from tutti_agents.totals import check_key, count_trials
 
 MOST_INCONCLUSIVE = 0.01
 _MOST_EXCUSED = 10  # for each interaction that passed
@@ -32,21 +32,21 @@ def conclude(
     *,
     running: bool,
 ) -> Summary:
-    counts, digest, atlas = totals.counts, totals.digest, totals.digest.atlas
+    counts, sums, atlas = totals.counts, totals.sums, totals.sums.atlas
     ended = sum(counts[verdict] for verdict in Verdict)
     unfinished = len(totals.position.tried) if setup.scenarios is None else setup.scenarios - ended
     scenarios = Scenarios(**{verdict.value: counts[verdict] for verdict in Verdict}, retried=counts["retried"])
     scenarios.inconclusive += unfinished * (not running)
     failures = sum(finding.count for finding in totals.failures.values())
     failed, passed = (
-        (failures, count_trials(digest.passed_checks))
+        (failures, count_trials(sums.passed_checks))
         if setup.scenario_duration_s
         else (scenarios.failed, scenarios.passed)
     )
     thresholds = list(map(read_threshold, setup.thresholds))
-    judged = [judge(each, digest, failed, failed + passed, trends) for each in thresholds]
+    judged = [judge(each, sums, failed, failed + passed, trends) for each in thresholds]
     whole_run = [
-        *findings.slowness(model, digest.lone_events),
+        *findings.slowness(model, sums.lone_events),
         *(findings.broken_threshold(each) for each in judged if each.verdict == "failed"),
     ]
     tolerated = any(each.metric == FAILURE_RATE for each in thresholds)
@@ -70,26 +70,26 @@ def conclude(
         wall_s=totals.wall_s,
         scenarios=scenarios,
         unfinished=unfinished,
-        truncated=digest.counts["truncated"],
-        excused=digest.counts["excused"],
+        truncated=sums.counts["truncated"],
+        excused=sums.counts["excused"],
         peak_concurrency=totals.peak,
         held_back_s=round(max(totals.held_back_s.values(), default=0), 1),
-        events_sent=digest.lateness.count() or atlas.actions,
-        stray_outputs=digest.counts["strays"],
-        unreadable_outputs=digest.counts["unreadable"],
-        lateness_ms=digest.lateness.figures_ms(),
+        events_sent=sums.lateness.count() or atlas.actions,
+        stray_outputs=sums.counts["strays"],
+        unreadable_outputs=sums.counts["unreadable"],
+        lateness_ms=sums.lateness.figures_ms(),
         findings=sorted([*totals.failures.values(), *whole_run], key=lambda each: (-each.count, each.first_index or 0)),
         errors=[error for _, error in sorted(totals.errors.items())],
         checks=_checks(model, totals, whole_run),
         inconclusive_causes=dict(totals.causes.most_common()),
-        inconclusive_checks=dict(digest.doubted_checks.most_common()),
-        excused_checks=digest.counts["excused checks"],
+        inconclusive_checks=dict(sums.doubted_checks.most_common()),
+        excused_checks=sums.counts["excused checks"],
         dropped_arrivals=counts["dropped"],
-        injected=dict(digest.injected.most_common()),
-        latency_ms=digest.latency.figures_ms() if digest.latency.count() else {},
+        injected=dict(sums.injected.most_common()),
+        latency_ms=sums.latency.figures_ms() if sums.latency.count() else {},
         thresholds=judged,
         trends=trends,
-        coverage=goals.coverage(digest.covered, steered=setup.steered, stopped=totals.enough or limited),
+        coverage=goals.coverage(sums.covered, steered=setup.steered, stopped=totals.enough or limited),
         conditions=conditions,
         reliability=None
         if setup.steered or setup.designed or setup.scenario_duration_s or setup.ranking
@@ -119,13 +119,13 @@ def _checks(model: Compiled, totals: Totals, whole_run: list[Finding]) -> list[C
     tasks, kinds = {name: position for position, name in enumerate(model.program.tasks)}, list(map(str, Property))
     checks = [
         Checks(task=key.partition(" ")[2], property=key.partition(" ")[0], checked=checked, failed=failed[key])
-        for key, checked in (totals.digest.passed_checks + failed).items()
+        for key, checked in (totals.sums.passed_checks + failed).items()
     ]
     return sorted(checks, key=lambda each: (tasks.get(each.task, -1), kinds.index(each.property)))
 
 
 def _no_verdict(totals: Totals, scenarios: Scenarios, judged: list[Judged]) -> str | None:
-    digest, played = totals.digest, scenarios.passed + scenarios.failed + scenarios.inconclusive
+    sums, played = totals.sums, scenarios.passed + scenarios.failed + scenarios.inconclusive
     if undecided_cases := [
         name for name, verdict in totals.cases.items() if verdict in (Verdict.INCONCLUSIVE, Verdict.ERRORED)
     ]:
@@ -134,19 +134,19 @@ def _no_verdict(totals: Totals, scenarios: Scenarios, judged: list[Judged]) -> s
         first = min(totals.errors.values(), key=lambda error: error.first_index)
         where = f"{first.place.file}:{first.place.line}: " if first.place else ""
         return f"{scenarios.errored:,} scenarios met a run-time error: {where}{first.message.splitlines()[0]}"
-    doubted, trials = digest.doubted_checks.total(), count_trials(digest.passed_checks)
+    doubted, trials = sums.doubted_checks.total(), count_trials(sums.passed_checks)
     for count, whole, what, causes in (
         (scenarios.inconclusive, played, "scenarios", totals.causes),
-        (doubted, doubted + trials, "checks", digest.doubted_checks),
+        (doubted, doubted + trials, "checks", sums.doubted_checks),
     ):
         if count > MOST_INCONCLUSIVE * whole:
             because = "".join(f", most often because {cause}" for cause, _ in causes.most_common(1))
             return f"{count:,} of {whole:,} {what} were inconclusive, which is over {MOST_INCONCLUSIVE:.0%}{because}"
-    if not digest.passed_checks and not totals.failures and digest.atlas.sites:
+    if not sums.passed_checks and not totals.failures and sums.atlas.sites:
         return "nothing was checked: the first screen offers nothing to do, or no action was answered"
-    if not digest.passed_checks and not totals.failures:
+    if not sums.passed_checks and not totals.failures:
         return "nothing was checked: no scenario reached an interaction with `-> output`, an `expect` or an `invar`"
-    if digest.counts["excused"] + digest.counts["excused checks"] > _MOST_EXCUSED * trials:
+    if sums.counts["excused"] + sums.counts["excused checks"] > _MOST_EXCUSED * trials:
         return "nearly every interaction ended in a failure that an injected error may explain, so inject fewer"
     undecided = (
         f"`{each.threshold}` is undecided: {each.measured}" for each in judged if each.verdict == "inconclusive"

@@ -9,7 +9,7 @@ from tutti.errors import BadInput
 from tutti.results.stream import Reporter
 from tutti.results.summary import Summary
 from tutti.results.tally import Tally
-from tutti_agents.transport.memory import Bus
+from tutti_agents.transport import Bus
 
 
 class Wiretap(Reporter):

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from tutti.language.source import printable
 from tutti.results.progress import plural
 from tutti.results.summary import Error, Finding, Place, Recurrence, Shrunk, Summary, TracedMessage
-from tutti_agents.explorer.atlas import Move
-from tutti_agents.operations import show
-from tutti_agents.program import Property
+from tutti_agents.explorer import Move
+from tutti_agents.program import Property, show
 
 ENDED = {"passed": "passed", "failed": "failed", "inconclusive": "was inconclusive", "errored": "met an error"}
 _DATA_COLUMNS = 72

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, combinations, pairwise
 from random import Random
 
-from tutti_agents.tape import Case, Step
+from tutti_agents.choices import Case, Step
 
 Steps = tuple[Step, ...]
 Ways = defaultdict[str | None, list[list[float] | None]]  # by task, draws that have been seen to lead to it

@@ -12,9 +12,8 @@ from tutti.dispatch.rehearsal import Rehearsal
 from tutti.errors import BadInput
 from tutti.files import read_text, write_whole
 from tutti.results.summary import Shrunk
-from tutti_agents.messages import Result, Verdict
-from tutti_agents.playback import Cue
-from tutti_agents.tape import Case
+from tutti_agents.choices import Case, Cue
+from tutti_agents.runtime import Result, Verdict
 
 FORMAT = 1
 STALE = "stale"

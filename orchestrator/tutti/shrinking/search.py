@@ -16,10 +16,9 @@ from tutti.results import findings
 from tutti.results.summary import Finding, Recurrence, Shrunk
 from tutti.shrinking import window
 from tutti.shrinking.candidates import EXTRAS, Ways, candidates
-from tutti_agents.messages import Result
-from tutti_agents.playback import Cue
-from tutti_agents.tape import Case
-from tutti_agents.wire.native import CONTROL
+from tutti_agents.choices import Case, Cue
+from tutti_agents.runtime import Result
+from tutti_agents.wire import CONTROL
 
 _TRIES = 5
 _SEARCH_SHARE = 0.7  # of the time; the rest is for measuring the window

@@ -4,10 +4,9 @@ import asyncio
 import time
 
 from tutti.dispatch.rehearsal import Rehearsal
-from tutti_agents.fusion import Shape
-from tutti_agents.messages import Result, Verdict
-from tutti_agents.playback import Cue
-from tutti_agents.tape import Case
+from tutti_agents.choices import Case, Cue
+from tutti_agents.runtime import Result, Verdict
+from tutti_agents.user import Shape
 
 _FARTHEST = 4  # windows of the model's
 _GAPS = 64  # in each round, if that many can be played at once; two rounds then narrow 2 s to under 1 ms

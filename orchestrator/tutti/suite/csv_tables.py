@@ -8,8 +8,7 @@ from pathlib import Path
 from tutti.errors import BadInput
 from tutti.files import read_text
 from tutti.language.queries import MAX_COLUMNS, LoadedTable
-from tutti_agents.program import fold
-from tutti_agents.tables import MAX_ROWS
+from tutti_agents.program import MAX_ROWS, fold
 
 _NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")  # 007 is a code, not a number
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+")

@@ -10,7 +10,7 @@ from tutti.errors import did_you_mean
 from tutti.suite.formats import Problem
 from tutti.suite.schema import Design, Suite
 from tutti.suite.simulators import settings_of
-from tutti_agents.designed import Expectation, Row
+from tutti_agents.choices import Expectation, Row
 from tutti_agents.program import Program, fold
 from tutti_simulators.catalogue import SIMULATORS
 

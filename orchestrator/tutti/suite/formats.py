@@ -5,18 +5,26 @@ from typing import Any
 
 from tutti.errors import did_you_mean
 from tutti.suite.schema import Suite
-from tutti.suite.wire import Phase, Wire
-from tutti.suite.wire import Send as SendTable
-from tutti_agents.explorer.acts import SCREEN, acts_of
-from tutti_agents.explorer.atlas import Move
-from tutti_agents.explorer.screens import Action
-from tutti_agents.explorer.views import Kind
-from tutti_agents.injection import OFFLINE, ONLINE
+from tutti.suite.wire import Phase, Send as SendTable, Wire
+from tutti_agents.explorer import SCREEN, Action, Kind, Move, acts_of
 from tutti_agents.program import Event, Interaction, Program, fold
-from tutti_agents.wire import native
-from tutti_agents.wire.dialect import Identity
-from tutti_agents.wire.rules import ANY_NAME, Errand, Errands, Formats, Receive, Seat, Send
-from tutti_agents.wire.templates import FILTERS, Placeholder, Template, parse_json, placeholders_in
+from tutti_agents.user import OFFLINE, ONLINE
+from tutti_agents.wire import (
+    ANY_NAME,
+    FILTERS,
+    Errand,
+    Errands,
+    Formats,
+    Identities,
+    Identity,
+    Placeholder,
+    Receive,
+    Send,
+    Template,
+    native,
+    parse_json,
+    placeholders_in,
+)
 from tutti_simulators.catalogue import SIMULATORS
 from tutti_simulators.encodings import encodings
 from tutti_simulators.simulator import Settings
@@ -26,7 +34,7 @@ _RECEIVING = ("id", "var", "session")
 _SENDING = (*_RECEIVING, "event", "name", "modality", "time", "seq", "body")
 
 
-def seats_of(suite: Suite, program: Program, concurrency: int) -> tuple[Seat, ...]:
+def pool_of(suite: Suite, program: Program, concurrency: int) -> tuple[Identities, ...]:
     if (pool := suite.identity) is None:
         return ()
     roles = max(1, len(program.roles))
@@ -85,7 +93,7 @@ class _Checker:
         self._wire = suite.wire or Wire()
         self._program = program
         self._wrong = wrong
-        self._people = [person for seat in seats_of(suite, program, 1) for person in seat]
+        self._people = [person for seat in pool_of(suite, program, 1) for person in seat]
 
     def formats(self, own_outputs: Collection[str], simulators: Mapping[str, Settings]) -> Formats:
         wire, program = self._wire, self._program

@@ -19,8 +19,8 @@ from tutti.suite.formats import Problem, compile_formats
 from tutti.suite.presets import with_presets
 from tutti.suite.schema import Suite
 from tutti.suite.simulators import simulator_settings
-from tutti_agents.designed import Row
-from tutti_agents.wire.rules import Formats
+from tutti_agents.choices import Row
+from tutti_agents.wire import Formats
 from tutti_simulators.body import Body
 from tutti_simulators.simulator import Settings
 

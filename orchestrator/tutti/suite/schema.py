@@ -18,10 +18,9 @@ from tutti.errors import did_you_mean
 from tutti.suite.thresholds import read_threshold
 from tutti.suite.values import Code, File, Seconds, Table
 from tutti.suite.wire import Identities, Receive, Send, Wire
-from tutti_agents.explorer.acts import Pointer
-from tutti_agents.explorer.views import Name
-from tutti_agents.injection import Faults
-from tutti_agents.transport.endpoint import Endpoint
+from tutti_agents.explorer import Name, Pointer
+from tutti_agents.transport import Endpoint
+from tutti_agents.user import Faults
 
 EMBEDDED = "embedded"
 PLACEHOLDERS = ("broker.host", "broker.port", "broker.url", "python")

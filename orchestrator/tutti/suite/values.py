@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from tutti.errors import did_you_mean
 from tutti.files import read_text
 from tutti.language.words import seconds
-from tutti_agents.user_code import Function
+from tutti_agents.runtime import Function
 
 
 def _existing_file(path: Path, info: ValidationInfo) -> Path:

@@ -2,8 +2,7 @@ from dataclasses import replace
 from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from tutti_agents.explorer.rankings import largest_interactive, ranking_named
 from tutti_agents.explorer.screens import RESTART, Action, make_screen

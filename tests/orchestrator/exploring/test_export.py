@@ -1,14 +1,13 @@
 from collections import Counter
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from tutti.exploring.export import export_model
 from tutti.language.compiler import compile_text
 from tutti_agents.explorer.atlas import Atlas, Move
 from tutti_agents.explorer.screens import RESTART, Action, make_screen
 from tutti_agents.explorer.views import Kind, View
-from tutti_agents.generation import Generator
+from tutti_agents.scenario.offline import Generator
 
 
 def screen(title):

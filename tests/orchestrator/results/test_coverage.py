@@ -1,7 +1,6 @@
 import pytest
 
-from tests.rig.memo import MODEL as MEMO
-from tests.rig.memo import memo_bus
+from tests.rig.memo import MODEL as MEMO, memo_bus
 from tests.rig.virtual import play
 from tutti.language.compiler import compile_text
 from tutti.results.coverage import TRANSITIONS, Goals, reliability

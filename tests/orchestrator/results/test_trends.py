@@ -39,7 +39,7 @@ def test_three_days_take_a_bounded_number_of_intervals_and_lose_no_count():
     timeline = Timeline()
     for second in range(1, 72 * 3600):
         timeline.counts["passed"] += 1
-        timeline.digest.latency.record(0.01)
+        timeline.sums.latency.record(0.01)
         if timeline.is_due(second):
             timeline.close(second, None)
     assert MOST_INTERVALS / 2 <= len(timeline.intervals) < MOST_INTERVALS

@@ -7,11 +7,7 @@ from itertools import pairwise
 
 from tutti.language.analysis.chain import END, START, Chain, Transition
 from tutti_agents.choices import Choices
-from tutti_agents.machine import Machine
-from tutti_agents.places import Numbering
-from tutti_agents.program import AbstractTask, Program, Task
-from tutti_agents.state import State
-from tutti_agents.stepping import Code, Node
+from tutti_agents.program import AbstractTask, Code, Node, Numbering, Program, Runnable, State, Task
 from tutti_simulators.body import Body
 
 MAX_STATES = 5_000
@@ -67,7 +63,7 @@ class _Graph:
 
     def __init__(self, program: Program, max_steps: int, *, watch_tasks: bool) -> None:
         self._entered: list[str] = []
-        machine = Machine(program, offline=True, before=self._watcher if watch_tasks else lambda task, code: None)
+        machine = Runnable(program, offline=True, before=self._watcher if watch_tasks else lambda task, code: None)
         self._state = machine.new_state(0, 0, Body(), float)
         self._state.tasks = self._choices = _EveryChoice()
         self._numbering = Numbering(machine)

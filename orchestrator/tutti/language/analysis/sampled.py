@@ -5,13 +5,9 @@ from collections.abc import Hashable
 
 from tutti.errors import NoVerdict
 from tutti.language.analysis.chain import END, START, Chain, Transition
-from tutti_agents.generation import Generator
-from tutti_agents.machine import Machine
-from tutti_agents.places import Numbering
-from tutti_agents.program import AbstractTask, Program, Task
-from tutti_agents.script import Script
-from tutti_agents.state import State
-from tutti_agents.stepping import Code
+from tutti_agents.program import AbstractTask, Code, Numbering, Program, Runnable, State, Task
+from tutti_agents.scenario import Generator
+from tutti_agents.user import Script
 
 SCENARIOS = 10_000
 _STEPS = 120_000  # in all, unless a number of scenarios is asked for
@@ -21,7 +17,7 @@ class Sampler:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._started: Counter[str] = Counter()
-        self._machine = Machine(program, offline=True, before=self._counted)
+        self._machine = Runnable(program, offline=True, before=self._counted)
         self._numbering = Numbering(self._machine)
         self._numbers: dict[Hashable, int] = {}
         self._path: list[tuple[Hashable, str]] = []  # each step's task, and the state that it led to

@@ -14,8 +14,7 @@ from tutti.results.html import charts, screens, timelines
 from tutti.results.progress import header, length, plural
 from tutti.results.store import Stored
 from tutti.results.summary import Summary
-from tutti_agents.operations import show
-from tutti_agents.program import Property
+from tutti_agents.program import Property, show
 
 _MOST_FINDINGS = 50
 _MOST_ROWS = 1000  # of the table of checks, and of the tree
@@ -75,7 +74,7 @@ _PAGES.filters |= {
 def render(summary: Summary, stored: Stored) -> str:
     tasks = list(dict.fromkeys(each.task for each in summary.checks))[:_MOST_ROWS]
     atlas, intervals = (
-        stored.totals.digest.atlas,
+        stored.totals.sums.atlas,
         [] if summary.setup.executor == "browser" else stored.timeline.intervals,
     )
     return _PAGES.get_template("report.html.j2").render(

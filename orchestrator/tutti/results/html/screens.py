@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tutti_agents.explorer.atlas import Atlas, Site
-from tutti_agents.explorer.views import Box
+from tutti_agents.explorer import Atlas, Box, Site
 
 _MOST_DRAWN = 36
 _DEEPEST = 10  # unless it has a finding

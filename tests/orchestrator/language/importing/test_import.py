@@ -2,8 +2,7 @@ import re
 import socket
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from examples.memo.memo import Memo
 from tests.rig.needs import ROOT
@@ -13,7 +12,7 @@ from tutti.language.compiler import compile_file, compile_text
 from tutti.language.importing.ctte import OPERATORS, read_ctte
 from tutti.language.importing.task_tree import TaskTreeWriter
 from tutti.language.importing.thesis_rules import ProceduralWriter
-from tutti_agents.generation import Generator
+from tutti_agents.scenario.offline import Generator
 
 KIOSK = ROOT / "tests/data/kiosk.xml"
 NAMES = {sign: name for name, sign in OPERATORS.items()}

@@ -1,0 +1,41 @@
+from .decisions import HOLDS as HOLDS, PER_LEAF as PER_LEAF, SIGNS as SIGNS, Evaluation as Evaluation
+from .definitions import (
+    AbstractTask as AbstractTask,
+    ApplicationTask as ApplicationTask,
+    Assertion as Assertion,
+    Decision as Decision,
+    Event as Event,
+    Form as Form,
+    Interaction as Interaction,
+    Logic as Logic,
+    Number as Number,
+    Operator as Operator,
+    Program as Program,
+    Property as Property,
+    Query as Query,
+    Routine as Routine,
+    Rule as Rule,
+    Settings as Settings,
+    Stream as Stream,
+    Table as Table,
+    Task as Task,
+    Timing as Timing,
+    Tree as Tree,
+    UserTask as UserTask,
+    Verb as Verb,
+    fold as fold,
+)
+from .library import BUILTINS as BUILTINS, Builtin as Builtin
+from .operations import MAX_INT as MAX_INT, show as show
+from .places import Numbering as Numbering
+from .runnable import Runnable as Runnable, first_tasks as first_tasks
+from .state import State as State
+from .stepping import Code as Code, Node as Node
+from .tables import (
+    EVERYONE as EVERYONE,
+    MAX_ROWS as MAX_ROWS,
+    RECEIVED as RECEIVED,
+    SENT as SENT,
+    TRACE as TRACE,
+    TRACE_COLUMNS as TRACE_COLUMNS,
+)

@@ -1,0 +1,136 @@
+"""A program made ready to run: its routines loaded and its task tree built. Scenarios share one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from graphlib import TopologicalSorter
+
+from tutti_agents.program import stepping
+from tutti_agents.program.definitions import (
+    AbstractTask,
+    ApplicationTask,
+    Interaction,
+    Number,
+    Operator,
+    Program,
+    Task,
+    Tree,
+)
+from tutti_agents.program.routines import Routines
+from tutti_agents.program.state import State
+from tutti_agents.program.stepping import Amount, Code, Node
+from tutti_agents.program.tables import TRACE, Database, Tables
+from tutti_simulators.body import Body
+
+_DRAWS: dict[Operator, type[stepping.Draw]] = {
+    Operator.CHOICE: stepping.Choice,
+    Operator.ANY_ORDER: stepping.AnyOrder,
+    Operator.INTERLEAVE: stepping.Interleave,
+}
+
+
+def first_tasks(tree: Tree | str) -> list[str]:
+    """The tasks that a tree can enter without taking a step."""
+    if isinstance(tree, str):
+        return [tree]
+    operands = tree.operands[:1] if tree.operator is Operator.SEQUENCE else tree.operands
+    return [name for operand in operands for name in first_tasks(operand)]
+
+
+class Runnable:
+    """With `offline`, application tasks are always available. `before` may replace what runs as a task starts."""
+
+    def __init__(
+        self,
+        program: Program,
+        *,
+        offline: bool = False,
+        before: Callable[[Task, Code | None], Code | None] = lambda task, code: code,
+    ) -> None:
+        self._before = before
+        self.program = program
+        self.offline = offline
+        self.routines = routines = Routines(program)
+        self.handlers = {name: [routines[r] for r in found] for name, found in program.handlers.items()}
+        self.invariants = routines.optional(program.invariants)
+        self.closing = routines.optional(program.closing)
+        tasks = program.tasks.values()
+        self.awaited_outputs = {t.output for t in tasks if isinstance(t, ApplicationTask) and t.output}
+        self.answers = {each.output for t in tasks if isinstance(t, Interaction) for each in (t, *t.others)}
+        self.rule_outputs = {rule.output for rule in program.rules}
+        self.nodes: dict[str, Node] = {}
+        self._first_values: list[object] | None = None  # kept if they are the same for all scenarios
+        self._build_tasks()
+        self.sites = [self._build(tree) for tree in program.sites]
+        self._database = Database(program) if program.queries else None
+        self._traced = any(query.table == TRACE for query in program.queries)
+
+    def new_state(self, seed: int, index: int, body: Body, clock: Callable[[], float]) -> State:
+        state = State(seed, index, Body(body.lat, body.lon, body.heading_deg), clock, offline=self.offline)
+        if self._database is not None:
+            state.tables, state.traced = Tables(self._database, lenient=self.offline), self._traced
+        if self.program.roles:
+            state.bodies += [replace(body) for _ in self.program.roles[1:]]
+        if self.sites:
+            state.roots, state.sites = self.sites, [None] * len(self.sites)
+        if self.program.checks:
+            state.remembers = True
+        return state
+
+    def begin(self, state: State) -> None:
+        """Give the variables their first values."""
+        if self._first_values is None:
+            self.routines[self.program.setup](state)
+            if self.program.setup_varies:
+                return
+            self._first_values = state.variables
+        state.variables = [value[:] if type(value) is list else value for value in self._first_values]
+
+    def _build_tasks(self) -> None:
+        calls: dict[str, tuple[stepping.Call, Tree | str]] = {}
+        for name, task in self.program.tasks.items():
+            when, before = self.routines.optional(task.when), self._before(task, self.routines.optional(task.before))
+            if isinstance(task, AbstractTask):
+                self.nodes[name] = call = stepping.Call(before)
+                calls[name] = call, task.tree
+            elif isinstance(task, ApplicationTask):
+                waits_for = (None, None) if self.offline else (when, task.output)
+                self.nodes[name] = stepping.Leaf(task, waits_for[0], before, waits_for[1])
+            else:
+                self.nodes[name] = stepping.Leaf(task, when, before, None)
+        # A node learns whether it is always ready from the tasks that it enters first, so those come first.
+        entered = {name: first_tasks(tree) for name, (_, tree) in calls.items()}
+        for name in TopologicalSorter(entered).static_order():
+            if name in calls:
+                call, tree = calls[name]
+                call.body = self._build(tree)
+                call.always = call.body.always
+                if call.before is None:
+                    self.nodes[name] = call.body
+
+    def _amount(self, number: Number | None) -> Amount | None:
+        return self.routines[number] if isinstance(number, str) else number
+
+    def _build(self, tree: Tree | str) -> Node:
+        if isinstance(tree, str):
+            return self.nodes[tree]
+        nodes = [self._build(operand) for operand in tree.operands]
+        amounts = [self._amount(number) for number in tree.numbers]
+        if tree.operator in _DRAWS:
+            return _DRAWS[tree.operator](tuple(nodes), stepping.Weights(amounts))
+        if tree.operator is Operator.SEQUENCE:
+            rest = nodes.pop()
+            while nodes:
+                rest = stepping.Then(nodes.pop(), rest)
+            return rest
+        if tree.operator is Operator.FOREVER:
+            return stepping.Forever(nodes[0])
+        assert amounts[0] is not None
+        if tree.operator is Operator.VALUE:
+            assert callable(amounts[0])
+            return stepping.Value(amounts[0])
+        if tree.operator is Operator.OPTION:
+            return stepping.Option(nodes[0], amounts[0])
+        if tree.operator is Operator.REPEAT:
+            return stepping.Repeat(nodes[0], amounts[0], amounts[1])
+        interruptible = stepping.Disable if tree.operator is Operator.DISABLE else stepping.Suspend
+        return interruptible(nodes[0], nodes[1], amounts[0])

@@ -1,0 +1,241 @@
+"""A worker's side of the broker: its connections, its one subscription, and the routing of what comes back."""
+
+import asyncio
+import contextlib
+import math
+import re
+import time
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+
+from tutti_agents.judge.oracles import in_words
+from tutti_agents.runtime.delays import Delays
+from tutti_agents.runtime.link import Link
+from tutti_agents.runtime.scheduler import Scheduler
+from tutti_agents.runtime.virtual_time import EPOCH_S
+from tutti_agents.transport.connection import Connection, Connector, TransportError, Vanisher
+from tutti_agents.wire import native
+from tutti_agents.wire.dialect import Dialect, Outgoing
+from tutti_agents.wire.filters import covering_filters
+from tutti_agents.wire.mapped import Mapped
+from tutti_agents.wire.rules import Formats
+from tutti_agents.wire.templates import Template
+from tutti_agents.wire.traffic import Traffic
+
+_OVERHEAR_S = 30.0
+_OVERHEAR_MESSAGES = 2000
+PATIENCE_S = 15.0  # for the broker to return an echo
+_FIRST_ECHO_S = 8.0
+_HEARTBEAT_S = 0.05
+_KNOCK_EVERY_S = 0.25
+_ECHO = re.compile(rb"\[(\d{1,18}),(\d{1,18})\]")
+
+
+@dataclass(frozen=True, slots=True)
+class Wiring:
+    connect: Connector
+    connections: int = 1
+    per_scenario: bool = False
+    echo_topic: str = "tutti-echo"
+    ready_timeout_s: float = 12.0
+    formats: Formats | None = None  # in place of the native protocol
+    vanish: Vanisher | None = None
+    virtual: bool = False  # whether the clock is, so that nothing can lag
+    echo_qos: int = 0  # the highest of any event: one with a lower QoS may overtake those that wait for their turn
+
+
+class Connections:
+    """No scenario can go on once `cut_off` says that the broker is lost, or `fatal` that the application is."""
+
+    def __init__(self, group: str, wiring: Wiring) -> None:
+        self.group = group
+        self.wiring = wiring
+        self.delays = Delays()
+        self.scheduler = Scheduler(self.delays.loop)
+        self.dialect: Dialect = native.Native(group) if wiring.formats is None else Mapped(wiring.formats)
+        self.traffic = Traffic()
+        self._overhearing: Connection | None = None
+        self._overheard = 0
+        self._closing: asyncio.Task[None] | None = None
+        self.heard_s = -math.inf  # when the application last said anything to this worker
+        self.strays = 0
+        self.fatal: str | None = None
+        self.cut_off: str | None = None
+        self._wills: set[asyncio.Task[None]] = set()
+        self._unix_offset_s = EPOCH_S if wiring.virtual else time.time() - self.scheduler.now()
+        self._echo_topic = f"{wiring.echo_topic}/{group}"
+        self._serials = count()
+        self._links: dict[int, Link] = {}
+        self._pool: list[Link] = []
+        self._knocking: asyncio.Task[None] | None = None
+
+    async def open(self) -> None:
+        for _ in range(self.wiring.connections):
+            self._pool.append(await self._new_link(pooled=True))
+        await self._pool[0].connection.subscribe(self._filters())
+        if not self.dialect.handshakes:
+            await self._overhear()
+        self._beat()
+        give_up_s = self.scheduler.now() + _FIRST_ECHO_S
+        while any(link.confirmed_s == -math.inf for link in self._pool):
+            if self.cut_off or self.scheduler.now() > give_up_s:
+                raise TransportError(
+                    self.cut_off
+                    or f"the broker does not return what Tutti publishes to `{self.wiring.echo_topic}/#`: "
+                    "allow that topic, or name another in `[mqtt] echo_topic`"
+                )
+            await asyncio.sleep(0.01)
+
+    async def close(self) -> None:
+        self.scheduler.close()
+        if self._knocking is not None:
+            self._knocking.cancel()
+        self._stop_overhearing()
+        if self._closing is not None:
+            await self._closing
+        links, self._links = self._links, {}
+        await asyncio.gather(*(link.close() for link in links.values()), *self._wills)
+
+    def halted(self) -> str | None:
+        return self.cut_off or self.fatal
+
+    def lose(self, cause: str) -> None:
+        self.cut_off = self.cut_off or cause
+
+    def leave_will(self, will: Outgoing) -> None:
+        """Connect with this last will and vanish, so that the broker publishes it."""
+        self._wills.add(task := asyncio.create_task(self._vanish(will)))
+        task.add_done_callback(self._wills.discard)
+
+    async def _vanish(self, will: Outgoing) -> None:
+        assert self.wiring.vanish is not None
+        with contextlib.suppress(TransportError):  # a lost broker shows on the other connections too
+            await self.wiring.vanish(self._client_id(next(self._serials)), *will)
+
+    async def borrow(self, index: int) -> Link:
+        if self.wiring.per_scenario:
+            return await self._new_link(pooled=False)
+        return self._pool[index % len(self._pool)]
+
+    async def give_back(self, link: Link) -> None:
+        if self.wiring.per_scenario:
+            self._links.pop(link.number, None)
+            await link.close()
+
+    def unix_s(self, at_s: float) -> float:
+        return at_s + self._unix_offset_s
+
+    def publish(self, link: Link, message: Outgoing) -> None:
+        if not self.dialect.handshakes:
+            self.traffic.published(message.topic)
+        link.publish(*message)
+
+    def lost_since(self, link: Link, since_s: float) -> str | None:
+        """What went missing on the way out or, through the subscribing link, on the way back."""
+        return next((each.loss for each in (link, self._pool[0]) if each.lost_s >= since_s), None)
+
+    def backlog_s(self) -> float:
+        now_s = self.scheduler.now()
+        return max(link.overdue_s(now_s) for link in self._pool)
+
+    async def knock(self) -> bool:
+        """Start throwaway sessions until the application says anything. False if it never does."""
+        began_s, link = self.scheduler.now(), self._pool[0]
+        sessions: list[str] = []
+        next_s = began_s
+        while self.heard_s < began_s and not self.halted():
+            now_s = self.scheduler.now()
+            if now_s > began_s + self.wiring.ready_timeout_s:
+                break
+            if now_s >= next_s:
+                sessions.append(f"{self.group}-knock{next(self._serials)}")
+                self._knock_with(link, sessions[-1], 0, native.START)
+                next_s = now_s + _KNOCK_EVERY_S
+            await asyncio.sleep(0.02)
+        for session in sessions:
+            self._knock_with(link, session, 1, native.STOP)
+        return self.heard_s >= began_s
+
+    def _knock_with(self, link: Link, session: str, seq: int, name: str) -> None:
+        unix_s = self.unix_s(self.scheduler.now())
+        link.publish(*native.encode_event(self.group, session, seq, unix_s, native.CONTROL, name, {}))
+
+    def _client_id(self, number: int) -> str:
+        """A broker need only accept letters and digits, and 23 of them."""
+        return f"{self.group}n{number:x}"
+
+    def _filters(self) -> list[str]:
+        return covering_filters(map(Template, (*self.dialect.filters(), self._echo_topic)), False)
+
+    async def _overhear(self) -> None:
+        """For a short while, listen to every topic: a reply on the wrong one is outside our subscriptions."""
+        with contextlib.suppress(TransportError):  # the broker may well forbid it
+            self._overhearing = await self.wiring.connect(
+                self._client_id(next(self._serials)), self._overheard_one, lambda cause: None
+            )
+            await self._overhearing.subscribe(["#"])
+        self.scheduler.call_at(self.scheduler.now() + _OVERHEAR_S, self._stop_overhearing)
+
+    def _overheard_one(self, topic: str, payload: bytes, retained: bool) -> None:
+        if not retained and not topic.startswith(f"{self.wiring.echo_topic}/"):
+            self.traffic.note(topic, payload, self.scheduler.now())
+            self._overheard += 1
+            if self._overheard == _OVERHEAR_MESSAGES:
+                self._stop_overhearing()
+
+    def _stop_overhearing(self) -> None:
+        if self._overhearing is not None:
+            self._closing, self._overhearing = asyncio.create_task(self._overhearing.close()), None
+
+    def suspect_application(self) -> None:
+        """Find out whether it is still there. If it is not, nothing more can be judged."""
+        if self._knocking is None or self._knocking.done():
+            self._knocking = asyncio.create_task(self._require_answer())
+
+    async def _require_answer(self) -> None:
+        if not await self.knock() and not self.cut_off:
+            waited = in_words(self.wiring.ready_timeout_s)
+            self.fatal = f"the application stopped answering: for {waited} it ignored even a new session's `start`"
+
+    async def _new_link(self, *, pooled: bool) -> Link:
+        number = next(self._serials)
+        connection = await self.wiring.connect(
+            self._client_id(number), self._receive, partial(self._connection_lost, number, pooled)
+        )
+        self._links[number] = Link(
+            number, connection, self._echo_topic, self.wiring.echo_qos, self.scheduler, self.delays
+        )
+        return self._links[number]
+
+    def _connection_lost(self, number: int, pooled: bool, cause: str) -> None:
+        if number in self._links:
+            self._links[number].lose(cause)
+            if pooled:
+                self.lose(cause)
+
+    def _beat(self) -> None:
+        now_s = self.scheduler.now()
+        for link in self._pool:
+            link.cover(now_s)
+        if not self.wiring.virtual:
+            self.scheduler.call_at(now_s + _HEARTBEAT_S, self._beat)
+        # An echo that a stall of this very process kept waiting is no sign of a dead broker.
+        stalled_s = self.delays.loop.longest_s(now_s - PATIENCE_S, now_s) if self.backlog_s() > PATIENCE_S else 0
+        if self.backlog_s() - stalled_s > PATIENCE_S:
+            self.lose(f"the broker stopped answering: an echo was not back after {in_words(PATIENCE_S)}")
+
+    def _receive(self, topic: str, payload: bytes, retained: bool) -> None:
+        now_s = self.scheduler.now()
+        if topic == self._echo_topic:
+            if (echo := _ECHO.fullmatch(payload)) and (link := self._links.get(int(echo[1]))):
+                link.echo_returned(int(echo[2]), now_s)
+            return
+        if not retained:
+            self.heard_s = now_s
+        if self.dialect.receive(topic, payload, retained, now_s):
+            return
+        if not self.dialect.handshakes:
+            self.traffic.note(topic, payload, now_s)
+        elif "-knock" not in topic:
+            self.strays += 1

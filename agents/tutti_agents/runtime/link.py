@@ -1,0 +1,80 @@
+"""A connection to the broker, and the echoes that prove what it carried and how fast.
+
+An echo is a message to the worker itself. It has the highest QoS in use and so keeps its place in the queue. When it is
+back, the broker has handled everything that was published before it.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable
+
+from tutti_agents.runtime.delays import Delays
+from tutti_agents.runtime.scheduler import Scheduler
+from tutti_agents.transport.connection import Connection, TransportError
+
+_ECHO_AFTER_S = 0.004  # events that leave within this share one echo
+
+
+class Link:
+    def __init__(
+        self, number: int, connection: Connection, echo_topic: str, echo_qos: int, scheduler: Scheduler, delays: Delays
+    ) -> None:
+        self.number = number
+        self.connection = connection
+        self.confirmed_s = -math.inf  # all that was published before this has been through the broker
+        self.lost_s = -math.inf  # when a message was last known to be lost
+        self.loss = ""
+        self._echo_topic = echo_topic
+        self._echo_qos = echo_qos
+        self._scheduler = scheduler
+        self._delays = delays
+        self._echoes_sent = 0
+        self._echo_planned = False
+        self._away: deque[tuple[int, float, float]] = deque(maxlen=10_000)  # (serial, covers from, sent at)
+        self._waiting: deque[tuple[float, Callable[[], None]]] = deque()
+
+    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
+        try:
+            self.connection.publish(topic, payload, qos, retain)
+        except TransportError as error:
+            self.lose(str(error))
+
+    def lose(self, cause: str) -> None:
+        self.lost_s, self.loss = self._scheduler.now(), cause
+
+    def cover(self, since_s: float) -> None:
+        """Have an echo follow what has been published since then."""
+        if not self._echo_planned:
+            self._echo_planned = True
+            self._scheduler.call_at(since_s + _ECHO_AFTER_S, self._send_echo, since_s)
+
+    def on_confirmed(self, wake: Callable[[], None]) -> None:
+        """Call `wake` when an echo that leaves after this moment is back."""
+        now_s = self._scheduler.now()
+        self._waiting.append((now_s, wake))
+        self.cover(now_s)
+
+    def overdue_s(self, now_s: float) -> float:
+        """How long the oldest echo has been away."""
+        return now_s - self._away[0][1] if self._away else 0.0
+
+    def echo_returned(self, serial: int, now_s: float) -> None:
+        while self._away and self._away[0][0] <= serial:
+            away, covers_s, sent_s = self._away.popleft()
+            if away < serial:
+                self.lose("the broker dropped some of the worker's own echoes")
+            else:
+                self._delays.note_echo(covers_s, sent_s, now_s)
+                self.confirmed_s = sent_s
+        while self._waiting and self._waiting[0][0] <= self.confirmed_s:
+            self._waiting.popleft()[1]()
+
+    async def close(self) -> None:
+        self._waiting.clear()
+        await self.connection.close()
+
+    def _send_echo(self, covers_s: float) -> None:
+        self._echo_planned = False
+        self._echoes_sent += 1
+        self._away.append((self._echoes_sent, covers_s, self._scheduler.now()))
+        self.publish(self._echo_topic, b"[%d,%d]" % (self.number, self._echoes_sent), self._echo_qos)

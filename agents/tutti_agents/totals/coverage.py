@@ -1,0 +1,39 @@
+"""The keys under which a worker counts what scenarios did. Tabs separate their parts."""
+
+from enum import StrEnum
+
+from tutti_agents.program.definitions import Interaction
+from tutti_agents.user.fusion import EDGE_MARGINS, Trial
+
+TRANSITION, TRIAL, ROW = "next", "trial", "row"
+MOST_KEYS = 200_000
+MOST_ORDERED = 3  # the order of more events than this is not told apart
+
+
+class Zone(StrEnum):
+    """Where a gap lies. Near the window's edge is within four margins of it."""
+
+    INSIDE = "inside"
+    JUST_INSIDE = "just inside"
+    JUST_OUTSIDE = "just outside"
+    OUTSIDE = "outside"
+
+
+def transition(before: str, task: str) -> str:
+    """`before` is empty at a scenario's start."""
+    return f"{TRANSITION}\t{before}\t{task}"
+
+
+def row(name: str) -> str:
+    return f"{ROW}\t{name}"
+
+
+def trial(task: Interaction, trial: Trial) -> str:
+    labels, zone = [event.label for event in trial.events], ""
+    if trial.gap is not None:
+        beyond_s = trial.offsets_s[trial.gap[1]] - trial.offsets_s[trial.gap[0]] - task.settings.window_s
+        near = abs(beyond_s) <= EDGE_MARGINS * task.settings.margin_s
+        zone = ((Zone.INSIDE, Zone.JUST_INSIDE), (Zone.OUTSIDE, Zone.JUST_OUTSIDE))[beyond_s > 0][near]
+    return "\t".join(
+        (TRIAL, task.name, trial.shape, zone, *(labels if len(labels) <= MOST_ORDERED else sorted(labels)))
+    )

@@ -1,0 +1,63 @@
+"""All that merely adds up. Workers sum it, so that the orchestrator's work does not grow with their scenarios."""
+
+from collections import Counter
+from dataclasses import dataclass, field, fields
+
+from tutti_agents.explorer.atlas import Atlas
+from tutti_agents.program.definitions import Property
+from tutti_agents.totals.coverage import MOST_KEYS
+from tutti_agents.totals.histogram import Histogram
+
+TRIALS = frozenset(Property) - {Property.EXPECTATION, Property.INVARIANT}  # checks of which an interaction has one
+
+
+def check_key(task: str, kind: str) -> str:
+    return f"{kind} {task}"
+
+
+def count_trials(checks: Counter[str]) -> int:
+    return sum(count for key, count in checks.items() if key.partition(" ")[0] in TRIALS)
+
+
+@dataclass(slots=True)
+class Sums:
+    counts: Counter[str] = field(default_factory=Counter)  # truncated, excused, strays, unreadable
+    passed_checks: Counter[str] = field(default_factory=Counter)  # by `check_key`
+    doubted_checks: Counter[str] = field(default_factory=Counter)  # of lasting scenarios, by cause
+    injected: Counter[str] = field(default_factory=Counter)  # by kind of fault
+    covered: Counter[str] = field(default_factory=Counter)  # by the keys of `coverage`
+    evaluations: set[tuple[int, ...]] = field(default_factory=set)  # of the model's decisions
+    # By `early` task: the first scenario, lone events sent, and those answered before their window closed.
+    lone_events: dict[str, tuple[int, int, int]] = field(default_factory=dict)
+    lateness: Histogram = field(default_factory=Histogram)  # of every event
+    latency: Histogram = field(default_factory=Histogram)  # of every reply, from its event's planned time
+    net_latency: Histogram = field(default_factory=Histogram)  # less all that may not be the application's doing
+    atlas: Atlas = field(default_factory=Atlas)
+
+    def add_lone_events(self, task: str, first: int, sent: int, early: int) -> None:
+        earlier = self.lone_events.get(task, (first, 0, 0))
+        self.lone_events[task] = min(first, earlier[0]), sent + earlier[1], early + earlier[2]
+
+    def merge(self, other: "Sums") -> None:
+        self.counts.update(other.counts)
+        self.passed_checks.update(other.passed_checks)
+        self.doubted_checks.update(other.doubted_checks)
+        self.injected.update(other.injected)
+        self.evaluations |= other.evaluations
+        if len(self.covered) < MOST_KEYS:
+            self.covered.update(other.covered)
+        for task, lone in other.lone_events.items():
+            self.add_lone_events(task, *lone)
+        self.atlas.merge(other.atlas)
+        self.lateness.merge(other.lateness)
+        self.latency.merge(other.latency)
+        self.net_latency.merge(other.net_latency)
+
+    def drain(self) -> "Sums":
+        """Hand over what has been added, and start again."""
+        drained = Sums()
+        for name in (each.name for each in fields(self)):
+            mine, empty = getattr(self, name), getattr(drained, name)
+            setattr(drained, name, mine)
+            setattr(self, name, empty)
+        return drained

@@ -1,0 +1,118 @@
+"""The simulators of one scenario, made as they are needed, on the body of each role."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from random import Random
+from typing import Any, get_args
+
+from tutti_agents.choices import streams as choices
+from tutti_agents.choices.streams import Choices, generator, shares
+from tutti_agents.program.definitions import Event, Form, Interaction, Program, Stream, Timing
+from tutti_agents.program.routines import ModelError, Routines
+from tutti_agents.program.state import FUEL, State
+from tutti_agents.user.fusion import Planner, Shape, Trial
+from tutti_simulators.catalogue import SIMULATORS
+from tutti_simulators.simulator import Block, Sample, Settings, Simulator
+
+_USUAL = Settings()
+
+
+def prepare_simulators(program: Program, settings: Mapping[str, Settings]) -> None:
+    """Do slow work, such as synthesising speech, before anything is timed. Raises ValueError."""
+    events = [event for event in program.named_events() if event.modality]
+    for modality in {event.modality for event in events}:
+        texts = [text for event in events if event.modality == modality for text in event.texts or (event.name,)]
+        SIMULATORS[modality].prepare(settings.get(modality) or SIMULATORS[modality].settings_type(), texts)
+
+
+def ideal(settings: Mapping[str, Settings]) -> dict[str, Settings]:
+    """The same, with no error in any sensor that can do without."""
+    given = {modality: settings.get(modality) or kind.settings_type() for modality, kind in SIMULATORS.items()}
+    return {
+        modality: each.model_copy(update={"profile": "ideal"})
+        if (profile := type(each).model_fields.get("profile")) and "ideal" in get_args(profile.annotation)
+        else each
+        for modality, each in given.items()
+    }
+
+
+class Person:
+    def __init__(self, state: State, routines: Routines, settings: Mapping[str, Settings]) -> None:
+        self._state = state
+        self._routines = routines
+        self._settings = settings
+        self._simulators: dict[tuple[int, str], Simulator] = {}
+        self._streams: dict[str, tuple[Simulator, Choices]] = {}
+        self.planner = Planner(state.fusion, state.timing)
+
+    @cached_property
+    def _noise(self) -> Random:
+        return generator(self._state.seed, self._state.index, choices.Stream.NOISE)
+
+    def simulator(self, event: Event) -> Simulator:
+        key = event.role, event.modality
+        if key not in self._simulators:
+            self._simulators[key] = self._new_simulator(event, self._noise)
+        return self._simulators[key]
+
+    def plan(self, task: Interaction) -> tuple[Interaction, list[Trial]]:
+        """The interaction as it is to be judged, and what it sends."""
+        weights = [self._routines.value(weight, self._state) for weight in task.weights]
+        if task.form in (Form.EQUIVALENT, Form.REDUNDANT) and not any(shares(weights)):
+            raise ModelError(task.line, f"once `{task.name}` had started, each of its events had probability 0")
+        trials = self.planner.plan(task, weights)
+        parts = trials[-1].events
+        if not any(self._settings.get(part.modality, _USUAL).level == "task" for part in parts):
+            return task, trials
+        # Already fused: one event, named after the task, with the fields of all its parts.
+        fused = Event(task.name, task.line, "task", task.name, role=parts[0].role, parts=tuple(dict.fromkeys(parts)))
+        plain: dict[str, Any] = {"form": Form.PLAIN, "timing": Timing.ANY, "events": (fused,)}
+        others = tuple(replace(other, **plain) for other in task.others)
+        return replace(task, others=others, **plain), [Trial(Shape.PROPER, (fused,))]
+
+    def render(self, event: Event) -> Block:
+        if event.parts:
+            blocks = [self.render(part) for part in event.parts]
+            for part, block in zip(event.parts, blocks, strict=True):
+                self._state.remember(part, block.samples[-1].data, block.truth)
+            data = {key: value for block in blocks for key, value in block.samples[-1].data.items()}
+            return Block(event.modality, (Sample(max(block.duration_s for block in blocks), event.name, data),))
+        arguments = self._arguments(event)
+        try:
+            return self.simulator(event).render(event.name, **arguments)
+        except ValueError as error:
+            raise ModelError(event.line, str(error)) from None
+
+    def sample(self, stream: Stream) -> Sample | None:
+        """A stream draws for itself, as timing decides how it falls between the tasks' draws."""
+        state, event = self._state, stream.event
+        if event.label not in self._streams:
+            number = choices.Stream.FAULTS + 1 + 2 * len(self._streams)
+            noise = generator(state.seed, state.index, number)
+            self._streams[event.label] = self._new_simulator(event, noise), Choices(state.seed, state.index, number + 1)
+        simulator, values = self._streams[event.label]
+        outer, state.values, state.fuel = state.values, values, FUEL
+        try:
+            arguments = self._arguments(event)
+        finally:
+            state.values = outer
+            values.record.clear()
+        try:
+            return simulator.sample(event.name, stream.every_s, **arguments)
+        except ValueError as error:
+            raise ModelError(event.line, str(error)) from None
+
+    def _new_simulator(self, event: Event, noise: Random) -> Simulator:
+        return SIMULATORS[event.modality](self._state.bodies[event.role], noise, self._settings.get(event.modality))
+
+    def _arguments(self, event: Event) -> dict[str, Any]:
+        """In them, `body` is that of whoever acts."""
+        if event.arguments is None:
+            return {}
+        state = self._state
+        state.body = state.bodies[event.role]
+        try:
+            return dict(self._routines[event.arguments](state))
+        finally:
+            state.body = state.bodies[0]

@@ -1,0 +1,19 @@
+from .dialect import Dialect as Dialect, Identity as Identity, Line as Line, Nobody as Nobody, Outgoing as Outgoing
+from .mapped import Mapped as Mapped
+from .native import CONTROL as CONTROL, READY as READY, START as START, STOP as STOP, Native as Native
+from .rules import (
+    ANY_NAME as ANY_NAME,
+    Errand as Errand,
+    Errands as Errands,
+    Formats as Formats,
+    Identities as Identities,
+    Receive as Receive,
+    Send as Send,
+)
+from .templates import (
+    FILTERS as FILTERS,
+    Placeholder as Placeholder,
+    Template as Template,
+    parse_json as parse_json,
+    placeholders_in as placeholders_in,
+)

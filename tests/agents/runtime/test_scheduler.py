@@ -1,0 +1,47 @@
+import asyncio
+
+import pytest
+
+from tests.rig.virtual import VirtualLoop, stall
+from tutti_agents.runtime.delays import DelayLog
+from tutti_agents.runtime.scheduler import Scheduler
+
+
+def test_calls_are_made_in_order_of_time_then_of_asking_and_lag_is_recorded():
+    async def main():
+        lag, made = DelayLog(), []
+        scheduler = Scheduler(lag)
+        start_s = scheduler.now()
+        for after_s, name in [(0.3, "last"), (0.1, "first"), (0.1, "second")]:
+            scheduler.call_at(start_s + after_s, made.append, name)
+        scheduler.call_at(start_s + 0.2, scheduler.call_at, start_s, stall, 0.5)
+        for number in range(1000):
+            scheduler.call_at(start_s + 0.25, made.append, number)
+        await asyncio.sleep(2)
+        assert made == ["first", "second", *range(1000), "last"]
+        assert lag.longest_s(start_s, start_s + 0.15) == 0
+        assert lag.longest_s(start_s + 0.5, start_s + 0.5) == pytest.approx(0.45, abs=0.01)
+
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        runner.run(main())
+
+
+def test_a_call_asked_for_a_time_long_past_is_no_lag():
+    async def main():
+        await asyncio.sleep(1000)
+        lag = DelayLog()
+        await Scheduler(lag).alarm(0)
+        assert lag.longest_s(0, 1001) == 0
+
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        runner.run(main())
+
+
+def test_the_log_of_delays_is_bounded_but_still_excuses_what_it_has_forgotten():
+    log = DelayLog()
+    log.add(0, 3)
+    for tick in range(60, 60_000):
+        log.add(tick * 0.05, tick * 0.05 + 0.001)
+    assert len(log._longest) < 10_000
+    assert log.longest_s(2990, 3000) == pytest.approx(0.001)
+    assert log.longest_s(0, 3000) == 3
