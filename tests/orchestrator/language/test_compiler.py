@@ -236,3 +236,16 @@ def test_a_mutated_model_compiles_and_walks_or_is_refused_with_a_message(random)
     else:
         outcome = Generator(program).walk(0, 0, 30).steps <= 30
     assert outcome
+
+
+def test_a_program_names_the_events_whose_fields_it_reads():
+    program = compile_text("""
+        role ann, bob;
+        event Drop = speech("drop");
+        event Take = speech("take");
+        event Look = speech("look");
+        interaction act = ann.Drop -> done;
+        task Main = act;
+        on done begin expect Drop.confidence >= 0 and bob.Take.confidence >= 0; end
+    """).program
+    assert program.read_events == {"Drop", "bob.Take"}
