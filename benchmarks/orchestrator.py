@@ -17,7 +17,7 @@ from benchmarks.measuring import MEMO, heading, row
 from tutti.cli import app
 from tutti.dispatch import executors
 from tutti.dispatch.run import Run
-from tutti.results.stream import Batch
+from tutti.results.batch import Batch
 from tutti_agents.runtime.messages import Brief, Orders, Report
 from tutti_agents.totals.sums import Sums
 

@@ -12,7 +12,7 @@ from tutti.dispatch.ledger import Ledger
 from tutti.dispatch.plan import Plan
 from tutti.dispatch.shares import Shares
 from tutti.errors import Interrupted, NoVerdict
-from tutti.results.stream import Batch
+from tutti.results.batch import Batch
 from tutti.results.summary import Node
 from tutti_agents.runtime import LATEST_START_S, Orders, Phase, Report, count_before
 

@@ -12,8 +12,8 @@ from tutti.dispatch.plan import Plan
 from tutti.dispatch.rehearsal import SAVED, SHRINKING, rehearse
 from tutti.dispatch.stage import Stage
 from tutti.errors import Interrupted, NoVerdict
+from tutti.results.batch import Batch
 from tutti.results.recorder import Recorder
-from tutti.results.stream import Batch
 from tutti.results.summary import Summary
 from tutti.results.verdict import Ending
 from tutti.shrinking.saved import play_saved

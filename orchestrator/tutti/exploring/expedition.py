@@ -8,8 +8,8 @@ from random import Random
 
 from tutti.exploring import paths
 from tutti.exploring.tab import Tab
+from tutti.results.batch import Batch
 from tutti.results.recorder import Recorder
-from tutti.results.stream import Batch
 from tutti.results.summary import Finding, Recurrence
 from tutti_agents.explorer import (
     CRASH,

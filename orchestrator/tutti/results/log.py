@@ -9,7 +9,8 @@ from typing import Any
 import structlog
 from structlog.typing import EventDict
 
-from tutti.results.stream import Batch, Reporter
+from tutti.results.batch import Batch
+from tutti.results.stream import Reporter
 from tutti.results.summary import Setup, Summary
 from tutti.results.tally import Tally
 from tutti_agents.runtime import Result, Verdict

@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable, Sequence
 
 from tutti.errors import NoVerdict
+from tutti.results.batch import Batch
 from tutti.results.folder import RunFolder
 from tutti.results.store import Store
-from tutti.results.stream import Batch, Reporter
+from tutti.results.stream import Reporter
 from tutti.results.summary import Summary
 from tutti.results.tally import Tally
 from tutti.results.totals import Position

@@ -11,8 +11,9 @@ import orjson
 
 from tutti.errors import BadInput
 from tutti.language.analysis.drawing import Drawing
+from tutti.results.batch import Batch
 from tutti.results.findings import traced
-from tutti.results.stream import Batch, Reporter
+from tutti.results.stream import Reporter
 from tutti.results.summary import Summary
 from tutti.results.tally import Tally
 from tutti.results.timeline import Interval, Timeline

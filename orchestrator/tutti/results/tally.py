@@ -7,9 +7,9 @@ from pathlib import Path
 
 from tutti.errors import ApplicationEnded
 from tutti.results import findings
+from tutti.results.batch import Batch
 from tutti.results.conditions import exercised
 from tutti.results.coverage import Goals, Item
-from tutti.results.stream import Batch
 from tutti.results.summary import Exercised, Incident, Setup, Summary
 from tutti.results.timeline import Timeline
 from tutti.results.totals import Totals

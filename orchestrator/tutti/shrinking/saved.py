@@ -8,10 +8,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from tutti.dispatch.rehearsal import Rehearsal
 from tutti.errors import BadInput
 from tutti.files import read_text, write_whole
 from tutti.results.summary import Shrunk
+from tutti.shrinking.player import CasePlayer
 from tutti_agents.choices import Case, Cue
 from tutti_agents.runtime import Result, Verdict
 
@@ -52,7 +52,7 @@ def read_saved(folder: Path | None) -> dict[str, Case]:
     return cases
 
 
-async def play_saved(cases: Mapping[str, Case], rehearsal: Rehearsal) -> dict[str, tuple[str, Result]]:
+async def play_saved(cases: Mapping[str, Case], rehearsal: CasePlayer) -> dict[str, tuple[str, Result]]:
     async def play(case: Case) -> tuple[str, Result]:
         result = await rehearsal.play(cue := Cue(case), tries=4)
         is_whole = not cue.strayed and len(result.tasks) >= len(case.tasks())

@@ -10,12 +10,12 @@ from random import Random
 
 import orjson
 
-from tutti.dispatch.rehearsal import Rehearsal
 from tutti.language.compiler import Compiled
 from tutti.results import findings
 from tutti.results.summary import Finding, Recurrence, Shrunk
 from tutti.shrinking import window
 from tutti.shrinking.candidates import EXTRAS, Ways, candidates
+from tutti.shrinking.player import CasePlayer
 from tutti_agents.choices import Case, Cue
 from tutti_agents.runtime import Result
 from tutti_agents.wire import CONTROL
@@ -32,7 +32,7 @@ def _events(result: Result) -> list[str]:
 
 
 class Search:
-    def __init__(self, rehearsal: Rehearsal, kind: str, case: Case, model: Compiled) -> None:
+    def __init__(self, rehearsal: CasePlayer, kind: str, case: Case, model: Compiled) -> None:
         self._rehearsal, self._kind, self._case, self._model = rehearsal, kind, case, model
         self._order = {name: position for position, name in enumerate(model.program.tasks)}
         self._failure: Result | None = None  # of the case
@@ -125,7 +125,7 @@ class Search:
 
 
 async def shrink_all(
-    jobs: Sequence[tuple[Finding, str, Case]], model: Compiled, budget_s: float, rehearsal: Rehearsal
+    jobs: Sequence[tuple[Finding, str, Case]], model: Compiled, budget_s: float, rehearsal: CasePlayer
 ) -> None:
     """Each finding gets what was learnt of it."""
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from tutti.dispatch.rehearsal import Rehearsal
+from tutti.shrinking.player import CasePlayer
 from tutti_agents.choices import Case, Cue
 from tutti_agents.runtime import Result, Verdict
 from tutti_agents.user import Shape
@@ -27,7 +27,7 @@ def edge(seen: Seen) -> tuple[float, float] | None:
     return seen[cut - 1][0], seen[cut][0]
 
 
-async def measure(rehearsal: Rehearsal, case: Case, failure: Result, until_s: float) -> float | None:
+async def measure(rehearsal: CasePlayer, case: Case, failure: Result, until_s: float) -> float | None:
     sketch = failure.violation.sketch if failure.violation else None
     if sketch is None or not (sketch.has_gap and sketch.window_s):
         return None
