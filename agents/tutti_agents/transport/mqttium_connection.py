@@ -20,6 +20,7 @@ from tutti_agents.transport.endpoint import Endpoint
 _MOST_QUEUED_BYTES = 16 << 20
 _LARGEST_PACKET = (1 << 28) - 1  # MQTT's own limit. Past a lower one, a reply would vanish or cut the connection
 _SPARE_BYTES = 1 << 20  # for what the client sends by itself
+_MOST_HEADERS = 20_000
 
 
 class MqttiumConnection:
@@ -31,6 +32,10 @@ class MqttiumConnection:
         self._last: PublishReceipt | None = None
         self._frames: list[bytes] = []
         self._room_bytes = 0
+        self._loop = asyncio.get_running_loop()
+        # What precedes the topic in a packet depends only on the sizes of topic and payload, and on `retain`.
+        self._headers: dict[tuple[int, int, bool], bytes] = {}
+        self._properties = b"\0" if endpoint.version == "5" else b""  # MQTT 5 says that there are none
         self._client = AsyncClient(
             client_id,
             protocol=MQTTProtocolVersion.MQTTv5 if endpoint.version == "5" else MQTTProtocolVersion.MQTTv311,
@@ -70,23 +75,33 @@ class MqttiumConnection:
             if qos := self._endpoint.qos if qos is None else qos:
                 self._flush()
                 self._last = self._client.publish_nowait(topic, payload, qos=qos, retain=retain)
+                return
+            name = topic.encode() if topic.isprintable() and "+" not in topic and "#" not in topic else b""
+            if header := self._headers.get((len(name), len(payload), retain)):
+                frame = b"".join((header, name, self._properties, payload))
             else:
-                self._gather(self._client._engine.outbound.prepare_qos0(topic, payload, retain=retain))
+                frame = self._encode(topic, name, payload, retain)
         except FlowControlError:
             raise connection.congested(self._endpoint) from None
         except MQTTError as error:
             raise TransportError(f"a message could not be sent to {self._endpoint.url}: {error}") from None
-
-    def _gather(self, frame: bytes | tuple[bytes, bytes]) -> None:
-        frame = frame if isinstance(frame, bytes) else b"".join(frame)
-        if not self._frames:
+        frames = self._frames
+        if not frames:
             writer = self._client._write_pump
             self._room_bytes = (_MOST_QUEUED_BYTES - writer.queued_bytes) * writer.can_enqueue_size(len(frame))
-            asyncio.get_running_loop().call_soon(self._flush)
-        if self._room_bytes < len(frame) or len(self._frames) == connection.MOST_QUEUED:
-            raise FlowControlError
+            self._loop.call_soon(self._flush)
+        if self._room_bytes < len(frame) or len(frames) == connection.MOST_QUEUED:
+            raise connection.congested(self._endpoint)
         self._room_bytes -= len(frame)
-        self._frames.append(frame)
+        frames.append(frame)
+
+    def _encode(self, topic: str, name: bytes, payload: bytes, retain: bool) -> bytes:
+        """`name` is empty for a topic that may be invalid, which mqttium must see each time."""
+        frame = self._client._engine.outbound.prepare_qos0(topic, payload, retain=retain)
+        frame = frame if isinstance(frame, bytes) else b"".join(frame)
+        if name and len(self._headers) < _MOST_HEADERS:
+            self._headers[len(name), len(payload), retain] = frame[: -len(name) - len(self._properties) - len(payload)]
+        return frame
 
     def _flush(self) -> None:
         frames, self._frames = self._frames, []

@@ -45,8 +45,10 @@ class Nobody:
 class Line(Protocol):
     """One scenario's place on the wire."""
 
-    def encode(self, role: int, modality: str, name: str, data: dict[str, Any], unix_s: float) -> Sequence[Outgoing]:
-        """Raises ValueError if the event cannot be put in the format."""
+    def encode(
+        self, role: int, modality: str, name: str, data: dict[str, Any], unix_s: float, content: bytes | None = None
+    ) -> Sequence[Outgoing]:
+        """`content` is `data` as JSON, if the caller has that. Raises ValueError if the format cannot hold it."""
 
     def refresh(self) -> None:
         """The model's variables may have changed, and with them which outputs are this scenario's."""

@@ -116,7 +116,9 @@ class _MappedLine:
         self._keys: dict[tuple[int, int], _Key] = {}  # by rule and role
         self._stale = list(enumerate(self._formats.receives))
 
-    def encode(self, role: int, modality: str, name: str, data: dict[str, Any], unix_s: float) -> Sequence[Outgoing]:
+    def encode(
+        self, role: int, modality: str, name: str, data: dict[str, Any], unix_s: float, content: bytes | None = None
+    ) -> Sequence[Outgoing]:
         rule = self._formats.send(modality, name)
         if rule is None:
             raise ValueError(f"the suite has no [send.{modality}.{name}]")

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -15,6 +16,8 @@ START = "start"
 STOP = "stop"
 READY = "ready"
 MAX_OUTPUT_BYTES = 1 << 20
+_EVENT = b'%b%d,"t":%d%b%b}'
+_make = tuple.__new__  # at half the cost of a named tuple's constructor
 
 
 class MalformedOutput(ValueError):
@@ -30,11 +33,20 @@ def to_json(value: Any) -> bytes:
     return orjson.dumps(value, _base_64)
 
 
+def _opening(session: str) -> bytes:
+    return b'{"session":%b,"seq":' % orjson.dumps(session)
+
+
+@lru_cache(maxsize=4096)
+def _naming(modality: str, name: str) -> bytes:
+    return b',"modality":%b,"name":%b,"data":' % (orjson.dumps(modality), orjson.dumps(name))
+
+
 def encode_event(
     group: str, session: str, seq: int, unix_s: float, modality: str, name: str, data: dict[str, Any]
 ) -> Outgoing:
-    event = {"session": session, "seq": seq, "t": int(unix_s * 1e6), "modality": modality, "name": name, "data": data}
-    return Outgoing(f"tutti/{group}/{session}/in/{modality}", to_json(event))
+    payload = _EVENT % (_opening(session), seq, int(unix_s * 1e6), _naming(modality, name), to_json(data))
+    return Outgoing(f"tutti/{group}/{session}/in/{modality}", payload)
 
 
 def decode_output(payload: bytes) -> tuple[str, dict[str, Any]]:
@@ -80,16 +92,23 @@ class Native:
 
 
 class _NativeLine:
+    __slots__ = ("_dialect", "_openings", "_sent", "_sessions")
+
     def __init__(self, dialect: Native, sessions: list[str]) -> None:
         self._dialect = dialect
         self._sessions = sessions
+        self._openings = tuple(map(_opening, sessions))
         self._sent = [0] * len(sessions)
 
-    def encode(self, role: int, modality: str, name: str, data: dict[str, Any], unix_s: float) -> Sequence[Outgoing]:
-        self._sent[role] += 1
-        return (
-            encode_event(self._dialect.group, self._sessions[role], self._sent[role] - 1, unix_s, modality, name, data),
-        )
+    def encode(
+        self, role: int, modality: str, name: str, data: dict[str, Any], unix_s: float, content: bytes | None = None
+    ) -> Sequence[Outgoing]:
+        seq = self._sent[role]
+        self._sent[role] = seq + 1
+        content = content or orjson.dumps(data, _base_64)
+        payload = _EVENT % (self._openings[role], seq, int(unix_s * 1e6), _naming(modality, name), content)
+        topic = f"tutti/{self._dialect.group}/{self._sessions[role]}/in/{modality}"
+        return (_make(Outgoing, (topic, payload, None, False)),)
 
     def refresh(self) -> None:
         pass

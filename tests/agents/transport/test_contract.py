@@ -57,6 +57,30 @@ async def test_a_burst_arrives_whole_and_in_order_and_only_where_subscribed(clie
         assert [await receiver.inbox.get() for _ in sent] == sent
 
 
+@pytest.mark.parametrize("version", ["3.1.1", "5"])
+async def test_messages_of_equal_sizes_keep_their_own_topics_and_payloads(client, version, mosquitto):
+    async with connected(client, replace(Endpoint.parse(mosquitto.url), version=version)) as connection:
+        await connection.subscribe(["t/#"])
+        topics, sizes = ["t/ab", "t/cd", "t/é", "t/éé", "t/\N{NO-BREAK SPACE}"], [0, 1, 120, 130, 20_000, 200_000]
+        sent = [(topic, fill * size, False) for fill in (b"x", b"y") for size in sizes for topic in topics]
+        for topic, payload, _ in sent:
+            connection.publish(topic, payload)
+        assert [await connection.inbox.get() for _ in sent] == sent
+        connection.publish("t/ab", b"z", retain=True)
+        await connection.inbox.get()
+        await connection.subscribe(["t/ab"])
+        assert await connection.inbox.get() == ("t/ab", b"z", True)
+
+
+@pytest.mark.parametrize("topic", ["t/+", "t/#", "t/\0", "t\ud800", ""])
+async def test_mqttium_refuses_an_invalid_topic_after_a_valid_one_of_its_size(topic, mosquitto):
+    async with connected("mqttium", Endpoint.parse(mosquitto.url)) as connection:
+        connection.publish("t/a", b"")
+        for _ in range(2):
+            with pytest.raises(TransportError, match="could not be sent"):
+                connection.publish(topic, b"")
+
+
 async def test_closing_sends_what_is_queued_and_is_not_a_loss(client, broker):
     endpoint = Endpoint.parse(broker.url)
     async with connected(client, endpoint, "two") as receiver:
