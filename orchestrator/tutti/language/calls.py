@@ -1,20 +1,17 @@
 """Compiles a call: of a model's function, of a built-in, or of a part of the procedural style."""
 
 import math
-from typing import TYPE_CHECKING
 
 from tutti.language import operator_calls, procedural
 from tutti.language.effects import CALL_PREFIX, CHECK_NAMES, CHECKS, OPERATORS, Needs
+from tutti.language.operands import Operands
 from tutti.language.scope import Function, Scope
 from tutti.language.source import Node, Source
 from tutti.language.value_types import BOOL, FLOAT, INT, UNKNOWN, VOID, Value
 from tutti_agents.program import BUILTINS, Builtin, fold
 
-if TYPE_CHECKING:
-    from tutti.language.expressions import Expressions
 
-
-def call(expressions: "Expressions", node: Node) -> Value:
+def call(expressions: Operands, node: Node) -> Value:
     """A model's own function hides any other, so that a new built-in breaks no model."""
     model, name = expressions.scope.model, fold(node.children[0])
     if function := model.functions.get(name):
@@ -35,7 +32,7 @@ def call(expressions: "Expressions", node: Node) -> Value:
     return UNKNOWN
 
 
-def _own(expressions: "Expressions", node: Node, function: Function) -> Value:
+def _own(expressions: Operands, node: Node, function: Function) -> Value:
     scope, (name, *arguments) = expressions.scope, node.children
     names = [str(parameter) for parameter, _ in function.parameters]
     if not _arity_fits(scope.model.source, node, names, len(names), len(names)):
@@ -53,11 +50,11 @@ def _own(expressions: "Expressions", node: Node, function: Function) -> Value:
     return Value(code, function.result[1] if function.result else VOID)
 
 
-def _was(expressions: "Expressions", node: Node) -> Value:
+def _was(expressions: Operands, node: Node) -> Value:
     """The condition is also followed between calls, so it can see only the model's variables."""
     model, (_, condition, duration) = expressions.scope.model, node.children
     routine = model.code.new_routine()
-    code = type(expressions)(Scope(model, routine)).condition(condition)
+    code = expressions.within(Scope(model, routine)).condition(condition)
     model.code.later.append((condition, routine, code))
     model.lookbacks.append(routine)
     expressions.scope.uses.calls.add(routine)
@@ -65,7 +62,7 @@ def _was(expressions: "Expressions", node: Node) -> Value:
     return Value(f"s.was({len(model.lookbacks) - 1}, {routine}(s), {expressions.numeric(duration).code})", BOOL)
 
 
-def _builtin(expressions: "Expressions", node: Node, name: str, builtin: Builtin) -> Value:
+def _builtin(expressions: Operands, node: Node, name: str, builtin: Builtin) -> Value:
     count, names = len(builtin.parameters), [*builtin.parameters, *["..."] * builtin.variadic]
     most = math.inf if builtin.variadic else count
     if not _arity_fits(expressions.scope.model.source, node, names, count - builtin.optional, most):

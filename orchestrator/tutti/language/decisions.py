@@ -1,21 +1,17 @@
 """Writes a condition so that it also tells how each leaf came out, for the report of BRO constraints."""
 
-from typing import TYPE_CHECKING
-
 from tutti.language.effects import descendants
+from tutti.language.operands import Operands
 from tutti.language.source import Node
 from tutti.language.value_types import NUMBERS
 from tutti_agents.program import HOLDS, Decision, Logic
-
-if TYPE_CHECKING:
-    from tutti.language.expressions import Expressions
 
 _JOINS = {"expression": "or", "conjunction": "and"}
 _MOST_LEAVES = 10
 _MOST_DECISIONS = 500
 
 
-def watched(expressions: "Expressions", node: Node) -> str:
+def watched(expressions: Operands, node: Node) -> str:
     code, source = expressions.scope.model.code, expressions.scope.model.source
     joins = sum(len(each.children) - 1 for each in descendants(node) if each.data in _JOINS)
     if joins >= _MOST_LEAVES or len(code.decisions) >= _MOST_DECISIONS:

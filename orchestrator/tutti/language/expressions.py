@@ -8,6 +8,7 @@ from lark import Token
 
 from tutti.errors import did_you_mean
 from tutti.language import calls, decisions, queries
+from tutti.language.operands import Operands
 from tutti.language.scope import Scope
 from tutti.language.source import Node, Place
 from tutti.language.value_types import ANY, BOOL, FLOAT, INT, NULL, NUMBERS, STRING, UNKNOWN, VOID, Type, Value, common
@@ -29,13 +30,16 @@ def _constant(number: float) -> Value:
     return Value(f"({number!r})" if number < 0 else repr(number), INT if isinstance(number, int) else FLOAT, number)
 
 
-class Expressions:
+class Expressions(Operands):
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self._model = scope.model
         self._source = scope.model.source
         self._text_of = scope.model.code.text
         self.reads: dict[str, str] = {}  # the variables and fields met so far: as written, and as Python
+
+    def within(self, scope: Scope) -> "Expressions":
+        return Expressions(scope)
 
     def value(self, node: Node) -> Value:
         value: Value = getattr(self, f"_{node.data}")(node, *node.children)
@@ -49,14 +53,12 @@ class Expressions:
         return value.code
 
     def decision(self, node: Node) -> str:
-        """A condition that decides what the model does. A run notes how each of its leaves came out."""
         return decisions.watched(self, node)
 
     def numeric(self, node: Node) -> Value:
         return self._as_number(node, self.value(node))
 
     def converted(self, node: Node, target: Type, holder: str) -> str:
-        """The value, fit to be stored in `holder`."""
         return self.stored(node, self.value(node), target, holder)
 
     def stored(self, node: Place, value: Value, target: Type, holder: str) -> str:

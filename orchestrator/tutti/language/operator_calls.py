@@ -1,16 +1,12 @@
 """Compiles `choice(...)`, `deact(...)` and the other operators as functions to the trees that they stand for."""
 
-from typing import TYPE_CHECKING
-
 from tutti.language import procedural
 from tutti.language.effects import OPERATORS
+from tutti.language.operands import Operands
 from tutti.language.probabilities import INTERRUPTION_CHANCE, OPTION_CHANCE, check_count, check_sum
 from tutti.language.source import Node
 from tutti.language.value_types import ANY, NULL, STRING, Value, common
 from tutti_agents.program import Number, Operator, Routine, Tree, fold
-
-if TYPE_CHECKING:
-    from tutti.language.expressions import Expressions
 
 DRAWS = {"choice": Operator.CHOICE, "concur": Operator.INTERLEAVE, "indepen": Operator.ANY_ORDER}
 INTERRUPTIONS = {"deact": Operator.DISABLE, "suspend": Operator.SUSPEND}
@@ -24,7 +20,7 @@ _USAGE = {
 }
 
 
-def compile_call(expressions: "Expressions", node: Node) -> Value:
+def compile_call(expressions: Operands, node: Node) -> Value:
     scope, site = expressions.scope, _Site(expressions)
     with scope.without_yielding():
         tree = site.tree(node)
@@ -42,7 +38,7 @@ def compile_call(expressions: "Expressions", node: Node) -> Value:
 class _Site:
     """An operator call, with those inside it."""
 
-    def __init__(self, expressions: "Expressions") -> None:
+    def __init__(self, expressions: Operands) -> None:
         self._expressions = expressions
         self._model = expressions.scope.model
         self.parts: list[str] = []  # expressions that the tree's routines will ask the caller for

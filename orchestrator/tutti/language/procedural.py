@@ -1,18 +1,15 @@
 """Compiles ticks, `Modalities`, the CARE checks, sets and aliases."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from tutti.language.effects import descendants
+from tutti.language.operands import Operands
 from tutti.language.scope import Model, Scope
 from tutti.language.source import Node, Place
 from tutti.language.value_types import ANY, FLOAT, NUMBERS, STRING, UNKNOWN, VOID, Enumeration, Type, Value
 from tutti.language.words import unquote
 from tutti_agents.judge import in_words
 from tutti_agents.program import Event, Form, Interaction, Timing
-
-if TYPE_CHECKING:
-    from tutti.language.expressions import Expressions
 
 
 def require_time(scope: Scope, place: Place, what: str) -> None:
@@ -26,7 +23,7 @@ def request(scope: Scope, place: Place, what: str, code: str) -> str:
     return f"(yield {code})"
 
 
-def chance(expressions: "Expressions", node: Node) -> Value:
+def chance(expressions: Operands, node: Node) -> Value:
     value = expressions.numeric(node)
     if value.constant is None:
         return Value(f"probability({value.code})", FLOAT)
@@ -41,7 +38,7 @@ def first_true(default: str, cases: list[tuple[str, str]]) -> str:
     return f"({''.join(f'{value} if {condition} else ' for condition, value in cases)}{default})"
 
 
-def length_s(expressions: "Expressions", node: Node) -> Value:
+def length_s(expressions: Operands, node: Node) -> Value:
     """A duration, or a number of ticks."""
     value, tick_s = expressions.numeric(node), expressions.scope.model.tick_s
     if any(each.data == "duration" for each in descendants(node)) or (value.type == FLOAT and value.constant is None):
@@ -73,7 +70,7 @@ def _event(scope: Scope, node: Node) -> Event | None:
     return None
 
 
-def tick(expressions: "Expressions", node: Node) -> Value:
+def tick(expressions: Operands, node: Node) -> Value:
     scope, (name, *arguments) = expressions.scope, node.children
     symbol = "''"
     if arguments and (event := _named_event(scope, arguments[0])):
@@ -83,7 +80,7 @@ def tick(expressions: "Expressions", node: Node) -> Value:
     return Value(request(scope, node, f"`{name}`", f"Call({symbol})"), STRING)
 
 
-def modalities(expressions: "Expressions", node: Node) -> Value:
+def modalities(expressions: Operands, node: Node) -> Value:
     scope, arguments = expressions.scope, node.children[1:]
     model = scope.model
 
@@ -110,7 +107,7 @@ def modalities(expressions: "Expressions", node: Node) -> Value:
     )
 
 
-def check(expressions: "Expressions", node: Node, form: Form, timing: Timing) -> Value:
+def check(expressions: Operands, node: Node, form: Form, timing: Timing) -> Value:
     scope, (name, *arguments) = expressions.scope, node.children
     model, trailing = scope.model, 1 if form is Form.EQUIVALENT else 2
     if len(arguments) < 2 + trailing:
@@ -162,7 +159,7 @@ def declare_alias(model: Model, node: Node) -> None:
         model.output_aliases[symbol] = model.output(target)
 
 
-def declare_set(expressions: "Expressions", node: Node) -> None:
+def declare_set(expressions: Operands, node: Node) -> None:
     model, (name, *elements) = expressions.scope.model, node.children
     members: dict[object, str] = {}
     values = []

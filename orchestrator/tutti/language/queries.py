@@ -1,20 +1,17 @@
 """Compiles the statements on tables to SQL. Names become numbers, and all that is not a column becomes a parameter."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
 from lark import Token
 
 from tutti.errors import did_you_mean
 from tutti.language.effects import descendants
+from tutti.language.operands import Operands
 from tutti.language.scope import KnownTable, Model
 from tutti.language.source import Node
 from tutti.language.value_types import ANY, FLOAT, INT, STRING, UNKNOWN, Type, Value
 from tutti.language.words import unquote
 from tutti_agents.program import EVERYONE, RECEIVED, SENT, TRACE, TRACE_COLUMNS, Query, Verb, fold
-
-if TYPE_CHECKING:
-    from tutti.language.expressions import Expressions
 
 LoadedTable = tuple[tuple[str, ...], tuple[tuple[object, ...], ...]]  # the columns' names, and the rows
 
@@ -45,7 +42,7 @@ def declare_tables(model: Model, declarations: Iterable[Node], loaded: Mapping[s
             model.source.error(name, f"a table has at most {MAX_COLUMNS} columns")
 
 
-def select_value(expressions: "Expressions", node: Node) -> Value:
+def select_value(expressions: Operands, node: Node) -> Value:
     source, results = expressions.scope.model.source, node.children[0].children
     if len(results) > 1 or node.children[1] or node.children[-1]:
         source.error(node, "a `select` that is used as a value gives one column, and has no `into`")
@@ -53,7 +50,7 @@ def select_value(expressions: "Expressions", node: Node) -> Value:
     return Value(f"{code}[0]", kinds[0]) if code else UNKNOWN
 
 
-def statement(expressions: "Expressions", node: Node) -> list[str]:
+def statement(expressions: Operands, node: Node) -> list[str]:
     """As lines of Python."""
     if node.data != "select_into":
         return [_Statement(expressions, node.children[0]).change(node)]
@@ -75,7 +72,7 @@ def statement(expressions: "Expressions", node: Node) -> list[str]:
 
 
 class _Statement:
-    def __init__(self, expressions: "Expressions", name: Token) -> None:
+    def __init__(self, expressions: Operands, name: Token) -> None:
         self._expressions = expressions
         self._model = expressions.scope.model
         self._source = self._model.source
