@@ -17,9 +17,9 @@ from statistics import median
 from playwright.async_api import CDPSession, Error
 
 from benchmarks.measuring import heading, row
+from tutti.dispatch.web_target import Target
 from tutti.exploring.chromium import chromium
 from tutti.exploring.tab import Tab
-from tutti.exploring.target import Target
 from tutti_agents.explorer.rankings import Ranking, at_random, learned
 from tutti_agents.explorer.screens import RESTART
 from tutti_agents.explorer.search import Search

@@ -28,6 +28,10 @@ class ApplicationEnded(NoVerdict):
     pass
 
 
+class Failed(Exception):
+    """The application has failed, and the error's text is all that there is to show."""
+
+
 class Interrupted(Exception):
     pass
 

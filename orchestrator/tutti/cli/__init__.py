@@ -1,4 +1,7 @@
-"""The `tutti` command. Each subcommand imports what it needs as it runs, so that the others start quickly."""
+"""The `tutti` command. A subcommand's module parses its options, and calls a function that lives with its subject.
+
+It imports that function as it runs, so that the other subcommands start quickly.
+"""
 
 import io
 import sys
@@ -24,7 +27,7 @@ from tutti.cli import (
     shrink,
     simulate,
 )
-from tutti.errors import BadInput, Exit
+from tutti.errors import BadInput, Exit, Failed, Interrupted, NoVerdict
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
@@ -68,3 +71,10 @@ def main() -> None:
     except BadInput as error:
         print(error, file=sys.stderr)
         sys.exit(Exit.BAD_INPUT)
+    except (Failed, NoVerdict) as error:
+        from tutti.results.wording import sentence
+
+        print(sentence(str(error)), file=sys.stderr)
+        sys.exit(Exit.FAILED if isinstance(error, Failed) else Exit.NO_VERDICT)
+    except Interrupted:
+        sys.exit(Exit.INTERRUPTED)

@@ -11,9 +11,6 @@ def check(path: Annotated[Path, Argument(help="A model, a suite, or a folder wit
     # Editors run this at each save, and the collector would take a quarter of its time, most of that on exit.
     gc.disable()
     atexit.register(gc.freeze)
-    from tutti.cli.models import load_model
+    from tutti.suite.models import check_model
 
-    model, _ = load_model(path)
-    warnings = len(model.source.warnings)
-    said = f", with {warnings} warning{'s' * (warnings != 1)}" if warnings else ""
-    print(f"{path}: no errors{said}")
+    check_model(path)

@@ -1,11 +1,8 @@
-import tomllib
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Context, Exit, Option
 
-from tutti import bundled
 from tutti.cli import options
-from tutti.errors import BadInput, did_you_mean
 
 
 def demo(
@@ -36,16 +33,7 @@ def demo(
     verbose: options.Verbose = False,
 ) -> None:
     """Test Memo, the example application, with nothing else installed."""
-    from tutti.cli.running import run_and_report
-    from tutti.suite.loading import load_suite
+    from tutti.cli.run_options import options_in, showing_in
+    from tutti.runs.demo import run_demo
 
-    folder = bundled.example("memo")
-    loaded = load_suite(folder)
-    if fault is not None:
-        faults = tomllib.loads((folder / "faults.toml").read_text(encoding="utf-8"))
-        if fault not in faults:
-            listed = "".join(f"\n  {name:<14} {each['defect']}" for name, each in faults.items())
-            raise BadInput(f"unknown fault `{fault}`; {did_you_mean(fault, faults) or 'choose one of these'}{listed}")
-        if no_app:
-            raise BadInput("--fault starts Memo with a defect, so it does nothing with --no-app; leave one out")
-    run_and_report(loaded, context.params, (("fault", fault),) if fault else ())
+    raise Exit(run_demo(fault, options_in(context.params), showing_in(context.params), out, messages))

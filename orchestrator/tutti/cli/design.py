@@ -24,6 +24,6 @@ def design(
     csv: Annotated[bool, Option("--csv", help="Print CSV that is safe to open in a spreadsheet.")] = False,
 ) -> None:
     """Design test cases from requirements."""
-    from tutti.cli.designing import Request
+    from tutti.design.request import Request
 
     Request(**{name: value for name, value in locals().items() if name != "Request"}).answer()

@@ -1,9 +1,10 @@
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Exit, Option
 
 from tutti import limits
 from tutti.cli import options
+from tutti.errors import needing
 
 
 def explore(
@@ -21,9 +22,11 @@ def explore(
     junit: options.Junit = None,
 ) -> None:
     """Use a web page as a person would, with no model, and report its errors. It presses every button, Delete too."""
-    from tutti.cli.exploring import explore_and_report
-    from tutti.cli.running import Showing
-    from tutti.exploring.target import web_target
+    from tutti.dispatch.web_target import web_target
+    from tutti.results.showing import Showing
 
-    target, showing = web_target(url, allow, storage, browser), Showing(json, junit)
-    explore_and_report(target, steps, seed, ranking, weights, out, showing, shrink=not no_shrink)
+    target = web_target(url, allow, storage, browser)
+    with needing("web", "a browser"):
+        from tutti.exploring.run import explore_page
+
+    raise Exit(explore_page(target, steps, seed, ranking, weights, out, Showing(json, junit), shrink=not no_shrink))

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 from tutti.cli import options
+from tutti.errors import needing
 
 explorer = Typer(no_args_is_help=True, rich_markup_mode=None, help="Train, measure and serve the explorer's ranking.")
 Traces = Annotated[list[Path], Argument(metavar="FILE...", help="Traces, as JSON lines; a .gz file is unpacked.")]
@@ -23,9 +24,10 @@ def train(
     seed: options.Seed = 0,
 ) -> None:
     """Train a network on people's traces."""
-    from tutti.cli.learning import train_and_report
+    with needing("train", "training"):
+        from tutti.learning.session import train_network
 
-    train_and_report(files, out, network, epochs, hold_out or [], seed or 0)
+    raise Exit(train_network(files, out, network, epochs, hold_out or [], seed or 0))
 
 
 @explorer.command()
@@ -35,15 +37,15 @@ def evaluate(
     json: options.Json = False,
 ) -> None:
     """Measure how high the shipped network, others and the heuristics rank what people chose."""
-    from tutti.cli.learning import evaluate_and_report
+    from tutti.learning.printing import print_comparison
 
-    evaluate_and_report(files, weights or [], as_json=json)
+    print_comparison(files, weights or [], as_json=json)
 
 
 @explorer.command()
 def rank(files: Traces, weights: options.Weights = None) -> None:
     """Print each step's elements, the likeliest first, as JSON lines."""
-    from tutti.cli.learning import print_rankings
+    from tutti.learning.printing import print_rankings
 
     print_rankings(files, weights)
 
@@ -57,10 +59,13 @@ def record(
     browser: options.Browser = None,
 ) -> None:
     """Open a page for you to use, and record where you act. No text is kept."""
-    from tutti.cli.exploring import record_traces
-    from tutti.exploring.target import web_target
+    from tutti.dispatch.web_target import web_target
 
-    record_traces(web_target(url, allow, storage, browser), out)
+    target = web_target(url, allow, storage, browser)
+    with needing("web", "a browser"):
+        from tutti.exploring.recording import record_traces
+
+    record_traces(target, out)
 
 
 @explorer.command()
@@ -70,6 +75,6 @@ def serve(
     weights: options.Weights = None,
 ) -> None:
     """Answer DroidBot's -humanoid option."""
-    from tutti.cli.exploring import serve_droidbot
+    from tutti.exploring.droidbot import serve_droidbot
 
     serve_droidbot(host, port, weights)

@@ -1,12 +1,9 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tutti import limits
 from tutti.cli import options
-from tutti.errors import Exit
 
 
 def generate(
@@ -17,38 +14,6 @@ def generate(
     json: options.Json = False,
 ) -> None:
     """Print the tasks of each scenario, with no application."""
-    import orjson
+    from tutti.previewing.tasks import print_tasks
 
-    from tutti.cli.models import load_model
-    from tutti_agents.choices import first_seed
-    from tutti_agents.scenario import Generator
-
-    compiled, loaded = load_model(model)
-    given = (seed, loaded.suite.run.seed if loaded else None)
-    seed = first_seed(*given)
-    if seed not in given:
-        print(f"seed {seed}", file=sys.stderr)
-    max_steps = max_steps or (loaded.suite.run.max_steps if loaded else limits.DEFAULT_STEPS)
-    generator = Generator(compiled.program)
-    if loaded is not None:
-        generator = Generator(compiled.program, loaded.body(), simulators=loaded.simulators, rows=loaded.rows)
-    errors: dict[int, str] = {}
-    write = sys.stdout.buffer.write
-    for index in range(scenarios or 0):
-        walk = generator.walk(seed, index, max_steps)
-        line: dict[str, object] = {"index": index, "tasks": walk.tasks}
-        note = "  (cut at the limit on steps)" if walk.truncated else ""
-        if walk.waits_for:
-            line["waits_for"] = walk.waits_for
-            note = f"  (waits for {' or '.join(walk.waits_for)})"
-        if walk.error:
-            line["error"] = walk.error.message
-            note = f"  (error: {walk.error.message})"
-            errors.setdefault(walk.error.line, f"{walk.error.message}, first in scenario {index}")
-        write(orjson.dumps(line) + b"\n" if json else f"{index}: {' '.join(walk.tasks)}{note}\n".encode())
-    for number, message in errors.items():
-        compiled.source.error(compiled.source.whole_line(number), message)
-    if errors:
-        compiled.source.warnings.clear()
-        print(compiled.source.report(), file=sys.stderr)
-        raise typer.Exit(Exit.NO_VERDICT)
+    raise typer.Exit(print_tasks(model, scenarios or 0, seed, max_steps, json=json))

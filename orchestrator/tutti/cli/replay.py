@@ -1,3 +1,5 @@
+from typer import Exit
+
 from tutti.cli import options
 
 
@@ -9,6 +11,6 @@ def replay(
     json: options.Json = False,
 ) -> None:
     """Play one scenario of a run again, show each message, and say whether its finding came back."""
-    from tutti.cli.revisiting import revisit
+    from tutti.runs.replay import replay_scenario
 
-    revisit(folder, index, brokers, no_app=no_app).replay(as_json=json)
+    raise Exit(replay_scenario(folder, index, brokers, no_app=no_app, as_json=json))

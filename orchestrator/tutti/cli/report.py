@@ -4,7 +4,6 @@ from typing import Annotated
 from typer import Option
 
 from tutti.cli import options
-from tutti.errors import BadInput
 
 
 def report(
@@ -14,24 +13,7 @@ def report(
     junit: options.Junit = None,
 ) -> None:
     """Show a run's results and write them as one HTML file, also while it goes on."""
-    from tutti.cli.running import Showing, say, show
-    from tutti.files import write_whole
-    from tutti.results.folder import REPORT_FILE, is_in_use
-    from tutti.results.html import render
-    from tutti.results.store import read_store
+    from tutti.results.showing import Showing
+    from tutti.runs.report import report_run
 
-    if (summary := (stored := read_store(folder)).summary) is None:
-        raise BadInput(f"the run in {folder} has no results yet")
-    summary.locate(folder)
-    if summary.verdict == "running" and not is_in_use(folder):
-        summary.verdict, summary.reason = "interrupted", "the run was cut off"
-        summary.reason += f"; `tutti resume {folder}` finishes it" * (summary.setup.executor != "browser")
-        summary.scenarios.inconclusive += summary.unfinished
-    for reporter in Showing(junit=junit).reporters():
-        reporter.end(summary)
-    show(summary, json=json)
-    try:
-        write_whole(path := html or folder / REPORT_FILE, render(summary, stored))
-    except OSError as error:
-        raise BadInput(f"cannot write {path}: {error.strerror}; choose another place with --html") from None
-    say(f"The report is {path}")
+    report_run(folder, html, Showing(json, junit))

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Context, Exit, Option
 
 from tutti.cli import options
 
@@ -35,11 +35,12 @@ def run(
     dry_run: Annotated[bool, Option("--dry-run", help="Print the messages that would be sent, and send none.")] = False,
 ) -> None:
     """Play a model's scenarios to an application, and judge its replies."""
-    from tutti.cli.dry_run import print_messages
-    from tutti.cli.running import run_and_report
-    from tutti.suite.loading import load_suite
-
     if dry_run:
-        print_messages(load_suite(path), scenarios or 1, seed, max_steps, json=json)
+        from tutti.previewing.messages import print_messages
+
+        print_messages(path, scenarios or 1, seed, max_steps, json=json)
         return
-    run_and_report(load_suite(path), context.params)
+    from tutti.cli.run_options import options_in, showing_in
+    from tutti.runs.start import start_run
+
+    raise Exit(start_run(path, options_in(context.params), showing_in(context.params), out, messages))

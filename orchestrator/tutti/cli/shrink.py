@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from tutti.cli import options
 
@@ -16,7 +16,7 @@ def shrink(
 ) -> None:
     """Find the simplest scenario with the same finding and, for a timing fault, the application's real window."""
     from tutti.cli import values
-    from tutti.cli.revisiting import revisit
+    from tutti.runs.shrink import shrink_scenario
 
     budget_s = values.duration_s("--budget", budget) or 0
-    revisit(folder, index, brokers, no_app=no_app).shrink(budget_s, as_json=json, saving=save)
+    raise Exit(shrink_scenario(folder, index, brokers, budget_s, no_app=no_app, as_json=json, saving=save))

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from tutti import limits
 from tutti.cli import options
@@ -33,10 +33,14 @@ def simulate(
     fast: Annotated[bool, Option("--fast", help="Write at once, and do not wait for the clock.")] = False,
 ) -> None:
     """Run sensors alone, with no model and no verdict. By default, to standard output."""
-    from tutti.cli import simulating
+    from tutti.cli import values
     from tutti.dispatch.cluster import cluster_address
+    from tutti.simulating.devices import choose_devices, read_settings
+    from tutti.simulating.sending import Outlets, send_samples
 
-    settings = simulating.read_settings(modality, setting or [], {"hz": hz, "profile": profile}, route)
-    chosen = simulating.choose_devices(modality, settings, devices, start, seed, form, count, duration)
+    settings = read_settings(modality, setting or [], {"hz": hz, "profile": profile}, route)
+    duration_s = values.duration_s("--duration", duration)
+    chosen = choose_devices(modality, settings, devices, start, seed, form, count, duration_s)
+    listening = None if tcp is None else values.listening_address("--tcp", tcp)
     address = cluster_address(ray, local=False) if brokers else ray
-    simulating.run(chosen, simulating.Outlets(brokers or [], tcp, pty, workers, address), fast=fast)
+    raise Exit(send_samples(chosen, Outlets(brokers or [], listening, pty, workers, address), fast=fast))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from tutti.exploring.target import Target
+from tutti.dispatch.web_target import Target
 from tutti.results.summary import Setup
 
 

@@ -6,12 +6,12 @@ from functools import partial
 
 from tutti.dispatch.dispatcher import Dispatcher
 from tutti.dispatch.executors import Executor, InProcess, on_ray
-from tutti.dispatch.interruption import Interruption
 from tutti.dispatch.ledger import Ledger
 from tutti.dispatch.plan import Plan
 from tutti.dispatch.rehearsal import SAVED, SHRINKING, rehearse
 from tutti.dispatch.stage import Stage
 from tutti.errors import Interrupted, NoVerdict
+from tutti.interruption import Interruption
 from tutti.results.batch import Batch
 from tutti.results.recorder import Recorder
 from tutti.results.summary import Summary

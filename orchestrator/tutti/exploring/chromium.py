@@ -1,14 +1,17 @@
 """Starts a Chromium that can reach only its target."""
 
+import asyncio
 import shutil
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from typing import TypeVar
 
 from playwright.async_api import Browser, Error, async_playwright
 
+from tutti.dispatch.web_target import Target
 from tutti.errors import BadInput
-from tutti.exploring.target import Target
 
+T = TypeVar("T")
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 
 
@@ -44,3 +47,11 @@ async def chromium(target: Target, *, headless: bool = True) -> AsyncIterator[Br
         finally:
             with suppress(Error):
                 await browser.close()
+
+
+def in_chromium(target: Target, work: Callable[[Browser], Awaitable[T]], *, headless: bool = True) -> T:
+    async def start() -> T:
+        async with chromium(target, headless=headless) as browser:
+            return await work(browser)
+
+    return asyncio.run(start())

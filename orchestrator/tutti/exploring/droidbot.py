@@ -5,6 +5,7 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from random import Random
 from socketserver import ThreadingMixIn
 from typing import Any
@@ -14,6 +15,9 @@ from xmlrpc.server import SimpleXMLRPCRequestHandler, SimpleXMLRPCServer
 from defusedxml.xmlrpc import monkey_patch
 from pydantic import BaseModel, PositiveFloat, ValidationError
 
+from tutti.errors import BadInput
+from tutti.learning.weights import read_weights
+from tutti.results.showing import say
 from tutti_agents.explorer import (
     BACK,
     HISTORY,
@@ -22,6 +26,7 @@ from tutti_agents.explorer import (
     Ranking,
     deed_of,
     fingerprint,
+    learned,
     read_node,
     read_screen,
     text_for,
@@ -120,3 +125,14 @@ class Server(ThreadingMixIn, SimpleXMLRPCServer):
         }
         for name, method in methods.items():
             self.register_function(partial(_answer, method), name)
+
+
+def serve_droidbot(host: str, port: int, weights: Path | None) -> None:
+
+    try:
+        server = Server(host, port, learned(read_weights(weights)))
+    except OSError as error:
+        raise BadInput(f"cannot listen on {host}:{port}: {error.strerror}") from None
+    with server:
+        say(f"Serving. Start DroidBot with -humanoid {host}:{server.socket.getsockname()[1]}")
+        server.serve_forever()

@@ -1,5 +1,6 @@
 """A tab that writes down where its person acts, in the format of the traces."""
 
+import asyncio
 import secrets
 from pathlib import Path
 from typing import Any, TextIO
@@ -7,8 +8,12 @@ from typing import Any, TextIO
 import orjson
 from playwright.async_api import Browser
 
+from tutti.dispatch.web_target import Target, endpoint
+from tutti.errors import BadInput
+from tutti.exploring.chromium import in_chromium
 from tutti.exploring.tab import Tab
-from tutti.exploring.target import Target, endpoint
+from tutti.interruption import Interruption
+from tutti.results.showing import say
 from tutti_agents.explorer import area
 
 
@@ -32,3 +37,21 @@ class RecordingTab(Tab):
         aim = {"target": target, "target_box": elements[target][:4] if target >= 0 else None}
         print(orjson.dumps(self._episode | {"step": self.steps} | step | aim).decode(), file=self._file, flush=True)
         self.steps += 1
+
+
+def record_traces(target: Target, out: Path) -> None:
+    async def record(browser: Browser) -> int:
+
+        await (tab := RecordingTab(browser, target, file)).start()
+        say("Recording. Close the window, or press Ctrl-C, when you are done.")
+        while browser.is_connected() and not tab.page.is_closed() and not interruption.requested:  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
+        return tab.steps
+
+    if out.suffix == ".gz":
+        raise BadInput("--out: steps are added as plain lines, so compress the file afterwards")
+    try:
+        with out.open("a", encoding="utf-8") as file, Interruption() as interruption:
+            say(f"Steps added to {out}: {in_chromium(target, record, headless=False):,}")
+    except OSError as error:
+        raise BadInput(f"cannot write {out}: {error.strerror}") from None

@@ -13,10 +13,10 @@ from urllib.parse import urlsplit
 from playwright.async_api import Browser, Dialog, Error, HttpCredentials, Page, Request, Response, ViewportSize
 from pydantic import ValidationError
 
+from tutti.dispatch.web_target import PASSWORD, USERNAME, Target, endpoint
 from tutti.errors import NoVerdict
 from tutti.exploring.chromium import first_line
 from tutti.exploring.sightings import Offer, Sighting
-from tutti.exploring.target import PASSWORD, USERNAME, Target, endpoint
 from tutti_agents.explorer import (
     CRASH,
     SERVER_ERROR,

@@ -1,1 +1,1 @@
-"""Trains and measures the explorer's rankings. Only `networks`, `heat_networks` and `training` need PyTorch."""
+"""Trains and measures the explorer's rankings. Only the networks and their training need PyTorch."""

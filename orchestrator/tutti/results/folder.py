@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 
 from tutti.errors import BadInput
-from tutti.exploring.export import export_model
 from tutti.files import write_whole
+from tutti.results.explored_model import export_model
 from tutti.results.html import render
 from tutti.results.store import STORE_FILE, read_store
 from tutti.results.stream import Reporter

@@ -11,7 +11,9 @@ from tutti_agents.program import Event, Interaction, Program, fold
 from tutti_agents.user import OFFLINE, ONLINE
 from tutti_agents.wire import (
     ANY_NAME,
+    CONTROL,
     FILTERS,
+    READY,
     Errand,
     Errands,
     Formats,
@@ -21,7 +23,6 @@ from tutti_agents.wire import (
     Receive,
     Send,
     Template,
-    native,
     parse_json,
     placeholders_in,
 )
@@ -111,7 +112,7 @@ class _Checker:
         )
         names = [name for phase in phases.values() for name in phase.send]
         names += (OFFLINE, ONLINE) if any(faults.disconnect for faults in self._suite.faults.values()) else ()
-        controls = [Event(name, 0, native.CONTROL, name) for name in names]
+        controls = [Event(name, 0, CONTROL, name) for name in names]
         if explore := self._suite.explore:
             touch = acts_of(Move(Action(Kind.TOUCH)), (1, 1), explore.pointer)[0]
             controls.append(Event(touch.name, 0, touch.modality, touch.name))
@@ -153,7 +154,7 @@ class _Checker:
 
     def _receives(self, own_outputs: Collection[str]) -> Iterator[Receive]:
         named, described = self._program.outputs | ({SCREEN} if self._suite.explore else set()), self._suite.receive
-        for name in sorted(named - {native.READY, *described}):
+        for name in sorted(named - {READY, *described}):
             self._complain(
                 ("receive",),
                 f"there is no [receive.{name}] for the model's output `{name}`",

@@ -8,10 +8,10 @@ import pytest
 from playwright.async_api import Error
 
 from tests.rig import needs
+from tutti.dispatch.web_target import web_target
 from tutti.exploring import tab as tabs
 from tutti.exploring.chromium import chromium
 from tutti.exploring.recording import RecordingTab
-from tutti.exploring.target import web_target
 from tutti.learning.traces import read_steps
 from tutti_agents.explorer.atlas import Move
 

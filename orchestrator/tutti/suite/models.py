@@ -27,3 +27,10 @@ def load_model(path: Path) -> tuple[Compiled, "Loaded | None"]:
     model = loaded.model if loaded else compile_file(path)
     show_warnings(model, loaded.notes if loaded else ())
     return model, loaded
+
+
+def check_model(path: Path) -> None:
+    model, _ = load_model(path)
+    warnings = len(model.source.warnings)
+    said = f", with {warnings} warning{'s' * (warnings != 1)}" if warnings else ""
+    print(f"{path}: no errors{said}")

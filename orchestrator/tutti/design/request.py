@@ -1,4 +1,4 @@
-"""Turns the options of `tutti design` into a technique and a way to print."""
+"""What `tutti design` is asked for: which technique, and which way to print its cases."""
 
 import json
 import sys

@@ -3,15 +3,16 @@
 import base64
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
 import orjson
 
-from tutti.cli.models import show_warnings
 from tutti.errors import BadInput
 from tutti.language.source import printable
 from tutti.suite.formats import pool_of
-from tutti.suite.loading import Loaded
+from tutti.suite.loading import Loaded, load_suite
+from tutti.suite.models import show_warnings
 from tutti_agents.choices import first_seed
 from tutti_agents.program import Event, State
 from tutti_agents.runtime import IdentityPool
@@ -83,8 +84,9 @@ def _as_text(message: Outgoing) -> str:
     return printable(f"{message.topic} {shown}{' (retained)' * message.retain}")
 
 
-def print_messages(loaded: Loaded, scenarios: int, seed: int | None, max_steps: int | None, *, json: bool) -> None:
+def print_messages(suite: Path, scenarios: int, seed: int | None, max_steps: int | None, *, json: bool) -> None:
     """Nothing replies, so variables that handlers would set keep their first values."""
+    loaded = load_suite(suite)
     show_warnings(loaded.model)
     printer, seed = _Printer(loaded, json=json), first_seed(seed, loaded.suite.run.seed)
     print(f"seed {seed}; listening to {', '.join(printer.dialect.filters()) or 'nothing'}", file=sys.stderr)

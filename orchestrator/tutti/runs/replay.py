@@ -1,0 +1,85 @@
+"""Plays one scenario of a run again, and says whether its finding came back."""
+
+import asyncio
+import json
+import sys
+from pathlib import Path
+
+from tutti.dispatch.rehearsal import Rehearsal
+from tutti.errors import Exit, needing
+from tutti.language.source import printable
+from tutti.results import findings, wording
+from tutti.results.showing import say
+from tutti.results.summary import Finding, Recurrence
+from tutti.runs.visit import Visit, page_of
+from tutti_agents.choices import Cue
+from tutti_agents.judge import Message
+from tutti_agents.runtime import Result, Verdict
+
+_MORE_TRIES = 9
+_STATUSES = {Verdict.PASSED: Exit.PASSED, Verdict.FAILED: Exit.FAILED}
+
+
+def replay_scenario(folder: Path, which: str, brokers: list[str] | None, *, no_app: bool, as_json: bool) -> Exit:
+    if page := page_of(folder, brokers, no_app=no_app):
+        with needing("web", "a browser"):
+            from tutti.exploring.web_visit import WebVisit
+
+        return WebVisit(folder, which, page).replay(as_json=as_json)
+    return _replay(Visit(folder, which, brokers, no_app=no_app), as_json=as_json)
+
+
+def _replay(visit: Visit, *, as_json: bool) -> Exit:
+    stdout, messages = sys.stdout, []
+
+    def show(message: Message) -> None:
+        messages.append(traced := findings.traced(message))
+        if not as_json:
+            print(printable(wording.message_line(traced)), file=stdout, flush=True)
+
+    async def play(rehearsal: Rehearsal) -> tuple[Cue, list[Result]]:
+        results = [await rehearsal.play(cue := Cue(visit.case, on_message=show), tries=3)]
+        if visit.kind and results[0].kind() != visit.kind and not visit.plan.setup.scenario_duration_s:
+            say(f"It did not come back, so it is played {_MORE_TRIES} times more, side by side.")
+            results += await asyncio.gather(*(rehearsal.play(Cue(visit.case)) for _ in range(_MORE_TRIES)))
+        return cue, results
+
+    cue, results = visit.rehearse(play, lasting=True)
+    result, decided = results[0], [each for each in results if each.verdict is not Verdict.INCONCLUSIVE]
+    same = [each for each in results if (each.kind() == visit.kind if visit.kind else each.violation)]
+    recurrence = Recurrence(came_back=len(same), tries=len(decided))
+    flaky = recurrence if visit.kind and len(same) < len(decided) else None
+    if flaky is not None:
+        visit.amend(lambda finding: setattr(finding, "flaky", flaky))
+    finding = findings.of_result(visit.loaded.model.source, result) if result.violation else None
+    if as_json:
+        document = {
+            "index": visit.case.index,
+            "verdict": result.verdict,
+            "came_back": visit.had_failed and result in same,
+            "flaky": flaky and flaky.model_dump(),
+            "tasks": result.tasks,
+            "finding": finding and finding.model_dump(include={"property", "task", "message", "place"}),
+            "messages": [each.model_dump() for each in messages],
+        }
+        print(json.dumps(document, indent=2, ensure_ascii=False))
+    else:
+        print(*_outcome(visit, result, finding, flaky, came_back=result in same, strayed=cue.strayed), sep="\n")
+    return Exit.FAILED if same else _STATUSES.get(result.verdict, Exit.NO_VERDICT)
+
+
+def _outcome(
+    visit: Visit, result: Result, finding: Finding | None, flaky: Recurrence | None, *, came_back: bool, strayed: bool
+) -> list[str]:
+    lines = [""]
+    if finding is not None:
+        lines += [f"{finding.property} of `{finding.task}` failed", *wording.cause_lines(finding), ""]
+    if strayed:
+        lines.append("The replies led the model another way than was recorded, so the scenario ended early.")
+    if visit.had_failed:
+        lines.append("The finding came back." if came_back else "The finding did not come back.")
+    if not came_back or not visit.had_failed:
+        lines.append(
+            printable(f"This time the scenario {wording.ENDED[result.verdict]}{result.cause and f': {result.cause}'}.")
+        )
+    return [*lines, *([wording.flakiness(flaky)] if flaky else [])]

@@ -1,0 +1,58 @@
+"""Finishes a run from what its folder holds."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tutti.dispatch.options import Start
+from tutti.dispatch.plan import make_plan
+from tutti.errors import BadInput, Exit
+from tutti.results.folder import RunFolder
+from tutti.results.showing import Showing, say, show
+from tutti.results.store import Store, read_store
+from tutti.results.summary import Incident
+from tutti.results.tally import Tally
+from tutti.results.writing import writing
+from tutti.runs.leg import play_leg
+from tutti.shrinking.saved import read_saved
+from tutti.suite.loading import load_suite
+
+
+def resume_run(path: Path, changes: dict[str, Any], showing: Showing) -> Exit:
+    """`changes` are to the options that the run was started with."""
+    if Start.model_validate_json(read_store(path).start).target:  # before anything is written there
+        raise BadInput(
+            "a browser's state is not kept, so its run cannot be resumed; `tutti report` shows what it found"
+        )
+    with writing(path):
+        folder = RunFolder(path)
+    stored = read_store(path)
+    start, totals = Start.model_validate_json(stored.start), stored.totals
+    position, setup, reporters = totals.position, start.setup, showing.reporters()
+    is_whole = position.next >= setup.scenarios if setup.scenarios else totals.played_s >= (setup.duration_s or 0)
+    if setup.steered:
+        is_whole = bool(stored.summary and stored.summary.coverage.stopped)
+    if (
+        is_whole
+        and not position.untried
+        and not position.tried
+        and stored.summary
+        and stored.summary.verdict != "running"
+    ):
+        say("Nothing is left to run.")
+        for reporter in (folder, *reporters):
+            reporter.end(stored.summary)
+        show(stored.summary, json=showing.json)
+        return stored.summary.exit()
+    try:
+        loaded = load_suite(start.find_suite(path), copies=path)
+        plan, cases = make_plan(loaded, replace(start.options, **changes)), read_saved(loaded.cases)
+    except BadInput:
+        folder.free_reserve()
+        raise
+    plan = replace(plan, setup=plan.setup.model_copy(update={"run": setup.run}), leg=totals.legs)
+    again = len(position.untried) + len(position.tried)
+    totals.legs += 1
+    totals.incidents.append(Incident(at_s=round(totals.played_s, 1), message="the run was resumed", scenarios=again))
+    tally = Tally(plan.setup, loaded, path, totals, stored.timeline)
+    return play_leg(plan, tally, folder, Store(path, None), reporters, showing, cases)

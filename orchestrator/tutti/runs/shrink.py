@@ -1,0 +1,47 @@
+"""Finds the simplest scenario that has one finding of a run."""
+
+from pathlib import Path
+
+from tutti import bundled
+from tutti.errors import BadInput, Exit, NoVerdict, needing
+from tutti.results import wording
+from tutti.results.showing import say
+from tutti.runs.visit import Visit, page_of
+from tutti.shrinking.saved import save
+from tutti.shrinking.search import Search
+
+
+def shrink_scenario(
+    folder: Path, which: str, brokers: list[str] | None, budget_s: float, *, no_app: bool, as_json: bool, saving: bool
+) -> Exit:
+    if page := page_of(folder, brokers, no_app=no_app):
+        with needing("web", "a browser"):
+            from tutti.exploring.web_visit import WebVisit
+
+        return WebVisit(folder, which, page).shrink(budget_s, as_json=as_json, saving=saving)
+    return _shrink(Visit(folder, which, brokers, no_app=no_app), budget_s, as_json=as_json, saving=saving)
+
+
+def _shrink(visit: Visit, budget_s: float, *, as_json: bool, saving: bool) -> Exit:
+    if visit.plan.setup.scenario_duration_s:
+        raise BadInput("a scenario that lasts keeps no choices to shrink; run without a scenario duration for that")
+    if visit.plan.exploring:
+        raise BadInput("a scenario that explores draws no tasks to shrink; its finding has the path that it took")
+    if visit.kind is None:
+        raise BadInput("only a scenario that failed can be shrunk; `tutti report` names the first of each finding")
+    if saving and visit.loaded.path.parent in bundled.examples().values():
+        raise BadInput("--save would write into Tutti's own example; `tutti init DIR` makes a copy of it")
+    kind, model = visit.kind, visit.loaded.model
+    shrunk, recurrence = visit.rehearse(lambda it: Search(it, kind, visit.case, model).run(budget_s, it.width))
+    flaky = recurrence if recurrence.came_back < recurrence.tries else None
+    visit.amend(lambda finding: vars(finding).update(shrunk=shrunk or finding.shrunk, flaky=flaky))
+    if shrunk is None:
+        within = f"{recurrence.tries} tries" if flaky else "the time allowed"
+        raise NoVerdict(f"the finding did not come back in {within}")
+    if as_json:
+        print(shrunk.model_dump_json(indent=2))
+    else:
+        print(*wording.shrunk_lines(shrunk), *([wording.flakiness(flaky)] if flaky else []), sep="\n")
+    if saving and visit.loaded.cases:
+        say(f"Saved as {save(visit.loaded.cases, shrunk)}. Every run will play it first.")
+    return Exit.FAILED

@@ -1,0 +1,1 @@
+"""Sensors on their own, with no model and no verdict."""

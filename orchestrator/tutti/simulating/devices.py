@@ -1,0 +1,97 @@
+"""Which devices to simulate, with what settings and in what format."""
+
+import contextlib
+import sys
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from tutti.errors import BadInput, did_you_mean
+from tutti.suite.formats import Problem, parse_sends
+from tutti.suite.presets import presets, with_presets
+from tutti.suite.schema import BodyStart
+from tutti.suite.simulators import settings_of
+from tutti.suite.wire import Send
+from tutti_agents.choices import first_seed
+from tutti_agents.runtime import Devices
+from tutti_agents.wire import ANY_NAME, Formats, placeholders_in
+from tutti_simulators.body import Body
+from tutti_simulators.catalogue import SIMULATORS
+from tutti_simulators.encodings import encodings
+from tutti_simulators.routes import read_route
+from tutti_simulators.simulator import RAW, Settings
+
+
+def read_settings(modality: str, pairs: list[str], named: dict[str, Any], route: Path | None) -> Settings:
+    sensors = [name for name, simulator in SIMULATORS.items() if simulator.arguments is not None]
+    if modality not in sensors:
+        raise BadInput(
+            f"unknown modality `{modality}`; {did_you_mean(modality, sensors) or 'there are ' + ', '.join(sensors)}"
+        )
+    given = {"level": SIMULATORS[modality].usual_level} | {
+        key: value for key, value in named.items() if value is not None
+    }
+    for key, _, value in (pair.partition("=") for pair in pairs):
+        given[key.strip()] = value
+        with contextlib.suppress(tomllib.TOMLDecodeError):  # a word needs no quotes
+            given[key.strip()] = tomllib.loads(f"value = {value}")["value"]
+    if route is not None:
+        if "routes" not in SIMULATORS[modality].settings_type.model_fields:
+            raise BadInput(f"--route does nothing for {modality}; it is for gps")
+        try:
+            way = read_route(route)
+        except ValueError as error:
+            raise BadInput(str(error)) from None
+        pace = "at its recorded pace" if way.times_s else "with no usable times"
+        print(
+            f"{route}: {len(way.points):,} positions, {pace}; {way.skipped:,} bad lines or points skipped",
+            file=sys.stderr,
+        )
+        given["routes"] = {"route": way}
+    wrong: list[Problem] = []
+    if (settings := settings_of(modality, given, wrong)) is None:
+        raise BadInput("\n".join(problem.replace(f"simulators.{modality}.", "") for _, problem in wrong))
+    return settings
+
+
+def choose_devices(
+    modality: str,
+    settings: Settings,
+    count: int,
+    start: str | None,
+    seed: int | None,
+    form: str,
+    samples: int | None,
+    duration_s: float | None,
+) -> Devices:
+    try:
+        body = Body(*BodyStart.model_validate({"start": start.split(",")} if start else {}).start)
+        SIMULATORS[modality].prepare(settings, [])
+    except ValidationError:
+        raise BadInput("--start is a latitude and a longitude, such as 45.19,5.77") from None
+    except ValueError as error:
+        raise BadInput(str(error)) from None
+    formats = _formats(modality, form)
+    if formats and (raw := formats.send(modality, RAW)) and raw.kind == "skip":
+        settings = settings.model_copy(update={"level": "modality"})
+    return Devices(modality, settings, count, body, first_seed(seed), formats, samples, duration_s)
+
+
+def _formats(modality: str, name: str) -> Formats | None:
+    if name == "native":
+        return None
+    tables = {modality: {ANY_NAME: {"topic": f"{name}/{{id}}", "encoding": name}}}
+    if name in presets():
+        tables = with_presets({"wire": {"preset": name}}, "--format")["send"]
+    elif name not in encodings():
+        known = dict.fromkeys(["native", *presets(), *encodings()])
+        raise BadInput(f"unknown format `{name}`; {did_you_mean(name, known) or 'there are ' + ', '.join(known)}")
+    if modality not in tables:
+        raise BadInput(f"the format `{name}` has no place for {modality}; it is for {', '.join(tables)}")
+    sends = parse_sends(TypeAdapter(dict[str, dict[str, Send]]).validate_python(tables))
+    variables = {
+        each.path[0] for rule in sends.values() for each in placeholders_in(rule.payload) if each.root == "var"
+    }
+    return Formats(sends, (), {variable: slot for slot, variable in enumerate(variables)})
