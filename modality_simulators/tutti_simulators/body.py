@@ -2,7 +2,6 @@
 
 from cmath import rect
 from dataclasses import dataclass
-from math import radians
 
 from tutti_simulators import geodesy
 
@@ -19,7 +18,7 @@ class Body:
     roll_deg: float = 0.0
 
     def walk(self, distance_m: float) -> None:
-        way = rect(distance_m, radians(self.heading_deg))
+        way = rect(distance_m, self.heading_deg * geodesy.DEGREE_RAD)
         self.lat, self.lon = geodesy.shifted(self.lat, self.lon, way.real, way.imag)
 
     def walk_towards(self, lat: float, lon: float, distance_m: float) -> None:

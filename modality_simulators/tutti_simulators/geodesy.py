@@ -2,6 +2,8 @@
 
 An exact geodesic costs about forty times as much as the mid-latitude formula. Within `_NEAR_M`, and away
 from the poles, the two agree to a centimetre, so the cheap one serves there.
+
+Whole numbers are written as floats here, as Python does arithmetic on two floats twice as fast as on a mixture.
 """
 
 from functools import lru_cache
@@ -12,8 +14,11 @@ from geographiclib.geodesic import Geodesic
 _NEAR_M = 2000.0
 _STEP_M = 40.0
 _POLAR_DEG = 80.0
+DEGREE_RAD = radians(1)
+RADIAN_DEG = degrees(1)
 _EQUATOR_DEGREE_M = radians(Geodesic.WGS84.a)
 _ECCENTRICITY_SQUARED: float = Geodesic.WGS84.f * (2 - Geodesic.WGS84.f)
+_AXES_RATIO_SQUARED = 1 - _ECCENTRICITY_SQUARED
 
 
 def turn_between(from_deg: float, to_deg: float) -> float:
@@ -23,10 +28,10 @@ def turn_between(from_deg: float, to_deg: float) -> float:
 
 def _metres_per_degree(lat: float) -> tuple[float, float]:
     """Northwards and eastwards."""
-    cosine = cos(radians(lat))
-    squeeze = 1 - _ECCENTRICITY_SQUARED * (1 - cosine * cosine)
+    cosine = cos(lat * DEGREE_RAD)
+    squeeze = 1.0 - _ECCENTRICITY_SQUARED * (1.0 - cosine * cosine)
     across = _EQUATOR_DEGREE_M / sqrt(squeeze)
-    return across * (1 - _ECCENTRICITY_SQUARED) / squeeze, across * cosine
+    return across * _AXES_RATIO_SQUARED / squeeze, across * cosine
 
 
 def _require_latitude(lat: float) -> None:
@@ -37,23 +42,37 @@ def _require_latitude(lat: float) -> None:
 def course(lat1: float, lon1: float, lat2: float, lon2: float) -> tuple[float, float]:
     """The distance to the second place, and the bearing on which to set out."""
     if abs(lat1) < _POLAR_DEG:
-        middle = (lat1 + lat2) / 2
+        middle = (lat1 + lat2) * 0.5
         north, east = _metres_per_degree(middle)
-        dlon = turn_between(lon1, lon2)
+        dlon = (lon2 - lon1 + 180.0) % 360.0 - 180.0
         north_m, east_m = (lat2 - lat1) * north, dlon * east
         if (distance_m := hypot(north_m, east_m)) < _NEAR_M:
-            return distance_m, (degrees(atan2(east_m, north_m)) - dlon * sin(radians(middle)) / 2) % 360
+            return distance_m, (atan2(east_m, north_m) * RADIAN_DEG - dlon * sin(middle * DEGREE_RAD) * 0.5) % 360.0
     _require_latitude(lat1)
     _require_latitude(lat2)
     line = Geodesic.WGS84.Inverse(lat1, lon1, lat2, lon2)
     return line["s12"], line["azi1"] % 360
 
 
+def distance(lat1: float, lon1: float, lat2: float, lon2: float) -> float:
+    """That of `course`, without the cost of a bearing."""
+    if abs(lat1) < _POLAR_DEG:
+        north, east = _metres_per_degree((lat1 + lat2) * 0.5)
+        distance_m = hypot((lat2 - lat1) * north, ((lon2 - lon1 + 180.0) % 360.0 - 180.0) * east)
+        if distance_m < _NEAR_M:
+            return distance_m
+    return course(lat1, lon1, lat2, lon2)[0]
+
+
+def bearing(lat1: float, lon1: float, lat2: float, lon2: float) -> float:
+    return course(lat1, lon1, lat2, lon2)[1]
+
+
 def shifted(lat: float, lon: float, north_m: float, east_m: float) -> tuple[float, float]:
     """Within `_STEP_M`, the ground is flat to a millimetre."""
     if -_POLAR_DEG < lat < _POLAR_DEG and north_m * north_m + east_m * east_m < _STEP_M * _STEP_M:
         north, east = _metres_per_degree(lat)
-        return lat + north_m / north, (lon + east_m / east + 180) % 360 - 180
+        return lat + north_m / north, (lon + east_m / east + 180.0) % 360.0 - 180.0
     return destination(lat, lon, degrees(atan2(east_m, north_m)), hypot(north_m, east_m))
 
 
@@ -62,9 +81,9 @@ def destination(lat: float, lon: float, bearing_deg: float, distance_m: float) -
     if abs(lat) < _POLAR_DEG and abs(distance_m) < _NEAR_M:
         dlat = dlon = 0.0
         for _ in range(2):  # the middle of the way depends on its end
-            middle = lat + dlat / 2
+            middle = lat + dlat * 0.5
             north, east = _metres_per_degree(middle)
-            direction = radians(bearing_deg + dlon * sin(radians(middle)) / 2)
+            direction = (bearing_deg + dlon * sin(middle * DEGREE_RAD) * 0.5) * DEGREE_RAD
             dlat, dlon = distance_m * cos(direction) / north, distance_m * sin(direction) / east
         return lat + dlat, turn_between(0, lon + dlon)
     _require_latitude(lat)

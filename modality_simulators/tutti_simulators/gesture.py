@@ -25,6 +25,10 @@ def _at_most_one(shares: dict[str, float]) -> dict[str, float]:
     return shares
 
 
+def _in_view(share: float) -> float:
+    return 0 if share < 0.0 else 1 if share > 1.0 else round(share, 3)
+
+
 class GestureSettings(Settings):
     hz: float = pydantic.Field(default=60, ge=1, le=240, description="Samples a second, at device level")
     profile: Literal["ideal", "human"] = pydantic.Field(
@@ -75,26 +79,36 @@ class Gesture(Simulator):
         body.heading_deg = arguments.get("bearing", body.heading_deg) % 360
         duration_s = round((shape.duration_s if shape else _USUAL_S) * self._tempo * noise.uniform(0.9, 1.1), 3)
         spread = self._human * (_AIM_OF_VIEW if "x" in arguments else 0.1)
-        x, y = (round(min(max(noise.gauss(arguments.get(axis, 0.5), spread), 0), 1), 3) for axis in "xy")
-        others = self.settings.confusion.get(name, {})
-        taken_for = noise.choices([*others, name], [*others.values(), max(0, 1 - sum(others.values()))])[0]
-        confidence = arguments.get(
-            "confidence", round(noise.betavariate(self._neatness if taken_for == name else 4, 2), 3)
-        )
+        x = _in_view(noise.gauss(arguments.get("x", 0.5), spread))
+        y = _in_view(noise.gauss(arguments.get("y", 0.5), spread))
+        candidates = self._candidates(name)
+        taken_for = candidates[0]
+        drawn = round(noise.betavariate(self._neatness if taken_for == name else 4.0, 2.0), 3)
         data = {
             "x": x,
             "y": y,
             "bearing_deg": round(noise.gauss(body.heading_deg, _AIM_DEG * self._human) * 10) % 3600 / 10,
             "angle_deg": round(shape.angle_deg * noise.gauss(1, 0.08 * self._human), 1) if shape else 0.0,
             "scale": shape.scale if shape else 1.0,
-            **recognised("name", list(dict.fromkeys([taken_for, name, *others])), confidence, duration_s),
+            **recognised("name", candidates, arguments.get("confidence", drawn), duration_s),
         }
         raw = self._trace(shape, complex(x, y), duration_s) if shape and self.settings.level == "device" else []
-        truth = {"name": name, "bearing_deg": body.heading_deg, **{a: arguments[a] for a in "xy" if a in arguments}}
+        truth = {"name": name, "bearing_deg": body.heading_deg}
+        for axis in ("x", "y"):
+            if axis in arguments:
+                truth[axis] = arguments[axis]
         return Block(self.modality, (*raw, Sample(duration_s, taken_for, data)), truth, taken_for != name)
 
     def improvise(self) -> Block | None:
         return self.render(self.noise.choice(list(SHAPES))).after(self.noise.uniform(0.2, 0.6))
+
+    def _candidates(self, name: str) -> list[str]:
+        """What the gesture is taken for, then what else it may have been."""
+        if not (others := self.settings.confusion.get(name)):
+            self.noise.random()  # as `choices` would, so that the draws after it do not depend on the settings
+            return [name]
+        taken_for = self.noise.choices([*others, name], [*others.values(), max(0, 1 - sum(others.values()))])[0]
+        return list(dict.fromkeys([taken_for, name, *others]))
 
     def _trace(self, shape: Shape, centre: complex, duration_s: float) -> list[Sample]:
         noise, samples = self.noise, []

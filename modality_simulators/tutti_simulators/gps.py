@@ -1,7 +1,6 @@
 """A person on the move, and the satellite receiver that they carry."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from random import Random
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -71,26 +70,21 @@ class Gps(Simulator):
         self._backwards = False
 
     def perform(self, name: str, arguments: Mapping[str, Any]) -> Block:
-        raw, self._route = self.settings.level == "device", None
-        distance_m = self._set_out(arguments)
-        speed_m_s = max(arguments.get("speed", self._pace_m_s), distance_m / arguments.get("within", math.inf) * raw)
-        moving_s = max(distance_m / speed_m_s, _FIX_INTERVAL_S)
-        if raw and moving_s * self.settings.hz > MOST_SAMPLES:
-            raise ValueError(f"a move of {distance_m:,.0f} m would be over {MOST_SAMPLES:,} fixes; use a stream")
-        samples, at_s, period_s = [], 0.0, 1 / self.settings.hz
-        while raw and at_s + period_s < moving_s:
-            at_s += period_s
-            self._move(speed_m_s * period_s, arguments)
-            self._receiver.advance(period_s)
-            if not self._receiver.blind_s:
-                samples.append(Sample(at_s, RAW, self._fix(speed_m_s)))
+        self._route = None
+        distance_m, speed_m_s = self._set_out(arguments), arguments.get("speed", self._pace_m_s)
+        raw, receiver = self.settings.level == "device", self._receiver
+        if raw and "within" in arguments:
+            speed_m_s = max(speed_m_s, distance_m / arguments["within"])
+        if (moving_s := distance_m / speed_m_s) < _FIX_INTERVAL_S:
+            moving_s = _FIX_INTERVAL_S
+        on_the_way, at_s = self._travel(distance_m, speed_m_s, moving_s, arguments) if raw else ((), 0.0)
         self._move(distance_m - speed_m_s * at_s, arguments)
-        self._receiver.advance(moving_s - at_s)
+        receiver.advance(moving_s - at_s)
         # The event that ends a move is always sent, and at device level it waits for the sky.
-        end_s = moving_s + self._receiver.blind_s * raw if raw or "speed" in arguments else _FIX_INTERVAL_S
-        self._receiver.blind_s = 0
-        samples.append(Sample(end_s, name, self._fix(speed_m_s if distance_m else 0)))
-        return Block(self.modality, tuple(samples), {"lat": self.body.lat, "lon": self.body.lon})
+        end_s = moving_s + receiver.blind_s if raw else moving_s if "speed" in arguments else _FIX_INTERVAL_S
+        receiver.blind_s = 0
+        last = Sample(end_s, name, self._fix(speed_m_s if distance_m else 0.0))
+        return Block(self.modality, (*on_the_way, last), {"lat": self.body.lat, "lon": self.body.lon})
 
     def sample(self, name: str, elapsed_s: float, /, **arguments: Any) -> Sample | None:
         """With a `route`, a place or a `speed`, the body moves on by itself. With none, it is where tasks put it."""
@@ -120,6 +114,21 @@ class Gps(Simulator):
         sample.offset_s = waited_s
         return Block(self.modality, (sample,))
 
+    def _travel(
+        self, distance_m: float, speed_m_s: float, moving_s: float, arguments: Mapping[str, Any]
+    ) -> tuple[Sequence[Sample], float]:
+        """The fixes before the end of a move, and how much of its time they take."""
+        if moving_s * self.settings.hz > MOST_SAMPLES:
+            raise ValueError(f"a move of {distance_m:,.0f} m would be over {MOST_SAMPLES:,} fixes; use a stream")
+        samples, at_s, period_s = [], 0.0, 1 / self.settings.hz
+        while at_s + period_s < moving_s:
+            at_s += period_s
+            self._move(speed_m_s * period_s, arguments)
+            self._receiver.advance(period_s)
+            if not self._receiver.blind_s:
+                samples.append(Sample(at_s, RAW, self._fix(speed_m_s)))
+        return samples, at_s
+
     def _reading(self, name: str, elapsed_s: float, speed_m_s: float) -> Sample | None:
         self._receiver.advance(elapsed_s)
         return None if self._receiver.blind_s else Sample(0, name, self._fix(speed_m_s))
@@ -128,7 +137,7 @@ class Gps(Simulator):
         """Returns how far there is to go."""
         self._backwards = arguments.get("walk", 0) < 0
         if "to_lat" in arguments:
-            return geodesy.course(self.body.lat, self.body.lon, arguments["to_lat"], arguments["to_lon"])[0]
+            return geodesy.distance(self.body.lat, self.body.lon, arguments["to_lat"], arguments["to_lon"])
         if "route" not in arguments:
             return float(abs(arguments.get("walk", 0)))
         if (route := self.settings.routes.get(arguments["route"])) is None:
@@ -156,9 +165,9 @@ class Gps(Simulator):
         return {  # rounding to whole numbers is several times quicker than to decimals
             "lat": round(lat * 1e7) / 1e7,
             "lon": round(lon * 1e7) / 1e7,
-            "alt_m": round((body.alt_m + up_m) * 10) / 10,
+            "alt_m": round((body.alt_m + up_m) * 10.0) / 10,
             "accuracy_m": receiver.accuracy_m,
-            "speed_m_s": round(abs(speed_m_s + error_m_s) * 100) / 100,
+            "speed_m_s": round(abs(speed_m_s + error_m_s) * 100.0) / 100,
             "course_deg": round((body.heading_deg + 180 * self._backwards) * 10) % 3600 / 10,
             "satellites": receiver.satellites,
             "hdop": receiver.hdop,

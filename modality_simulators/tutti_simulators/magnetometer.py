@@ -1,6 +1,7 @@
 """A three-axis magnetometer in the Earth's field, and the compass heading that is worked out from it."""
 
 import math
+from array import array
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -18,6 +19,8 @@ from tutti_simulators.simulator import RAW, Argument, Block, Field, Sample, Sett
 Vector = tuple[float, float, float]
 _SETTLE_S = 0.05
 _DISTURBANCE_S = 3.0
+_UNITS_PER_UT = 10_000  # the resolution of every device is a whole number of these
+_IDENTITY = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)  # a matrix, row by row
 _LOOKING_ROUND_DEG_S = 10.0
 
 
@@ -53,8 +56,21 @@ def earth_field_ut(lat: float, lon: float, alt_m: float, year: float) -> Vector:
     return found.x / 1000, found.y / 1000, found.z / 1000
 
 
+@lru_cache(maxsize=4096)
+def _surroundings(
+    lat: float, lon: float, alt_m: float, year: float, profile: str
+) -> tuple[float, float, float, float, float, float]:
+    """The Earth's field, its declination, and the declination and accuracy as a device reports them."""
+    north, east, down = earth_field_ut(lat, lon, alt_m, year)
+    device, declination_deg = DEVICES[profile], math.degrees(math.atan2(east, north))
+    error = math.hypot(device.hard_iron, device.noise, device.soft_iron_share * math.hypot(north, east, down))
+    accuracy_deg = math.degrees(math.atan2(2 * error, math.hypot(north, east)))
+    return north, east, down, declination_deg, round(declination_deg, 2), round(accuracy_deg, 1)
+
+
 def _turned(a: float, b: float, angle_deg: float) -> tuple[float, float]:
-    cos, sin = math.cos(math.radians(angle_deg)), math.sin(math.radians(angle_deg))
+    angle = angle_deg * geodesy.DEGREE_RAD
+    cos, sin = math.cos(angle), math.sin(angle)
     return a * cos + b * sin, b * cos - a * sin
 
 
@@ -93,24 +109,30 @@ class Magnetometer(Simulator):
         self._device = device = DEVICES[self.settings.profile]
         self._year = self.settings.year or datetime.now(UTC).year + 0.5
         self._turn_rate_deg_s = noise.uniform(240, 400)
-        self._hard_iron = [noise.gauss(0, device.hard_iron) for _ in range(3)]
-        self._soft_iron = [[(r == c) + noise.gauss(0, device.soft_iron_share) for c in range(3)] for r in range(3)]
-        self._disturbance, self._disturbed_s = [0.0] * 3, 0.0
+        hard = [noise.gauss(0.0, device.hard_iron) for _ in range(3)]
+        soft = [entry + noise.gauss(0.0, device.soft_iron_share) for entry in _IDENTITY]
+        self._iron = array("d", hard + soft)  # a fifth of the size of lists
+        self._disturbance: Vector = 0.0, 0.0, 0.0
+        self._disturbed_s = 0.0
 
     @classmethod
     def prepare(cls, settings: Settings, texts: Any) -> None:
         _world_magnetic_model()
 
     def perform(self, name: str, arguments: Mapping[str, Any]) -> Block:
-        start_deg, angle_deg = self.body.heading_deg, self._aim(arguments)
-        duration_s = _SETTLE_S + abs(angle_deg) / self._turn_rate_deg_s
-        samples, period_s = [], 1 / self.settings.hz
-        for at_s in sample_times(duration_s, self.settings.hz) if self.settings.level == "device" else ():
-            self.body.heading_deg = (start_deg + angle_deg * minimum_jerk(at_s / duration_s)) % 360
-            samples.append(Sample(at_s, RAW, self._read(period_s)))
-        self.body.heading_deg = (start_deg + angle_deg) % 360
-        samples.append(Sample(duration_s, name, self._read(duration_s - len(samples) * period_s)))
-        return Block(self.modality, tuple(samples), {"heading_deg": self.body.heading_deg})
+        body, settings = self.body, self.settings
+        start_deg, angle_deg = body.heading_deg, self._aim(arguments)
+        left_s = duration_s = _SETTLE_S + abs(angle_deg) / self._turn_rate_deg_s
+        samples = []
+        if settings.level == "device":
+            period_s = 1 / settings.hz
+            for at_s in sample_times(duration_s, settings.hz):
+                body.heading_deg = (start_deg + angle_deg * minimum_jerk(at_s / duration_s)) % 360
+                samples.append(Sample(at_s, RAW, self._read(period_s)))
+            left_s -= len(samples) * period_s
+        body.heading_deg = (start_deg + angle_deg) % 360
+        samples.append(Sample(duration_s, name, self._read(left_s)))
+        return Block(self.modality, tuple(samples), {"heading_deg": body.heading_deg})
 
     def sample(self, name: str, elapsed_s: float, /, **arguments: Any) -> Sample | None:
         self.check(arguments)
@@ -132,37 +154,54 @@ class Magnetometer(Simulator):
         return float(arguments.get("turn", 0))
 
     def _read(self, elapsed_s: float) -> dict[str, Any]:
-        body, device = self.body, self._device
+        body = self.body
         # The field changes by about a part in ten thousand over a kilometre, and is slow to work out.
-        north, east, down = earth_field_ut(round(body.lat, 2), round(body.lon, 2), round(body.alt_m, -2), self._year)
-        x, y, z = (part + extra for part, extra in zip((north, east, down), self._passing(elapsed_s), strict=True))
-        x, y = _turned(x, y, body.heading_deg)
-        z, x = _turned(z, x, body.pitch_deg)
-        y, z = _turned(y, z, body.roll_deg)
-        x, y, z = (
-            round(
-                round((a * x + b * y + c * z + self.noise.gauss(offset, device.noise)) / device.step) * device.step, 4
-            )
-            for (a, b, c), offset in zip(self._soft_iron, self._hard_iron, strict=True)
+        alt_m = body.alt_m and round(body.alt_m, -2)
+        x, y, z, declination_deg, told_deg, accuracy_deg = _surroundings(
+            round(body.lat, 2), round(body.lon, 2), alt_m, self._year, self.settings.profile
         )
-        right, level_z = _turned(y, z, -body.roll_deg)
-        ahead = _turned(level_z, x, -body.pitch_deg)[1]
-        declination_deg, strength = math.degrees(math.atan2(east, north)), math.hypot(north, east, down)
-        error = math.hypot(device.hard_iron, device.noise, device.soft_iron_share * strength)
+        if nearness := self._passing(elapsed_s):
+            north, east, down = self._disturbance
+            x, y, z = x + north * nearness, y + east * nearness, z + down * nearness
+        x, y = _turned(x, y, body.heading_deg)
+        if body.pitch_deg or body.roll_deg:
+            z, x = _turned(z, x, body.pitch_deg)
+            y, z = _turned(y, z, body.roll_deg)
+            x, y, z = self._sensed(x, y, z)
+            right, level_z = _turned(y, z, -body.roll_deg)
+            ahead = _turned(level_z, x, -body.pitch_deg)[1]
+        else:
+            x, y, z = self._sensed(x, y, z)
+            ahead, right = x, y
+        heading_deg = math.atan2(-right, ahead) * geodesy.RADIAN_DEG + declination_deg
         return {
-            "heading_deg": round((math.degrees(math.atan2(-right, ahead)) + declination_deg) * 10) % 3600 / 10,
-            "declination_deg": round(declination_deg, 2),
-            "accuracy_deg": round(math.degrees(math.atan2(2 * error, math.hypot(north, east))), 1),
+            "heading_deg": round(heading_deg * 10.0) % 3600 / 10,
+            "declination_deg": told_deg,
+            "accuracy_deg": accuracy_deg,
             "x_ut": x,
             "y_ut": y,
             "z_ut": z,
         }
 
-    def _passing(self, elapsed_s: float) -> list[float]:
-        """Something of steel that comes near and goes again."""
-        self._disturbed_s = max(0, self._disturbed_s - elapsed_s)
-        if not self._disturbed_s and self.noise.random() < elapsed_s / self._device.disturbance_every_s:
-            self._disturbance = [self.noise.gauss(0, self._device.disturbance) for _ in range(3)]
-            self._disturbed_s = _DISTURBANCE_S
-        nearness = math.sin(math.pi * self._disturbed_s / _DISTURBANCE_S) ** 2
-        return [part * nearness for part in self._disturbance]
+    def _sensed(self, x: float, y: float, z: float) -> Vector:
+        """What the device makes of the field along its axes."""
+        gauss, noise, step = self.noise.gauss, self._device.noise, self._device.step
+        hard_x, hard_y, hard_z, xx, xy, xz, yx, yy, yz, zx, zy, zz = self._iron
+        units = round(step * _UNITS_PER_UT)
+        return (
+            round((xx * x + xy * y + xz * z + gauss(hard_x, noise)) / step) * units / _UNITS_PER_UT,
+            round((yx * x + yy * y + yz * z + gauss(hard_y, noise)) / step) * units / _UNITS_PER_UT,
+            round((zx * x + zy * y + zz * z + gauss(hard_z, noise)) / step) * units / _UNITS_PER_UT,
+        )
+
+    def _passing(self, elapsed_s: float) -> float:
+        """Something of steel comes near and goes again. Returns how near it is, from 0 to 1."""
+        if (left_s := self._disturbed_s - elapsed_s) > 0.0:
+            self._disturbed_s = left_s
+        elif self.noise.random() < elapsed_s / self._device.disturbance_every_s:
+            gauss, size = self.noise.gauss, self._device.disturbance
+            self._disturbance, self._disturbed_s = (gauss(0, size), gauss(0, size), gauss(0, size)), _DISTURBANCE_S
+        else:
+            self._disturbed_s = 0.0
+            return 0.0
+        return math.sin(math.pi * self._disturbed_s / _DISTURBANCE_S) ** 2

@@ -17,6 +17,7 @@ _FIRST_THRUST = 0.75  # of a movement's time; the rest corrects its overshoot
 _NOTCH_PX = 120
 _NOTCH_S = 0.04
 _BUTTON_BITS = (1, 4, 2, 8, 16)
+_PRESSES = {"click": (True, False), "double_click": (True, False) * 2, "move": ()}  # down or up
 _PLACES_KEPT = 1000
 
 
@@ -60,7 +61,7 @@ class Mouse(Simulator):
 
     def __init__(self, body: Body, noise: Random, settings: Settings | None = None) -> None:
         super().__init__(body, noise, settings)
-        self._human = self.settings.profile == "human"
+        self._human, self._raw = self.settings.profile == "human", self.settings.level == "device"
         self._click_s = noise.uniform(0.06, 0.11)
         self._seconds_per_bit = noise.uniform(0.08, 0.14)
         self._tremor = Tremor(noise, 0.6 * self._human)
@@ -73,7 +74,7 @@ class Mouse(Simulator):
         action = arguments.get("action", name if name in ACTIONS else "drag" if "to_x" in arguments else "click")
         target = complex(arguments["x"], arguments["y"]) if "x" in arguments else self._place_of(name)
         width, scrolled = arguments.get("width", _TARGET_PX), 0
-        self._samples, self._at_s, self._button = [], 0.0, int(arguments.get("button", 0))
+        self._at_s, self._button = 0.0, int(arguments.get("button", 0))
         self._reach(target, width)
         if action == "drag":
             target = complex(arguments["to_x"], arguments["to_y"]) if "to_x" in arguments else self._somewhere()
@@ -87,12 +88,14 @@ class Mouse(Simulator):
                 self._at_s += _NOTCH_S
                 self._report("wheel", self._at_s, self._pointer, scrolled // abs(notches))
         else:
-            for down in (True, False) * {"click": 1, "double_click": 2, "move": 0}[action]:
+            for down in _PRESSES[action]:
                 self._press(down, self._click_s / 2)
         duration_s = math.ceil(self._at_s * 1000) / 1000
-        data = self._fields(action, self._pointer, scrolled) | {"duration_s": duration_s}
-        truth = {"clientX": target.real, "clientY": target.imag}
-        return Block(self.modality, (*self._samples, Sample(duration_s, name, data)), truth)
+        data = self._fields(action, self._pointer, scrolled)
+        data["duration_s"] = duration_s
+        samples = (*self._samples, Sample(duration_s, name, data))
+        self._samples.clear()
+        return Block(self.modality, samples, {"clientX": target.real, "clientY": target.imag})
 
     def improvise(self) -> Block | None:
         place = self._somewhere()
@@ -104,28 +107,33 @@ class Mouse(Simulator):
         duration_s = self._seconds_per_bit * bits * noise.uniform(0.9, 1.1)
         end = target + self._human * width * complex(noise.triangular(-0.4, 0.4), noise.triangular(-0.4, 0.4))
         # The first thrust goes a little too far, and to one side.
-        miss = (end - start) * self._human * complex(noise.gauss(0.04, 0.03), noise.gauss(0, 0.02))
+        too_far, aside = noise.gauss(0.04, 0.03), noise.gauss(0.0, 0.02)
+        if self._raw:
+            self._trace(start, end, (end - start) * self._human * complex(too_far, aside), duration_s)
+        self._pointer, self._at_s = end, self._at_s + duration_s
+
+    def _trace(self, start: complex, end: complex, miss: complex, duration_s: float) -> None:
         thrust = _FIRST_THRUST if self._human else 1
-        for at_s in sample_times(duration_s, self.settings.hz) if self.settings.level == "device" else ():
+        for at_s in sample_times(duration_s, self.settings.hz):
             share = at_s / duration_s
             place = start + (end + miss - start) * minimum_jerk(share / thrust) - miss * minimum_jerk(share * 2.5 - 1.5)
             self._report("pointermove", self._at_s + at_s, place + self._tremor.at(at_s))
-        self._pointer, self._at_s = end, self._at_s + duration_s
 
     def _press(self, down: bool, after_s: float) -> None:
         self._held, self._at_s = down, self._at_s + after_s
         self._report("pointerdown" if down else "pointerup", self._at_s, self._pointer)
 
     def _report(self, kind: str, at_s: float, place: complex, scrolled: int = 0) -> None:
-        if self.settings.level == "device":
+        if self._raw:
             self._samples.append(Sample(at_s, RAW, self._fields(kind, place, scrolled)))
 
     def _fields(self, kind: str, place: complex, scrolled: int) -> dict[str, Any]:
         width, height = self.settings.screen
+        x, y = round(place.real), round(place.imag)
         return {
             "type": kind,
-            "clientX": min(max(round(place.real), 0), width - 1),
-            "clientY": min(max(round(place.imag), 0), height - 1),
+            "clientX": 0 if x < 0 else x if x < width else width - 1,
+            "clientY": 0 if y < 0 else y if y < height else height - 1,
             "button": self._button,
             "buttons": _BUTTON_BITS[self._button] * self._held,
             "deltaY": scrolled,
@@ -133,7 +141,8 @@ class Mouse(Simulator):
         }
 
     def _somewhere(self) -> complex:
-        return complex(*(size * self.noise.uniform(0.06, 0.94) for size in self.settings.screen))
+        width, height = self.settings.screen
+        return complex(width * self.noise.uniform(0.06, 0.94), height * self.noise.uniform(0.06, 0.94))
 
     def _place_of(self, name: str) -> complex:
         if name not in self._places and len(self._places) < _PLACES_KEPT:

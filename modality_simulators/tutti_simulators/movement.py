@@ -18,6 +18,8 @@ def sample_times(duration_s: float, hz: float) -> list[float]:
 class Tremor:
     """A person's physiological tremor, of 8 to 12 Hz, as a displacement in the plane."""
 
+    __slots__ = ("_phase", "_rate", "_size")
+
     def __init__(self, noise: Random, size: float) -> None:
         self._rate = math.tau * noise.uniform(8, 12)
         self._phase = noise.uniform(0, math.tau)

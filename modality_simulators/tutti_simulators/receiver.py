@@ -3,7 +3,7 @@
 import cmath
 import math
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from random import Random
 
 _RADIUS_68 = 1.51  # in standard deviations of one axis: the circle that holds 68% of fixes
@@ -37,8 +37,20 @@ SKIES = {
 def _step(sky: Sky, elapsed_s: float) -> tuple[float, ...]:
     """The share of the error that is kept, the size of what is new, and the chance of each thing that may happen."""
     kept = math.exp(-elapsed_s / sky.memory_s)
-    times_s = _SKY_CHANGES_S, sky.loss_every_s, sky.reflection_every_s
-    return kept, math.sqrt(1 - kept * kept), *(-math.expm1(-elapsed_s / every_s) for every_s in times_s)
+    return (
+        kept,
+        math.sqrt(1.0 - kept * kept),
+        -math.expm1(-elapsed_s / _SKY_CHANGES_S),
+        -math.expm1(-elapsed_s / sky.loss_every_s),
+        -math.expm1(-elapsed_s / sky.reflection_every_s),
+    )
+
+
+@cache
+def _quality(sky: Sky, satellites: int) -> tuple[float, float, float]:
+    """HDOP, the deviation of one axis in metres, and the accuracy that the receiver reports."""
+    sigma_m = sky.error_m * math.sqrt(sum(sky.satellites) / 4 / satellites)
+    return round(sky.geometry / math.sqrt(satellites), 1), sigma_m, max(round(sigma_m * _RADIUS_68, 1), 0.1)
 
 
 class Receiver:
@@ -50,7 +62,7 @@ class Receiver:
         self._see(noise.randint(*sky.satellites))
         self.blind_s = noise.uniform(*sky.first_fix_s)  # until it has a fix
         # In standard deviations. North and east are one number, and up and the error of speed are another.
-        self._flat, self._other = self._normal_pair(1), self._normal_pair(1)
+        self._flat, self._other = self._normal_pair(1.0), self._normal_pair(1.0)
         self._reflection = 0j
         self._reflected_s = 0.0
 
@@ -60,7 +72,7 @@ class Receiver:
             return
         kept, fresh, change, loss, reflection = _step(sky, elapsed_s)
         self._flat = self._flat * kept + self._normal_pair(fresh)
-        other = self._normal_pair(1)
+        other = self._normal_pair(1.0)
         self._other = complex(self._other.real * kept + other.real * fresh, other.imag)
         if self.blind_s or self._reflected_s:
             self.blind_s, self._reflected_s = max(0, self.blind_s - elapsed_s), max(0, self._reflected_s - elapsed_s)
@@ -79,11 +91,9 @@ class Receiver:
 
     def _see(self, satellites: int) -> None:
         self.satellites = satellites
-        self.hdop = round(self.sky.geometry / math.sqrt(satellites), 1)
-        self._sigma_m = self.sky.error_m * math.sqrt(sum(self.sky.satellites) / 4 / satellites)  # of one axis
-        self.accuracy_m = max(round(self._sigma_m * _RADIUS_68, 1), 0.1)
+        self.hdop, self._sigma_m, self.accuracy_m = _quality(self.sky, satellites)
 
     def _normal_pair(self, deviation: float) -> complex:
         """Box and Muller's method, at half the cost of two calls of `gauss`."""
-        random = self._noise.random
-        return cmath.rect(deviation * math.sqrt(-2 * math.log(1 - random())), math.tau * random())
+        noise = self._noise
+        return cmath.rect(deviation * math.sqrt(-2.0 * math.log(1.0 - noise.random())), math.tau * noise.random())

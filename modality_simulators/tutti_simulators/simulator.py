@@ -72,6 +72,8 @@ class Argument:
 
     def objection(self, value: object) -> str | None:
         """What the value should be, if it is not acceptable."""
+        if type(value) is float and self.kind is float and self.low < value < self.high:
+            return None
         if self.kind is str:
             fits = isinstance(value, str) and (not self.choices or value in self.choices)
             return None if fits else f"one of {', '.join(self.choices)}" if self.choices else "text"
@@ -120,11 +122,11 @@ class Simulator(ABC):
         """Do what is slow before anything is timed. `texts` are the names and texts that a model's events have."""
 
     def check(self, arguments: Mapping[str, Any]) -> None:
-        if self.arguments is not None:
+        if (known := self.arguments) is not None:
             for key, value in arguments.items():
-                if key not in self.arguments:
+                if key not in known:
                     raise ValueError(f"{self.modality} has no argument `{key}`")
-                if wanted := self.arguments[key].objection(value):
+                if wanted := known[key].objection(value):
                     shown = "null" if value is None else repr(value)
                     raise ValueError(f"`{key}` of {self.modality} must be {wanted}, not {shown}")
             if conflict := self.conflict(arguments):
@@ -163,8 +165,11 @@ RECOGNISED = {
 
 def recognised(key: str, candidates: Sequence[str], confidence: float, duration_s: float) -> dict[str, Any]:
     """The fields that W3C's EMMA gives a recognised input."""
-    shares = [confidence, *(round(min(confidence, 1 - confidence) / 2**rank, 3) for rank in range(1, len(candidates)))]
-    nbest = [{key: candidate, "confidence": share} for candidate, share in zip(candidates, shares, strict=True)]
+    nbest = [{key: candidates[0], "confidence": confidence}]
+    share = confidence if confidence < 0.5 else 1 - confidence
+    for candidate in candidates[1:]:
+        share /= 2
+        nbest.append({key: candidate, "confidence": round(share, 3)})
     return {
         "confidence": confidence,
         "nbest": nbest,

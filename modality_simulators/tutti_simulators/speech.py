@@ -1,7 +1,7 @@
 """A speaker and a speech recogniser."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from functools import lru_cache
 from random import Random
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -18,6 +18,23 @@ _LIKE_SOUNDS = dict(zip("bpdtgkmnfvszlraeiou", "pbtdkgnmvfzsrleieuo", strict=Tru
 _SMALL_TALK = {"hello": ["hello"], "lights_on": ["turn on the kitchen light"], "put": ["put that there"]}
 
 Texts = Annotated[list[str], pydantic.Field(min_length=1)]
+
+
+@lru_cache(maxsize=1024)
+def _unclear_places(word: str) -> tuple[int, ...]:
+    """Of the letters that can be taken for others."""
+    return tuple(place for place, letter in enumerate(word) if letter.lower() in _LIKE_SOUNDS)
+
+
+def _timed(words: list[str], duration_s: float) -> list[dict[str, Any]]:
+    """Each word takes a share of the time by its length."""
+    timed, start_s, behind, whole = [], 0.0, 0, len(" ".join(words)) + 1
+    for word in words:
+        behind += len(word) + 1
+        end_s = round(duration_s * behind / whole, 3)
+        timed.append({"word": word, "start_s": start_s, "end_s": end_s})
+        start_s = end_s
+    return timed
 
 
 class SpeechSettings(Settings):
@@ -66,25 +83,31 @@ class Speech(Simulator):
                     audio.spoken(text, voice)
 
     def perform(self, name: str, arguments: Mapping[str, Any]) -> Block:
-        noise, settings, ideal = self.noise, self.settings, self.settings.profile == "ideal"
-        said = arguments.get("text", noise.choice(settings.phrases.get(name, [name.replace("_", " ")])))
+        noise, settings = self.noise, self.settings
+        said = arguments.get("text", noise.choice(settings.phrases.get(name) or (name.replace("_", " "),)))
         duration_s = round(_ONSET_S + len(said) / self._characters_per_s * noise.uniform(0.9, 1.1), 3)
         samples = self._audio(said) if settings.level == "device" else []
         duration_s = samples[-1].offset_s if samples else duration_s
-        heard = self._misheard(said.split(), settings.word_error_rate * (not ideal))
-        wrong = heard != said.split()
-        text = " ".join(heard) if wrong else said
-        drawn = 1.0 if ideal else round(noise.betavariate(4 if wrong else self._clarity, 2), 3)
-        rivals = [] if ideal else [said if wrong else " ".join([*heard[:-1], *map(self._sound_alike, heard[-1:])])]
-        ends = list(accumulate((len(word) + 1 for word in heard), initial=0))
-        times = [round(duration_s * end / max(ends[-1], 1), 3) for end in ends]
-        words = [{"word": w, "start_s": a, "end_s": b} for w, a, b in zip(heard, times, times[1:], strict=False)]
-        best = recognised("text", list(dict.fromkeys([text, *rivals])), arguments.get("confidence", drawn), duration_s)
+        heard = spoken = said.split()
+        if settings.profile == "ideal":
+            wrong, text, rival, drawn = False, said, said, 1.0
+        else:
+            heard = self._misheard(spoken, settings.word_error_rate) if settings.word_error_rate else spoken
+            wrong = heard != spoken
+            drawn = round(noise.betavariate(4.0 if wrong else self._clarity, 2.0), 3)
+            if wrong:
+                text, rival = " ".join(heard), said
+            else:
+                text, rival = said, " ".join([*heard[:-1], self._sound_alike(heard[-1])]) if heard else ""
+        words = _timed(heard, duration_s)
+        candidates = (text,) if rival == text else (text, rival)
+        best = recognised("text", candidates, arguments.get("confidence", drawn), duration_s)
         if settings.partials:
-            samples += [Sample(times[n], PARTIAL, {"text": " ".join(heard[:n])}) for n in range(1, len(heard))]
+            for count, word in enumerate(words[:-1], 1):
+                samples.append(Sample(word["end_s"], PARTIAL, {"text": " ".join(heard[:count])}))
             samples.sort(key=lambda sample: sample.offset_s)
-        last = Sample(duration_s, name, {"text": text, **best, "words": words})
-        return Block(self.modality, (*samples, last), {"text": said}, wrong)
+        samples.append(Sample(duration_s, name, {"text": text, **best, "words": words}))
+        return Block(self.modality, tuple(samples), {"text": said}, wrong)
 
     def improvise(self) -> Block | None:
         name, ways = self.noise.choice(list((self.settings.phrases or _SMALL_TALK).items()))
@@ -100,7 +123,7 @@ class Speech(Simulator):
     def _misheard(self, words: list[str], rate: float) -> list[str]:
         heard, earlier = [], 0.0
         for word in words:
-            kind = self.noise.random() if rate and self.noise.random() < rate else None
+            kind = self.noise.random() if self.noise.random() < rate else None
             # A deletion beside an insertion would be counted as one error, so of those only one kind comes.
             if kind is not None and kind >= _SUBSTITUTED:
                 kind = earlier = earlier or kind
@@ -113,8 +136,7 @@ class Speech(Simulator):
         return heard
 
     def _sound_alike(self, word: str) -> str:
-        places = [place for place, letter in enumerate(word) if letter.lower() in _LIKE_SOUNDS]
-        if not places:
+        if not (places := _unclear_places(word)):
             return f"{word}s"
         place = self.noise.choice(places)
         return word[:place] + _LIKE_SOUNDS[word[place].lower()] + word[place + 1 :]

@@ -12,5 +12,7 @@ def test_ways_agree_with_exact_geodesics_to_a_centimetre(lat, lon, bearing_deg, 
     end = geodesy.destination(lat, lon, bearing_deg, distance_m)
     assert Geodesic.WGS84.Inverse(*end, exact["lat2"], exact["lon2"])["s12"] < 0.01
     found_m, found_deg = geodesy.course(lat, lon, exact["lat2"], exact["lon2"])
+    places = lat, lon, exact["lat2"], exact["lon2"]
+    assert (geodesy.distance(*places), geodesy.bearing(*places)) == (found_m, found_deg)
     assert found_m == pytest.approx(distance_m, abs=0.01)
     assert geodesy.turn_between(found_deg, bearing_deg) == pytest.approx(0, abs=0.001)
