@@ -1,4 +1,4 @@
-from .decisions import HOLDS as HOLDS, PER_LEAF as PER_LEAF, SIGNS as SIGNS, Evaluation as Evaluation
+from .decisions import MOST_DECISIONS as MOST_DECISIONS, PER_LEAF as PER_LEAF, SIGNS as SIGNS, Evaluation as Evaluation
 from .definitions import (
     AbstractTask as AbstractTask,
     ApplicationTask as ApplicationTask,

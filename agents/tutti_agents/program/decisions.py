@@ -1,31 +1,29 @@
-"""Notes how the leaves of a model's conditions come out. An evaluation is its decision's number, then its leaves."""
+"""Notes how the leaves of a model's conditions come out. An evaluation is its decision's number, then its leaves.
 
-from collections.abc import Callable
+A routine adds an evaluation up as one integer: the number, and above it an octal digit for each leaf. That is
+the place of the leaf's sign in `SIGNS`, counted from 1, or 0 if the leaf was not reached.
+"""
+
 from typing import Any
 
 SIGNS = "<=>tf?"  # the last is for values that have no order, such as null
-HOLDS = {"<": (0,), "<=": (0, 1), "=": (1,), ">=": (1, 2), ">": (2,), "<>": (0, 2, 5)}  # positions in SIGNS
 PER_LEAF = 8
+MOST_DECISIONS = 500
 Evaluation = tuple[int, ...]
 
 
-def note_truth(evaluation: list[int], leaf: int, value: Any) -> Any:
-    evaluation.append(leaf * PER_LEAF + (3 if value else 4))
-    return value
-
-
-def note_order(evaluation: list[int], leaf: int, left: Any, right: Any) -> int:
+def order(left: Any, right: Any) -> int:
     try:
-        sign = 0 if left < right else 2 if left > right else 1 if left == right else 5
+        return 1 if left < right else 3 if left > right else 2 if left == right else 6
     except TypeError:
-        sign = 5
-    evaluation.append(leaf * PER_LEAF + sign)
-    return sign
+        return 6
 
 
-def operations(seen: set[Evaluation]) -> dict[str, Callable[..., Any]]:
-    def decided(evaluation: list[int], value: Any) -> Any:
-        seen.add(tuple(evaluation))
-        return value
+class Evaluations(dict[int, Evaluation]):
+    """To look one up is to note it, so only the first of its kind costs a call."""
 
-    return {"decided": decided, "note_truth": note_truth, "note_order": note_order}
+    def __missing__(self, total: int) -> Evaluation:
+        digits, number = divmod(total, MOST_DECISIONS)
+        leaves = enumerate(map(int, reversed(f"{digits:o}")))
+        self[total] = (number, *(leaf * PER_LEAF + digit - 1 for leaf, digit in leaves if digit))
+        return self[total]

@@ -52,8 +52,8 @@ BUILTINS: dict[str, Builtin] = {
     "max": Builtin(max, ("a", "b"), "like arguments", variadic=True),
     "round": Builtin(_round, ("x", "digits"), "int", optional=1),
     "now": Builtin(lambda s: s.clock() - s.started_s, (), "float", stateful=True),
-    "distance": Builtin(lambda *places: geodesy.course(*places)[0], _TWO_PLACES, "float"),
-    "bearing": Builtin(lambda *places: geodesy.course(*places)[1], _TWO_PLACES, "float"),
+    "distance": Builtin(geodesy.distance, _TWO_PLACES, "float"),
+    "bearing": Builtin(geodesy.bearing, _TWO_PLACES, "float"),
     "destination_lat": Builtin(lambda *way: geodesy.destination(*way)[0], _A_WAY, "float"),
     "destination_lon": Builtin(lambda *way: geodesy.destination(*way)[1], _A_WAY, "float"),
 }

@@ -20,12 +20,8 @@ def show(value: Any, limit: int = 200) -> str:
     return text if len(text) <= limit else text[:limit] + "…"
 
 
-def _is_number(value: Any) -> bool:
-    return type(value) is int or type(value) is float
-
-
 def number(value: Any) -> Any:
-    if not _is_number(value):
+    if type(value) is not int and type(value) is not float:
         raise ValueError(f"a number is needed here, not {show(value)}")
     return value
 
@@ -52,7 +48,7 @@ def multiply(left: Any, right: Any) -> Any:
 
 def equal(left: Any, right: Any) -> bool:
     """Unlike in Python, true is not 1."""
-    return bool(left == right) and (type(left) is bool) == (type(right) is bool)
+    return (type(left) is bool) is (type(right) is bool) if left == right else False
 
 
 def _ordering(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
@@ -66,7 +62,7 @@ def _ordering(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]
 
 
 def position(array: list[Any], index: Any) -> int:
-    if not _is_number(index) or not 0 <= index < len(array) or index % 1:
+    if type(index) not in (int, float) or not 0 <= index < len(array) or index % 1:
         raise ValueError(f"index {show(index)} is outside the array, which goes from 0 to {len(array) - 1}")
     return int(index)
 
@@ -85,7 +81,7 @@ def member(value: Any, key: Any) -> Any:
 
 
 def to_int(value: Any) -> int | None:
-    return None if value is None else math.trunc(number(value))
+    return value if value is None or type(value) is int else math.trunc(number(value))
 
 
 def to_float(value: Any) -> Any:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from traceback import walk_tb
 from typing import Any, get_args
 
-from tutti_agents.program import decisions
+from tutti_agents.program.decisions import Evaluations, order
 from tutti_agents.program.definitions import Number, Program, Routine
 from tutti_agents.program.library import BUILTINS
 from tutti_agents.program.operations import OPERATIONS
@@ -39,11 +39,12 @@ class ModelError(ValueError):
 class Routines:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._names: dict[str, Any] = {"__builtins__": {}, "K": program.constants, **OPERATIONS}
+        seen = Evaluations()
+        self.evaluations = seen.values()
+        self._names: dict[str, Any] = {"__builtins__": {}, "seen": seen, **OPERATIONS}
+        self._names |= {f"k{number}": text for number, text in enumerate(program.constants)}
         self._names |= {f"builtin_{name}": builtin.call for name, builtin in BUILTINS.items()}
-        self._names |= {each.__name__: each for each in (at_once, ask, *get_args(Request))}
-        self.evaluations: set[decisions.Evaluation] = set()
-        self._names |= decisions.operations(self.evaluations)
+        self._names |= {each.__name__: each for each in (at_once, ask, order, *get_args(Request))}
         exec(compile(program.code, _FILE_NAME, "exec"), self._names)
 
     def __getitem__(self, routine: Routine) -> Callable[[State], Any]:

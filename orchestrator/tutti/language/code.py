@@ -42,7 +42,7 @@ class Code:
 
     def text(self, value: str) -> str:
         """Source for a text, with none of the text in it."""
-        return f"K[{self.constants.setdefault(str(value), len(self.constants))}]"
+        return f"k{self.constants.setdefault(str(value), len(self.constants))}"
 
     def write(self, place: Place, line: str) -> None:
         self.lines.append(" " * self._depth + line)

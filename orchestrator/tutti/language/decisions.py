@@ -1,23 +1,29 @@
-"""Writes a condition so that it also tells how each leaf came out, for the report of BRO constraints."""
+"""Writes a condition so that it also tells how each leaf came out, for the report of BRO constraints.
+
+`tutti_agents.program.decisions` says how the outcomes make one integer. Neither that integer nor what `seen`
+gives for it is ever false, so the code can note an outcome in the place of `True`, or under `not` of `False`.
+"""
 
 from tutti.language.effects import descendants
 from tutti.language.operands import Operands
 from tutti.language.source import Node
 from tutti.language.value_types import NUMBERS
-from tutti_agents.program import HOLDS, Decision, Logic
+from tutti_agents.program import MOST_DECISIONS, PER_LEAF, SIGNS, Decision, Logic
 
 _JOINS = {"expression": "or", "conjunction": "and"}
 _MOST_LEAVES = 10
-_MOST_DECISIONS = 500
+_DIGITS = {sign: digit for digit, sign in enumerate(SIGNS, 1)}
+_HOLDS_FOR = {"<": "<", "<=": "<=", "=": "=", ">=": "=>", ">": ">", "<>": "<>?"}  # by relation, the signs
 
 
 def watched(expressions: Operands, node: Node) -> str:
     code, source = expressions.scope.model.code, expressions.scope.model.source
     joins = sum(len(each.children) - 1 for each in descendants(node) if each.data in _JOINS)
-    if joins >= _MOST_LEAVES or len(code.decisions) >= _MOST_DECISIONS:
+    if joins >= _MOST_LEAVES or len(code.decisions) >= MOST_DECISIONS:
         return expressions.condition(node)
     number, leaves = len(code.decisions), list[str]()
     code.decisions.append(Decision(0, "", "", ()))  # one inside it takes the next number
+    total = f"d{number}"
 
     def write(part: Node) -> tuple[str, Logic]:
         if part.data == "parenthesised":
@@ -28,10 +34,10 @@ def watched(expressions: Operands, node: Node) -> str:
         if part.data in _JOINS:
             written, logics = zip(*map(write, part.children), strict=True)
             return f"({f' {_JOINS[part.data]} '.join(written)})", (_JOINS[part.data], *logics)
+        adding, weight = f"{total} := {total if leaves else number} +", MOST_DECISIONS * PER_LEAF ** len(leaves)
         leaves.append(source.quote(part))
-        noting = f"d{number}, {len(leaves) - 1}"
         if part.data != "comparison":
-            return f"note_truth({noting}, {expressions.condition(part)})", ""
+            return _truth(adding, weight, expressions.condition(part)), ""
         left, right = expressions.value(part.children[0]), expressions.value(part.children[2])
         plain, sign = expressions.compared(part, left, right), str(part.children[1].children[0])
         sign = {"==": "=", "!=": "<>"}.get(sign, sign)
@@ -39,9 +45,15 @@ def watched(expressions: Operands, node: Node) -> str:
         if sign in ("=", "<>") and not (
             {left.type, right.type} <= set(NUMBERS) and {left.constant, right.constant} != {None}
         ):
-            return f"note_truth({noting}, {plain.code})", ""
-        return f"(note_order({noting}, {left.code}, {right.code}) in {HOLDS[sign]})", sign
+            return _truth(adding, weight, plain.code), ""
+        digits = [_DIGITS[each] for each in _HOLDS_FOR[sign]]
+        holds = f"in {tuple(digits)}" if digits[1:] else f"== {digits[0]}"
+        return f"(({adding} order({left.code}, {right.code}) * {weight}) // {weight} {holds})", sign
 
     written, logic = write(node)
     code.decisions[number] = Decision(source.line_of(node), source.quote(node), logic, tuple(leaves))
-    return f"decided(d{number} := [{number}], {written})"
+    return f"(not not seen[{total}] if {written} else not seen[{total}])"
+
+
+def _truth(adding: str, weight: int, condition: str) -> str:
+    return f"(({adding} {_DIGITS['t'] * weight}) if {condition} else not ({adding} {_DIGITS['f'] * weight}))"

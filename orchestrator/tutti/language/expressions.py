@@ -69,7 +69,8 @@ class Expressions(Operands):
         if target.of_set is not None and target.size is None and not self.check_member(node, value, target):
             members = "".join(f"{code}, " for code in target.of_set.members.values())
             return f"to_member({value.code}, {self._text_of(target.of_set.name)}, ({members}))"
-        if target == ANY or (target.size is None and value.type in (target, NULL)):
+        fits = value.type in (target, NULL) or (target == FLOAT and value.constant is not None)
+        if target == ANY or (target.size is None and fits):
             return value.code
         if target.size is None:
             return f"to_{target.name}({value.code})"
@@ -192,7 +193,7 @@ class Expressions(Operands):
             return Value(f"{body}.{_BODY[field]}", FLOAT)
         label = known.event.label if role is None else self._model.acted_by(role, known.event).label
         self._model.code.read_events.add(label)
-        return Value(f"member(s.sent.get({self._text_of(label)}), {self._text_of(field)})", fields[field])
+        return Value(f"(s.sent.get({self._text_of(label)}) or {{}}).get({self._text_of(field)})", fields[field])
 
     def _negative(self, node: Node, inner: Node) -> Value:
         value = self.numeric(inner)
@@ -229,7 +230,9 @@ class Expressions(Operands):
             self._source.error(node, f"`{sign}` compares numbers or texts", "use `=` or `<>`")
         if sign in _ORDERINGS:
             return Value(f"{_ORDERINGS[sign]}({left.code}, {right.code})", BOOL)
-        same = f"equal({left.code}, {right.code})" if kind == ANY else f"({left.code} == {right.code})"
+        # Only `equal` tells true from 1, and neither is null or a text.
+        plain = kind != ANY or any(each.code == "None" or each.literal is not None for each in (left, right))
+        same = f"({left.code} == {right.code})" if plain else f"equal({left.code}, {right.code})"
         return Value(same if sign in ("=", "==") else f"(not {same})", BOOL)
 
     def _is_null(self, node: Node, inner: Node, negated: Token | None) -> Value:
