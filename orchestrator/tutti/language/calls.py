@@ -10,6 +10,8 @@ from tutti.language.source import Node, Source
 from tutti.language.value_types import BOOL, FLOAT, INT, UNKNOWN, VOID, Value
 from tutti_agents.program import BUILTINS, Builtin, fold
 
+_BEATS = {"min": "<", "max": ">"}  # Python's own functions take five times as long as the comparison
+
 
 def call(expressions: Operands, node: Node) -> Value:
     """A model's own function hides any other, so that a new built-in breaks no model."""
@@ -73,6 +75,9 @@ def _builtin(expressions: Operands, node: Node, name: str, builtin: Builtin) -> 
     else:  # `round` gives a fraction only when told how many digits to keep
         kind = INT if builtin.result == "int" and not (builtin.optional and len(values) == count) else FLOAT
     expressions.scope.uses.varies |= builtin.stateful
+    if name in _BEATS and len(values) == 2 and all(value.can_repeat for value in values):
+        first, second = (value.code for value in values)
+        return Value(f"({second} if {second} {_BEATS[name]} {first} else {first})", kind)
     given = ["s"] * builtin.stateful + [value.code for value in values]
     return Value(f"builtin_{name}({', '.join(given)})", kind)
 

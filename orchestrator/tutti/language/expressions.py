@@ -137,7 +137,7 @@ class Expressions(Operands):
             return self._read(node, Value(f"({label} if {label} in s.drawn else '')", STRING))
         if fold(name) != "reply":
             variable = self.scope.variable(name)
-            return self._read(node, Value(variable.slot, variable.type))
+            return self._read(node, Value(variable.slot, variable.type, is_variable=True))
         if not self.scope.has_reply:
             self._source.error(name, "`reply` exists only in a handler", "copy what you need to a variable in `on ...`")
         return self._read(node, Value("s.reply", ANY))

@@ -48,6 +48,12 @@ class Value:
     type: Type
     constant: float | None = None  # a number known before the model runs
     literal: str | None = None  # a text known before it runs
+    is_variable: bool = False
+
+    @property
+    def can_repeat(self) -> bool:
+        """Whether its code is cheap, has no effect and cannot fail, so that it may be written twice."""
+        return self.is_variable or self.constant is not None
 
 
 UNKNOWN = Value("None", ANY)  # stands for what has been reported as wrong, and causes no second error
