@@ -15,9 +15,10 @@ from tutti.dispatch.broker import find_mosquitto, free_port, private_broker
 
 PEERS, PEERS_PYTHON = Path(__file__).with_name("peers"), Path(sys.prefix) / "peers/bin/python"
 SECONDS, BRIEF_S, HELD_MS = 10, 1, 5
+LOCUST = "Locust `MqttUser`"
 LADDERS = {  # devices at 10 Hz; the CPU is measured at the first
-    "Tutti": (3000, 3500, 4000, 5000, 6000),
-    "Locust `MqttUser`": (200, 300, 400, 600),
+    "Tutti": (3000, 6000, 8000, 10000, 12000, 15000, 20000),
+    LOCUST: (200, 300, 400, 600),
     "A bare socket": (3000, 6000, 9000, 12000, 15000, 20000),
 }
 
@@ -26,7 +27,7 @@ def command(name: str, devices: int, seconds: int, port: int) -> Sequence[object
     if name == "Tutti":
         options = "--devices", devices, "--hz", 10, "--duration", f"{seconds}s", "--broker", f"mqtt://127.0.0.1:{port}"
         return sys.executable, "-m", "tutti", "simulate", "gps", *options
-    return PEERS_PYTHON, PEERS / ("locust_gps.py" if "Locust" in name else "bare_socket.py"), devices, seconds, port
+    return PEERS_PYTHON, PEERS / ("locust_gps.py" if name == LOCUST else "bare_socket.py"), devices, seconds, port
 
 
 def received(port: int) -> int:
@@ -58,7 +59,7 @@ def measure(name: str, devices: int, seconds: int, port: int) -> tuple[float, fl
 
 def main() -> None:
     heading("Publisher", "Events a second", "Lateness p99", "CPU an event", "Highest rate held")
-    port = free_port()
+    port, costs_us = free_port(), {}
     with (
         tempfile.TemporaryDirectory() as folder,
         private_broker(find_mosquitto(), port, Path(folder) / "log", lambda: None),
@@ -72,8 +73,9 @@ def main() -> None:
                 if not any(measure(name, devices, SECONDS, port)[1] < HELD_MS for _ in range(2)):
                     break
                 held = devices
-            each_us = cpu_s / (ladder[0] * 10 * (SECONDS - BRIEF_S)) * 1e6
+            each_us = costs_us[name] = cpu_s / (ladder[0] * 10 * (SECONDS - BRIEF_S)) * 1e6
             row(name, f"{ladder[0] * 10:,}", f"{late_ms:.1f} ms", f"{each_us:.1f} µs", f"{held * 10:,}")
+    print(f"\nLocust spends {costs_us[LOCUST] / costs_us['Tutti']:.1f} times Tutti's CPU on an event.")
 
 
 if __name__ == "__main__":

@@ -12,13 +12,13 @@ from math import atan2, cos, degrees, hypot, radians, sin, sqrt
 from geographiclib.geodesic import Geodesic
 
 _NEAR_M = 2000.0
-_STEP_M = 40.0
-_POLAR_DEG = 80.0
+STEP_M = 40.0
+POLAR_DEG = 80.0
 DEGREE_RAD = radians(1)
 RADIAN_DEG = degrees(1)
-_EQUATOR_DEGREE_M = radians(Geodesic.WGS84.a)
-_ECCENTRICITY_SQUARED: float = Geodesic.WGS84.f * (2 - Geodesic.WGS84.f)
-_AXES_RATIO_SQUARED = 1 - _ECCENTRICITY_SQUARED
+EQUATOR_DEGREE_M = radians(Geodesic.WGS84.a)
+ECCENTRICITY_SQUARED: float = Geodesic.WGS84.f * (2 - Geodesic.WGS84.f)
+_AXES_RATIO_SQUARED = 1 - ECCENTRICITY_SQUARED
 
 
 def turn_between(from_deg: float, to_deg: float) -> float:
@@ -29,8 +29,8 @@ def turn_between(from_deg: float, to_deg: float) -> float:
 def _metres_per_degree(lat: float) -> tuple[float, float]:
     """Northwards and eastwards."""
     cosine = cos(lat * DEGREE_RAD)
-    squeeze = 1.0 - _ECCENTRICITY_SQUARED * (1.0 - cosine * cosine)
-    across = _EQUATOR_DEGREE_M / sqrt(squeeze)
+    squeeze = 1.0 - ECCENTRICITY_SQUARED * (1.0 - cosine * cosine)
+    across = EQUATOR_DEGREE_M / sqrt(squeeze)
     return across * _AXES_RATIO_SQUARED / squeeze, across * cosine
 
 
@@ -41,7 +41,7 @@ def _require_latitude(lat: float) -> None:
 
 def course(lat1: float, lon1: float, lat2: float, lon2: float) -> tuple[float, float]:
     """The distance to the second place, and the bearing on which to set out."""
-    if abs(lat1) < _POLAR_DEG:
+    if abs(lat1) < POLAR_DEG:
         middle = (lat1 + lat2) * 0.5
         north, east = _metres_per_degree(middle)
         dlon = (lon2 - lon1 + 180.0) % 360.0 - 180.0
@@ -56,7 +56,7 @@ def course(lat1: float, lon1: float, lat2: float, lon2: float) -> tuple[float, f
 
 def distance(lat1: float, lon1: float, lat2: float, lon2: float) -> float:
     """That of `course`, without the cost of a bearing."""
-    if abs(lat1) < _POLAR_DEG:
+    if abs(lat1) < POLAR_DEG:
         north, east = _metres_per_degree((lat1 + lat2) * 0.5)
         distance_m = hypot((lat2 - lat1) * north, ((lon2 - lon1 + 180.0) % 360.0 - 180.0) * east)
         if distance_m < _NEAR_M:
@@ -69,8 +69,8 @@ def bearing(lat1: float, lon1: float, lat2: float, lon2: float) -> float:
 
 
 def shifted(lat: float, lon: float, north_m: float, east_m: float) -> tuple[float, float]:
-    """Within `_STEP_M`, the ground is flat to a millimetre."""
-    if -_POLAR_DEG < lat < _POLAR_DEG and north_m * north_m + east_m * east_m < _STEP_M * _STEP_M:
+    """Within `STEP_M`, the ground is flat to a millimetre."""
+    if -POLAR_DEG < lat < POLAR_DEG and north_m * north_m + east_m * east_m < STEP_M * STEP_M:
         north, east = _metres_per_degree(lat)
         return lat + north_m / north, (lon + east_m / east + 180.0) % 360.0 - 180.0
     return destination(lat, lon, degrees(atan2(east_m, north_m)), hypot(north_m, east_m))
@@ -78,7 +78,7 @@ def shifted(lat: float, lon: float, north_m: float, east_m: float) -> tuple[floa
 
 @lru_cache(maxsize=16)  # a model asks for the latitude, then for the longitude
 def destination(lat: float, lon: float, bearing_deg: float, distance_m: float) -> tuple[float, float]:
-    if abs(lat) < _POLAR_DEG and abs(distance_m) < _NEAR_M:
+    if abs(lat) < POLAR_DEG and abs(distance_m) < _NEAR_M:
         dlat = dlon = 0.0
         for _ in range(2):  # the middle of the way depends on its end
             middle = lat + dlat * 0.5

@@ -24,7 +24,7 @@ from tutti_simulators.simulator import (
 
 _FIX_INTERVAL_S = 0.1
 _HALF_THE_EARTH_M = 20_000_000
-_PACES_M_S = {"walk": (1.1, 1.6), "cycle": (4.0, 6.5), "drive": (11.0, 16.0)}
+PACES_M_S = {"walk": (1.1, 1.6), "cycle": (4.0, 6.5), "drive": (11.0, 16.0)}
 
 
 class GpsSettings(Settings):
@@ -63,7 +63,7 @@ class Gps(Simulator):
 
     def __init__(self, body: Body, noise: Random, settings: Settings | None = None) -> None:
         super().__init__(body, noise, settings)
-        self._pace_m_s = noise.uniform(*_PACES_M_S[self.settings.mode])
+        self._pace_m_s = noise.uniform(*PACES_M_S[self.settings.mode])
         self._receiver = Receiver(SKIES[self.settings.profile], noise)
         self._route: Route | None = None
         self._route_s = self._route_m = 0.0

@@ -8,8 +8,8 @@ from random import Random
 
 _RADIUS_68 = 1.51  # in standard deviations of one axis: the circle that holds 68% of fixes
 _SKY_CHANGES_S = 20.0  # on average, between a satellite's coming or going and the next
-_REFLECTION_S = 3.0
-_SPEED_ERROR = 0.025  # metres a second, for each metre of the error in position
+REFLECTION_S = 3.0
+SPEED_ERROR = 0.025  # metres a second, for each metre of the error in position
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -34,7 +34,7 @@ SKIES = {
 
 
 @lru_cache(maxsize=64)
-def _step(sky: Sky, elapsed_s: float) -> tuple[float, ...]:
+def changes_in(sky: Sky, elapsed_s: float) -> tuple[float, ...]:
     """The share of the error that is kept, the size of what is new, and the chance of each thing that may happen."""
     kept = math.exp(-elapsed_s / sky.memory_s)
     return (
@@ -47,7 +47,7 @@ def _step(sky: Sky, elapsed_s: float) -> tuple[float, ...]:
 
 
 @cache
-def _quality(sky: Sky, satellites: int) -> tuple[float, float, float]:
+def quality(sky: Sky, satellites: int) -> tuple[float, float, float]:
     """HDOP, the deviation of one axis in metres, and the accuracy that the receiver reports."""
     sigma_m = sky.error_m * math.sqrt(sum(sky.satellites) / 4 / satellites)
     return round(sky.geometry / math.sqrt(satellites), 1), sigma_m, max(round(sigma_m * _RADIUS_68, 1), 0.1)
@@ -70,7 +70,7 @@ class Receiver:
         sky, noise = self.sky, self._noise
         if not sky.error_m:
             return
-        kept, fresh, change, loss, reflection = _step(sky, elapsed_s)
+        kept, fresh, change, loss, reflection = changes_in(sky, elapsed_s)
         self._flat = self._flat * kept + self._normal_pair(fresh)
         other = self._normal_pair(1.0)
         self._other = complex(self._other.real * kept + other.real * fresh, other.imag)
@@ -82,16 +82,16 @@ class Receiver:
             self.blind_s = noise.expovariate(1 / sky.loss_s)
         if reflection and noise.random() < reflection:
             self._reflection = cmath.rect(sky.reflection_m * noise.uniform(0.5, 1.5), noise.uniform(0, math.tau))
-            self._reflected_s = noise.expovariate(1 / _REFLECTION_S)
+            self._reflected_s = noise.expovariate(1 / REFLECTION_S)
 
     def errors(self) -> tuple[complex, float, float]:
         """North and east as one number, and up, in metres; and that of speed."""
         flat_m, other_m = self._flat * self._sigma_m, self._other * self._sigma_m
-        return flat_m + self._reflection if self._reflected_s else flat_m, 2 * other_m.real, _SPEED_ERROR * other_m.imag
+        return flat_m + self._reflection if self._reflected_s else flat_m, 2 * other_m.real, SPEED_ERROR * other_m.imag
 
     def _see(self, satellites: int) -> None:
         self.satellites = satellites
-        self.hdop, self._sigma_m, self.accuracy_m = _quality(self.sky, satellites)
+        self.hdop, self._sigma_m, self.accuracy_m = quality(self.sky, satellites)
 
     def _normal_pair(self, deviation: float) -> complex:
         """Box and Muller's method, at half the cost of two calls of `gauss`."""

@@ -1,7 +1,7 @@
 """The native protocol, for an application that has no MQTT format of its own."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -42,11 +42,26 @@ def _naming(modality: str, name: str) -> bytes:
     return b',"modality":%b,"name":%b,"data":' % (orjson.dumps(modality), orjson.dumps(name))
 
 
+def topic_of(group: str, session: str, modality: str) -> str:
+    return f"tutti/{group}/{session}/in/{modality}"
+
+
 def encode_event(
     group: str, session: str, seq: int, unix_s: float, modality: str, name: str, data: dict[str, Any]
 ) -> Outgoing:
     payload = _EVENT % (_opening(session), seq, int(unix_s * 1e6), _naming(modality, name), to_json(data))
-    return Outgoing(f"tutti/{group}/{session}/in/{modality}", payload)
+    return Outgoing(topic_of(group, session, modality), payload)
+
+
+def undated_events(modality: str, name: str, columns: Mapping[str, Any]) -> Iterator[bytes]:
+    """Many payloads at once, each with `%b` in place of its time in microseconds.
+
+    `columns` has a list or an array for `session`, for `seq`, then for each field. No text may hold `,` or `%`.
+    """
+    fields = b",".join(b"%b:%%b" % orjson.dumps(key) for key in list(columns)[2:])
+    event = b'{"session":%b,"seq":%b,"t":%%b' + _naming(modality, name) + b"{%b}}" % fields
+    texts = (orjson.dumps(each, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",") for each in columns.values())
+    return map(event.__mod__, zip(*texts, strict=True))
 
 
 def decode_output(payload: bytes) -> tuple[str, dict[str, Any]]:
@@ -105,9 +120,9 @@ class _NativeLine:
     ) -> Sequence[Outgoing]:
         seq = self._sent[role]
         self._sent[role] = seq + 1
-        content = content or orjson.dumps(data, _base_64)
+        content = content or to_json(data)
         payload = _EVENT % (self._openings[role], seq, int(unix_s * 1e6), _naming(modality, name), content)
-        topic = f"tutti/{self._dialect.group}/{self._sessions[role]}/in/{modality}"
+        topic = topic_of(self._dialect.group, self._sessions[role], modality)
         return (_make(Outgoing, (topic, payload, None, False)),)
 
     def refresh(self) -> None:

@@ -42,6 +42,18 @@ def test_a_duration_at_a_rate_is_that_many_samples(tutti, pace):
     assert [event["seq"] for event in events] == list(range(50))
 
 
+@pytest.mark.parametrize("pace", [["--fast"], []])
+def test_a_device_in_a_fleet_writes_what_it_writes_among_few(tutti, pace):
+    options = ["simulate", "gps", "--hz", 10, "--duration", "300ms", "--seed", 4, *pace]
+    fleet, few = (lines(tutti(*options, "--devices", count)) for count in (1100, 2))
+    assert [(event["seq"], event["session"]) for event in fleet] == [
+        (seq, f"device-{n}") for seq in range(3) for n in range(1, 1101)
+    ]
+    assert [event | {"t": 0} for event in fleet if event["session"] in ("device-1", "device-2")] == [
+        event | {"t": 0} for event in few
+    ]
+
+
 @pytest.mark.parametrize(
     ("modality", "form", "wanted"),
     [
