@@ -20,9 +20,10 @@ from mqttium import MQTTError
 from mqttium.api import AsyncClient
 
 EVENTS = "tutti/+/+/in/+"
-EARTH_RADIUS_M = 6_371_000
+EARTH_RADIUS_M = 6_371_000.0
+DEGREE = math.radians(1)
 START = (45.1934, 5.7680)
-RANGE_M, NEAR_M, HALF_VIEW_DEG = 50, 3, 45
+RANGE_M, NEAR_M, HALF_VIEW_DEG = 50.0, 3.0, 45.0
 WINDOWS_US = {"wide-window": 600_000, "narrow-window": 400_000}
 REDUNDANT = {"get": ("speech", "mouse"), "remove": ("speech", "mouse", "gesture")}
 PARTS_OF_SET = {("speech", "set"): "gesture", ("gesture", "point"): "speech"}  # and the modality each waits for
@@ -31,17 +32,13 @@ Place = tuple[float, float]
 Reply = dict[str, Any]
 
 
-def offset_m(origin: Place, place: Place) -> tuple[float, float]:
-    """North and east. Memo's world is small enough to be flat."""
-    north = math.radians(place[0] - origin[0]) * EARTH_RADIUS_M
-    east = math.radians(place[1] - origin[1]) * EARTH_RADIUS_M * math.cos(math.radians(origin[0]))
-    return north, east
-
-
 def around_start(bearing_deg: float, distance_m: float) -> Place:
     arc_deg, bearing = math.degrees(distance_m / EARTH_RADIUS_M), math.radians(bearing_deg)
     lon_deg = arc_deg * math.sin(bearing) / math.cos(math.radians(START[0]))
     return START[0] + arc_deg * math.cos(bearing), START[1] + lon_deg
+
+
+FIRST_NOTES = {number + 1: around_start(72 * number, 20) for number in range(5)}
 
 
 @dataclass
@@ -55,26 +52,36 @@ class Session:
         self.window_us = WINDOWS_US.get(fault or "", 500_000)
         self.hand = hand
         self.place, self.heading_deg = START, 0.0
-        self.notes = {number + 1: around_start(72 * number, 20) for number in range(5)}
+        self.notes = FIRST_NOTES.copy()
         self.began_us: dict[str, int] = {}  # by redundant command, its first event
         self.waiting_us: dict[str, int] = {}  # by modality, a part of `set`
         self.views = self.sets = 0
 
-    def in_view(self, place: Place) -> float | None:
-        """Its distance, if it can be seen."""
-        north, east = offset_m(self.place, place)
-        distance_m = math.hypot(north, east)
-        off_deg = abs((math.degrees(math.atan2(east, north)) - self.heading_deg + 180) % 360 - 180)
-        facing = off_deg <= HALF_VIEW_DEG or self.fault == "blind"
-        return distance_m if distance_m < NEAR_M or (distance_m <= RANGE_M and facing) else None
+    def faces(self, north_m: float, east_m: float) -> bool:
+        off_deg = abs((math.degrees(math.atan2(east_m, north_m)) - self.heading_deg + 180) % 360 - 180)
+        return off_deg <= HALF_VIEW_DEG or self.fault == "blind"
 
     def displayed(self) -> int | None:
-        seen = [(away, note) for note, place in self.notes.items() if (away := self.in_view(place)) is not None]
-        return min(seen)[1] if seen else None
+        """The nearest note that can be seen. Memo's world is small enough to be flat."""
+        lat, lon = self.place
+        narrowing, nearest_m, nearest = math.cos(lat * DEGREE), RANGE_M, None
+        for note, (note_lat, note_lon) in self.notes.items():
+            north_m = (note_lat - lat) * DEGREE * EARTH_RADIUS_M
+            east_m = (note_lon - lon) * DEGREE * EARTH_RADIUS_M * narrowing
+            away_m = math.hypot(north_m, east_m)
+            nearer = away_m < nearest_m or (away_m == nearest_m and (nearest is None or note < nearest))
+            if nearer and (away_m < NEAR_M or self.faces(north_m, east_m)):
+                nearest_m, nearest = away_m, note
+        return nearest
 
     def reply(self, output: str, ok: bool = True) -> Reply:
-        state = {"displayed": self.displayed(), "carried": self.hand.note, "notes": len(self.notes)}
-        return {"output": output, "ok": ok, **state}
+        return {
+            "output": output,
+            "ok": ok,
+            "displayed": self.displayed(),
+            "carried": self.hand.note,
+            "notes": len(self.notes),
+        }
 
     def handle(self, modality: str, name: str, t_us: int, data: dict[str, Any]) -> Reply | None:
         if modality == "gps" and name in ("fix", "sample"):
@@ -157,20 +164,21 @@ class Memo:
             self.leaked.append(event)
         out = topic.rsplit("/", 2)[0] + "/out"
         session, reply = self.sessions.get(out), None
-        if (event["modality"], event["name"]) == ("control", "start"):
+        modality, name = event["modality"], event["name"]
+        if modality == "control" and name == "start":
             hand = self.shared_hand if self.fault == "cross-talk" else Hand()
             session = self.sessions[out] = Session(self.fault, hand)
             reply = session.reply("ready")
-        elif (event["modality"], event["name"]) == ("control", "stop"):
+        elif modality == "control" and name == "stop":
             self.sessions.pop(out, None)
         elif session is not None:
-            reply = session.handle(event["modality"], event["name"], event["t"], event["data"])
+            reply = session.handle(modality, name, event["t"], event["data"])
         if session is None or reply is None:
             return
         if reply["output"] == "exit":
             del self.sessions[out]
         after_s = 0.005 * math.sqrt(max(0, self.now() - self.began_s)) if self.fault == "slowdown" else 0
-        if (self.fault, reply["output"], session.views) == ("slow-view", "view", 3):
+        if self.fault == "slow-view" and reply["output"] == "view" and session.views == 3:
             after_s = 1.5
         if after_s:
             asyncio.get_running_loop().call_later(after_s, self.publish, out, orjson.dumps(reply))
@@ -214,14 +222,15 @@ async def stay_connected(broker: str, memo: Memo) -> None:
     else:
         await client.connect(url.hostname or "", url.port or 1883, ssl=secure)
     await client.subscribe(EVENTS)
-    gc.freeze()  # so that a collection looks only at sessions, and does not hold up replies for long
     await lost.wait()
 
 
 async def main(broker: str, fault: str | None) -> None:
+    gc.disable()  # sessions make no cycles, and a search through thousands of them would hold up replies
     memo = Memo(lambda topic, payload: None, fault)
     await stay_connected(broker, memo)  # a broker that cannot be reached at first is a mistake, and ends the program
     while True:
+        gc.collect()  # a lost connection does leave some
         await asyncio.sleep(0.5)
         with contextlib.suppress(MQTTError, OSError):
             await stay_connected(broker, memo)
