@@ -3,14 +3,23 @@ from hypothesis import HealthCheck, settings
 
 from tests.rig import brokers
 from tests.rig.command import Tutti
+from tests.rig.fork_server import ForkServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def fork_server(tmp_path_factory):
+    with ForkServer(tmp_path_factory.mktemp("fork-server") / "errors.txt") as server:
+        yield server
+
+
 @pytest.fixture
-def tutti(tmp_path):
-    runner = Tutti(tmp_path)
+def tutti(request, tmp_path):
+    """A slow test starts each command cold, as a user does, so that an import that is missing shows too."""
+    is_slow = request.node.get_closest_marker("slow")
+    runner = Tutti(tmp_path, None if is_slow else request.getfixturevalue("fork_server"))
     yield runner
     runner.end_all()
 

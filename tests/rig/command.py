@@ -6,6 +6,8 @@ import os
 import sqlite3
 import subprocess
 import sys
+import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -36,24 +38,45 @@ async def serve(client, now):
             await client.publish(message.topic.value.rsplit("/", 2)[0] + "/out", json.dumps(reply))
         earlier.append(name)
 """
+_SEARCHING_SHARE = 0.02  # of a core; Ray has hundreds of threads to look through
+_LISTS_CHILDREN = Path("/proc/thread-self/children").exists()
+
+
+def _start_cold(command, environment, folder, stdout, stderr):
+    with stdout.open("w") as out, stderr.open("w") as err:
+        return psutil.Popen(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=out,
+            stderr=err,
+            env={**os.environ, **environment},
+            start_new_session=True,
+        )
+
+
+def _descendants(process):
+    """Linux lists each thread's children, where psutil reads the state of every process on the machine."""
+    if not _LISTS_CHILDREN:
+        return process.children(recursive=True)
+    found = []
+    with contextlib.suppress(OSError):  # a process or a thread may end at any moment
+        for thread in Path(f"/proc/{process.pid}/task").iterdir():
+            with contextlib.suppress(OSError, psutil.Error):
+                for pid in (thread / "children").read_text().split():
+                    found += [child := psutil.Process(int(pid)), *_descendants(child)]
+    return found
 
 
 class Running:
-    def __init__(self, command, folder, environment):
+    def __init__(self, start, folder):
         self.folder = folder
         number = len(list(folder.glob("stdout-*")))
         self._paths = [folder / f"{name}-{number}" for name in ("stdout", "stderr")]
-        with self._paths[0].open("w") as out, self._paths[1].open("w") as err:
-            self.process = psutil.Popen(
-                command,
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                stdout=out,
-                stderr=err,
-                env={**os.environ, **environment},
-                start_new_session=True,
-            )
-        self.family = set()
+        for path in self._paths:
+            path.touch()
+        self.process = start(folder, *self._paths)
+        self.family, self._next_search_s = set(), 0.0
 
     @property
     def stdout(self):
@@ -67,9 +90,15 @@ class Running:
     def json(self):
         return json.loads(self.stdout)
 
-    def _ended(self):
+    def _find_family(self):
+        began_s = time.thread_time()
         with contextlib.suppress(psutil.Error):
-            self.family.update(self.process.children(recursive=True))
+            self.family.update(_descendants(self.process))
+        self._next_search_s = time.monotonic() + (time.thread_time() - began_s) / _SEARCHING_SHARE
+
+    def _ended(self):
+        if time.monotonic() >= self._next_search_s:
+            self._find_family()
         return self.process.poll() is not None
 
     def until(self, condition):
@@ -96,7 +125,7 @@ class Running:
 
     def member(self, word):
         """The process that it started whose command line has this word."""
-        self._ended()
+        self._find_family()
         return next(process for process in self.survivors() if word in " ".join(process.cmdline()))
 
 
@@ -110,13 +139,20 @@ def rows(folder, query):
 
 
 class Tutti:
-    def __init__(self, folder):
+    """A command is forked from the server, if there is one, unless it has a `prefix` or an environment of its own."""
+
+    def __init__(self, folder, server=None):
         self.folder = folder
+        self._server = server
         self._started = []
 
     def start(self, *arguments, prefix=(), **environment):
-        command = [*prefix, sys.executable, "-m", "tutti", *map(str, arguments)]
-        self._started.append(Running(command, self.folder, environment))
+        words = list(map(str, arguments))
+        if self._server is None or prefix or environment:
+            start = partial(_start_cold, [*prefix, sys.executable, "-m", "tutti", *words], environment)
+        else:
+            start = partial(self._server.start, words)
+        self._started.append(Running(start, self.folder))
         return self._started[-1]
 
     def __call__(self, *arguments, **options):

@@ -29,8 +29,9 @@ def shared(name):
 
 
 def eventually(condition, patience_s=120):
-    give_up_s = time.monotonic() + patience_s
+    began_s = time.monotonic()
     while not (outcome := condition()):
-        assert time.monotonic() < give_up_s, "the condition never came true"
-        time.sleep(0.05)
+        waited_s = time.monotonic() - began_s
+        assert waited_s < patience_s, "the condition never came true"
+        time.sleep(min(0.005 + waited_s / 10, 0.05))
     return outcome
