@@ -1,19 +1,15 @@
 """Plays a case. Every draw is checked against what the model allows at that moment, so any case is a legal walk."""
 
 import math
+from bisect import bisect_right
 from collections import deque
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import Any
 
 from tutti_agents.choices.recording import Case, Recording
-from tutti_agents.choices.streams import Choices
-from tutti_agents.judge.oracles import Watch
-from tutti_agents.judge.record import Message
-from tutti_agents.program.definitions import Interaction
-from tutti_agents.program.state import STREAMS, State
-from tutti_agents.user.fusion import Shape, Trial
-from tutti_agents.user.script import Script
+from tutti_agents.choices.streams import STREAMS, Choices, Progress
 
 
 @dataclass(slots=True)
@@ -22,11 +18,11 @@ class Cue:
 
     case: Case
     salt: int = 0  # for new draws
-    gap: tuple[Shape, float] | None = None  # forced on the last step's trial of that shape, whatever the margin
+    gap: tuple[str, float] | None = None  # forced on the last step's trial of that shape, whatever the margin
     most_tasks: Callable[[], float] = lambda: math.inf  # asked at each step
-    on_message: Callable[[Message], None] | None = None
+    on_message: Callable[[Any], None] | None = None
     strayed: bool = False  # the model did not allow the case's next task
-    measured: Watch | None = None  # the trial whose gap was forced
+    sent_gap_s: float | None = None  # the forced gap, as it really left
 
 
 class _Replayed(Choices):
@@ -57,62 +53,52 @@ class _Replayed(Choices):
     def integer(self, low: int, high: int) -> int:
         if low == high:
             return low
-        return int(self._keep(int(self._next(low, high, low, lambda: low + self._random() ** 2 * (high - low + 1)))))
+        return int(self._keep(int(self._next(low, high, low, lambda: low + self.random() ** 2 * (high - low + 1)))))
 
     def uniform(self, low: float, high: float) -> float:
         if low == high:
             return low
-        return self._keep(self._next(min(low, high), max(low, high), low, lambda: self._generator.uniform(low, high)))
+        return self._keep(self._next(min(low, high), max(low, high), low, lambda: low + self.random() * (high - low)))
 
     def normal(self, mean: float, deviation: float) -> float:
-        return self._keep(self._next(-math.inf, math.inf, mean, lambda: self._generator.gauss(mean, deviation)))
+        if self.given is None:
+            return super().normal(mean, deviation)
+        return self._keep(self.given.popleft() if self.given else mean)
 
     def _flatter(self, weights: Sequence[float]) -> int:
         totals = list(accumulate(math.sqrt(max(weight, 0)) for weight in weights))
-        return self._generator.choices(range(len(totals)), cum_weights=totals)[0]
+        return bisect_right(totals, self.random() * totals[-1])
+
+
+def load_draws(progress: Progress, draws: Mapping[str, Sequence[float] | None], salt: int = 0) -> None:
+    """Have the streams give these outcomes next. None stands for new ones."""
+    for number, name in enumerate(STREAMS):
+        if not isinstance(stream := getattr(progress, name), _Replayed):
+            setattr(progress, name, stream := _Replayed(progress.seed, salt, number))
+        stream.given = None if (given := draws.get(name, ())) is None else deque(given)
 
 
 class Playback(Recording):
-    def __init__(self, state: State, script: Script, cue: Cue) -> None:
-        super().__init__(state, script)
-        self._cue, self._at, self.hurried = cue, 0, not cue.case.pauses
-        self._streams = {name: _Replayed(cue.case.seed, cue.salt, number) for number, name in enumerate(STREAMS)}
-        if cue.case.steps:
-            vars(state).update(self._streams)
-            self._load()
+    def __init__(self, progress: Progress, cue: Cue) -> None:
+        super().__init__(progress)
+        self._cue, self._steps, self._at, self.hurried = cue, cue.case.steps, 0, not cue.case.pauses
+        self._load()
 
-    def begin(self) -> bool:
-        steps, state = self._cue.case.steps, self._state
-        task = state.latest_task if state.listed > self._listed else ""
-        past_the_end = bool(steps) and self._at >= len(steps)
-        self._cue.strayed = bool(steps) and not past_the_end and steps[self._at].task not in (None, task)
-        if self._cue.strayed or (past_the_end and task) or state.listed > self._cue.most_tasks():
-            return False
-        return super().begin()
-
-    def end(self) -> None:
-        super().end()
-        self._at += 1
-        if self._cue.case.steps:
-            self._load()
-
-    def adjust(self, trial: Trial) -> Trial:
+    def allows(self, task: str) -> bool:
         cue = self._cue
-        if cue.gap is None or trial.gap is None or (trial.shape, self._at + 1) != (cue.gap[0], len(cue.case.steps)):
-            return trial
-        (first, second), offsets_s = trial.gap, trial.offsets_s
-        more_s = cue.gap[1] - (offsets_s[second] - offsets_s[first])
-        moved_s = [at_s + more_s if place >= second else at_s for place, at_s in enumerate(offsets_s)]
-        return replace(trial, offsets_s=tuple(min(at_s, moved_s[-1]) for at_s in moved_s), measuring=True)
+        cue.strayed = self._at < len(self._steps) and self._steps[self._at].task not in (None, task)
+        return not (cue.strayed or (self.is_over and task) or self._progress.listed > cue.most_tasks())
 
-    def note(self, task: Interaction, trial: Trial, watch: Watch) -> None:
-        if trial.measuring:
-            self._cue.measured = watch
+    def end(self, task: str, remains: object) -> None:
+        super().end(task, remains)
+        self._at += 1
+        self._load()
+
+    def forced_gap_s(self, shape: str) -> float | None:
+        gap = self._cue.gap
+        return gap[1] if gap and (shape, self._at + 1) == (gap[0], len(self._steps)) else None
 
     def _load(self) -> None:
-        steps = self._cue.case.steps
-        for name, stream in self._streams.items():
-            given = steps[self._at].draws.get(name, []) if self._at < len(steps) else []
-            stream.given = None if given is None else deque(given)
-        if self._at >= len(steps):
-            self._script.stop()
+        if self._steps:
+            self.is_over = self._at >= len(self._steps)
+            load_draws(self._progress, {} if self.is_over else self._steps[self._at].draws, self._cue.salt)

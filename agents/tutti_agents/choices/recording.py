@@ -1,22 +1,15 @@
-"""A scenario's choices, step by step, and what its steps have covered."""
+"""A scenario's choices, step by step."""
 
-from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
 from tutti_agents.choices.rows import Row
-from tutti_agents.judge.oracles import Watch
-from tutti_agents.program.definitions import Interaction
-from tutti_agents.program.places import numbering_of
-from tutti_agents.program.runnable import Runnable
-from tutti_agents.program.state import STREAMS, State
-from tutti_agents.program.stepping import Node
-from tutti_agents.totals import coverage
-from tutti_agents.user.fusion import Trial
-from tutti_agents.user.script import Script
+from tutti_agents.choices.streams import STREAMS, Progress
 
 MOST_STEPS = 5_000  # a longer scenario is played again from its seed
-_Mark = tuple[str, Node | None, list[int]]  # a step's task, what remained after it, and each record's length
+_MARK = 2 + len(STREAMS)  # a step's task, what remained after it, and how much each stream had drawn
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,60 +36,43 @@ class Case:
 
 
 class Recording:
-    """Make it before anything is drawn. For each action, call `begin`, and then `end` if it comes to an end."""
+    """Make it before anything is drawn. For each action, call `allows`, and then `end` if it comes to an end."""
 
-    hurried = False
+    hurried = False  # whether the person thinks for as short a time as the model allows
+    is_over = False  # whether no further step is to be taken
 
-    def __init__(self, state: State, script: Script) -> None:
-        self._state = state
-        self._script = script
-        self._listed, self._latest = state.listed, state.latest_task
-        self._task = ""  # of the action in progress
-        self._marks: list[_Mark] = []
-        self.covered: Counter[str] = Counter()
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._marks: list[Any] = []
 
-    def begin(self) -> bool:
+    def allows(self, task: str) -> bool:
         """False if the scenario is to end in place of this action."""
-        state = self._state
-        if state.listed > self._listed:
-            self.covered[coverage.transition(self._latest, state.latest_task)] += 1
-            self._listed, self._latest, self._task = state.listed, state.latest_task, state.latest_task
         return True
 
-    def end(self) -> None:
-        if len(self._marks) <= MOST_STEPS:
-            self._marks.append(self._mark())
-        self._task = ""
+    def end(self, task: str, remains: object) -> None:
+        if len(self._marks) <= MOST_STEPS * _MARK:
+            it = self._progress
+            tasks, values, fusion, timing = it.tasks.record, it.values.record, it.fusion.record, it.timing.record
+            self._marks += task, remains, len(tasks), len(values), len(fusion), len(timing)
 
-    def adjust(self, trial: Trial) -> Trial:
-        return trial
-
-    def note(self, task: Interaction, trial: Trial, watch: Watch) -> None:
-        self.covered[coverage.trial(task, trial)] += 1
-
-    def close(self) -> None:
+    def close(self, *, truncated: bool) -> None:
         pass
 
+    def draws(self) -> dict[str, list[float]]:
+        return {name: getattr(self._progress, name).record for name in STREAMS}
+
     def forget(self) -> None:
-        self._marks.clear()
-        self._state.forget_choices()
+        for record in (self._marks, *self.draws().values()):
+            record.clear()
 
-    def steps(self, machine: Runnable) -> tuple[Step, ...]:
-        if len(self._marks) > MOST_STEPS:
+    def steps(self, unfinished: str, place_of: Callable[[Any], int]) -> tuple[Step, ...]:
+        """`unfinished` is the task in progress, if there is one."""
+        if len(self._marks) > MOST_STEPS * _MARK:
             return ()
-        records, steps = self._state.recorded(), []
-        marks: list[_Mark] = [
-            ("", None, [0] * len(STREAMS)),
-            *self._marks,
-            *[self._mark()] * bool(self._task or not self._marks),
-        ]
-        for (_, node, starts), (task, _, ends) in pairwise(marks):
+        records, steps = self.draws(), []
+        marks = [self._marks[at : at + _MARK] for at in range(0, len(self._marks), _MARK)]
+        marks += [[unfinished, None, *map(len, records.values())]] * bool(unfinished or not marks)
+        for (_, node, *starts), (task, _, *ends) in pairwise([["", None, *[0] * len(STREAMS)], *marks]):
             spans = zip(STREAMS, starts, ends, strict=True)
-            draws: dict[str, list[float] | None] = {name: records[name][a:b] for name, a, b in spans if a < b}
-            place = numbering_of(machine).of(node or machine.nodes.get(machine.program.root))
-            steps.append(Step(task, draws, place or 0))
+            steps.append(Step(task, {name: records[name][a:b] for name, a, b in spans if a < b}, place_of(node)))
         return tuple(steps)
-
-    def _mark(self) -> _Mark:
-        streams = vars(self._state)
-        return self._task, self._script.node, [len(streams[name].record) if name in streams else 0 for name in STREAMS]

@@ -9,9 +9,7 @@ from collections.abc import Hashable, Sequence
 from itertools import pairwise
 
 from tutti_agents.choices.recording import Recording
-from tutti_agents.choices.streams import Choices, Stream
-from tutti_agents.program.state import State
-from tutti_agents.user.script import Script
+from tutti_agents.choices.streams import Choices, Progress, Stream
 
 Costs = dict[tuple[Hashable, int], float]  # by draw and outcome; the scenarios of a worker share them
 _ENDING_COST = 40  # of needing another scenario
@@ -25,12 +23,12 @@ class _Steered(Choices):
     __slots__ = ("_stream", "steerer")
     steerer: "Steerer | None"
 
-    def __init__(self, state: State, stream: Stream, steerer: "Steerer") -> None:
-        super().__init__(state.seed, state.index, stream)
+    def __init__(self, progress: Progress, stream: Stream, steerer: "Steerer") -> None:
+        super().__init__(progress.seed, progress.index, stream)
         self._stream, self.steerer = stream, steerer
 
     def _take(self, kind: int, outcomes: Sequence[int]) -> int:
-        chosen = self.steerer.choose(self._stream, kind, outcomes, self._random()) if self.steerer else outcomes[0]
+        chosen = self.steerer.choose(self._stream, kind, outcomes, self.random()) if self.steerer else outcomes[0]
         self.record.append(chosen)
         return chosen
 
@@ -47,20 +45,20 @@ class _Steered(Choices):
 
 
 class Steerer(Recording):
-    def __init__(self, state: State, script: Script, costs: Costs) -> None:
-        super().__init__(state, script)
+    def __init__(self, progress: Progress, costs: Costs) -> None:
+        super().__init__(progress)
         self._costs = costs
         self._context: Hashable = None
         self._path: tuple[int, ...] = ()
         self._taken: deque[tuple[Hashable, Sequence[int], int]] = deque(maxlen=_DRAWS_REMEMBERED)
-        self._streams = [_Steered(state, stream, self) for stream in (Stream.TASKS, Stream.FUSION, Stream.TIMING)]
-        state.tasks, state.fusion, state.timing = self._streams
+        self._streams = [_Steered(progress, stream, self) for stream in (Stream.TASKS, Stream.FUSION, Stream.TIMING)]
+        progress.tasks, progress.fusion, progress.timing = self._streams
 
     def choose(self, stream: Stream, kind: int, outcomes: Sequence[int], chance: float) -> int:
-        state, costs = self._state, self._costs
-        if (context := (stream is Stream.TASKS, state.step, state.listed)) != self._context:
+        progress, costs = self._progress, self._costs
+        if (context := (stream is Stream.TASKS, progress.step, progress.listed)) != self._context:
             self._context, self._path = context, ()
-        draw = state.latest_task, stream, kind, self._path
+        draw = progress.latest_task, stream, kind, self._path
         least = self._least(draw, outcomes)
         cheapest = [outcome for outcome in outcomes if costs.get((draw, outcome), 0) == least]
         chosen = cheapest[int(chance * len(cheapest))]
@@ -73,11 +71,11 @@ class Steerer(Recording):
         self._path = (*self._path, chosen)[-_LONGEST_PATH:]
         return chosen
 
-    def close(self) -> None:
+    def close(self, *, truncated: bool) -> None:
         """What the scenario has learnt goes back along its whole way."""
         if self._taken:
             cost = self._least(*self._taken[0][:2]) + _ENDING_COST
-            if self._script.truncated:
+            if truncated:
                 cost = self._costs.get(self._taken[-1][::2], 0)
             for draw, outcomes, chosen in reversed(self._taken):
                 self._costs[draw, chosen] = cost

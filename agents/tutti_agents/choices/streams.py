@@ -1,10 +1,15 @@
 """Every random decision of a scenario, drawn from separate seeded streams and recorded."""
 
+from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
 from enum import IntEnum
-from itertools import accumulate
+from itertools import accumulate, starmap
 from random import Random
+
+_AHEAD, _LITTLE = 40, 200  # numbers
+_NONE_AHEAD = array("d")
+STREAMS = ("tasks", "values", "fusion", "timing")  # those that are recorded
 
 
 class Stream(IntEnum):
@@ -27,19 +32,33 @@ def generator(seed: int, index: int, stream: int) -> Random:
 
 
 class Choices:
-    """One stream of decisions. `record` holds the outcome of each, in order."""
+    """One stream of decisions. `record` holds the outcome of each, in order.
 
-    __slots__ = ("_generator", "_random", "record")
+    A generator takes 2.5 kB, so a stream that has drawn little keeps only its next few numbers.
+    """
+
+    __slots__ = ("_ahead", "_drawn", "_source", "gauss_next", "record")
 
     def __init__(self, seed: int, index: int, stream: int) -> None:
-        self._generator = generator(seed, index, stream)
-        self._random = self._generator.random
+        self._source: Random | tuple[int, int, int] = seed, index, stream
+        self._ahead = _NONE_AHEAD
+        self._drawn = 0
+        self.gauss_next: float | None = None
         self.record: list[float] = []
+
+    def random(self) -> float:
+        if not self._ahead:
+            if not isinstance(source := self._source, Random):
+                (source := generator(*source)).getrandbits(64 * self._drawn)
+                self._source = source if self._drawn >= _LITTLE else self._source
+            self._ahead = array("d", [*starmap(source.random, [()] * _AHEAD)][::-1])
+            self._drawn += _AHEAD
+        return self._ahead.pop()
 
     def chance(self, probability: float) -> bool:
         if not 0 < probability < 1:
             return probability >= 1
-        outcome = self._random() < probability
+        outcome = self.random() < probability
         self.record.append(outcome)
         return outcome
 
@@ -49,28 +68,38 @@ class Choices:
 
     def pick_by_totals(self, totals: Sequence[float]) -> int:
         """The same, from the running totals of the weights."""
-        chosen = bisect_right(totals, self._random() * totals[-1])
+        chosen = bisect_right(totals, self.random() * totals[-1])
         self.record.append(chosen)
         return chosen
 
     def integer(self, low: int, high: int) -> int:
         if low == high:
             return low
-        outcome = low + int(self._random() * (high - low + 1))
+        outcome = low + int(self.random() * (high - low + 1))
         self.record.append(outcome)
         return outcome
 
     def uniform(self, low: float, high: float) -> float:
         if low == high:
             return low
-        outcome = low + self._random() * (high - low)
+        outcome = low + self.random() * (high - low)
         self.record.append(outcome)
         return outcome
 
     def normal(self, mean: float, deviation: float) -> float:
-        outcome = self._generator.gauss(mean, deviation)
+        outcome = Random.gauss(self, mean, deviation)  # type: ignore[arg-type]  # it needs only these two names
         self.record.append(outcome)
         return outcome
+
+
+class Progress:
+    """How far a scenario has come, and the streams that it draws from."""
+
+    def __init__(self, seed: int, index: int) -> None:
+        self.seed, self.index = seed, index
+        self.tasks, self.values, self.fusion, self.timing = (Choices(seed, index, number) for number in range(4))
+        self.step = self.listed = 0  # steps so far, and those that were tasks
+        self.latest_task = ""
 
 
 def shares(weights: Sequence[float | None]) -> list[float]:

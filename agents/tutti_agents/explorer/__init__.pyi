@@ -25,7 +25,6 @@ from .troubles import (
     SERVER_ERROR as SERVER_ERROR,
     UNCAUGHT_ERROR as UNCAUGHT_ERROR,
     Trouble as Trouble,
-    Troubles as Troubles,
 )
 from .ui_trees import read_node as read_node, read_screen as read_screen, walk as walk
 from .views import (

@@ -1,3 +1,6 @@
-from .oracles import GUARD_FLOOR_S as GUARD_FLOOR_S, Sketch as Sketch, Watch as Watch, in_words as in_words
+from .doubt import GUARD_FLOOR_S as GUARD_FLOOR_S
+from .oracles import Watch as Watch
 from .record import Message as Message
 from .transcript import Transcript as Transcript
+from .troubles import Troubles as Troubles
+from .verdicts import Sketch as Sketch, in_words as in_words

@@ -10,10 +10,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from tutti_agents.judge.oracles import Answer, Violation, Watch
+from tutti_agents.judge.oracles import Answer, Watch
+from tutti_agents.judge.verdicts import Violation
 from tutti_agents.program.definitions import Event, Form, Interaction, Timing
 from tutti_agents.program.state import Entry
-from tutti_agents.user.fusion import Shape, Trial
+from tutti_agents.program.trials import Shape, Trial
 
 Sent = tuple[float, Event]
 
@@ -41,7 +42,7 @@ def near_the_edge(sent: Sequence[Sent], window_s: float, reach_s: float) -> Iter
         yield from ((at_s, other_s) for other_s in times[first:last] if other_s > at_s)
 
 
-def judge(check: Interaction, entries: Sequence[Entry], names: set[str] | None) -> Judgement:
+def read_off(check: Interaction, entries: Sequence[Entry], names: set[str] | None) -> Judgement:
     """`entries` is all that was sent and received since the check last ran."""
     window_s = check.settings.window_s
     keys = {(event.modality, event.name) for event in check.events}

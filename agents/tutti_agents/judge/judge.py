@@ -1,17 +1,25 @@
 """Judges one scenario's outputs as they come: CARE first, then handlers, then invariants."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NoReturn
 
-from tutti_agents.judge.oracles import Deadline, Defect, Violation, Watch, in_words
+from tutti_agents.judge.doubt import Facts, cause_of_doubt
+from tutti_agents.judge.oracles import Watch
+from tutti_agents.judge.verdicts import Deadline, Defect, Violation, in_words
 from tutti_agents.program.definitions import Interaction, Property, Rule, Settings, Task
 from tutti_agents.program.operations import show
-from tutti_agents.program.routines import MODEL_FAULTS, ModelError
+from tutti_agents.program.routines import MODEL_FAULTS
 from tutti_agents.program.runnable import Runnable
 from tutti_agents.program.state import FUEL, AssertionBroken, State
+from tutti_agents.totals.sums import check_key
 from tutti_agents.wire.native import READY
+
+_EXPECTATION, _INVARIANT = Property.EXPECTATION, Property.INVARIANT
+
+
+class Halt(Exception):
+    """The judge has settled the scenario, or it is in doubt."""
 
 
 class Judge:
@@ -19,66 +27,112 @@ class Judge:
 
     With `strict`, as under the native protocol, every output must be accounted for. With `follows`, handlers still
     run after a violation, so that the model stays in step with the application and the scenario can go on.
+    Only the judge sets `violation`, `error` and `doubt`. A doubt makes the attempt inconclusive, whatever was found.
     """
 
-    def __init__(self, machine: Runnable, state: State, *, strict: bool, follows: bool = False) -> None:
-        self._machine = machine
-        self._program = program = machine.program
-        self._state = state
-        self._strict = strict
-        self.follows = follows
+    __slots__ = (
+        *("_claimed", "_states", "_triggered", "arming", "commands", "disrupted", "doubt", "error", "follows", "kept"),
+        *("last_output", "last_output_s", "lone_events", "misheard", "outputs", "owed", "passed", "patient", "program"),
+        *("runnable", "sent_s", "silences", "state", "strict", "task", "unready", "unsure", "violation", "watch"),
+    )
+
+    def __init__(
+        self, runnable: Runnable, state: State, commands: list[Any], *, strict: bool, follows: bool = False
+    ) -> None:
+        self.runnable, self.state, self.commands, self.strict, self.follows = runnable, state, commands, strict, follows
+        self.program = program = runnable.program
         state.on_broken = self.caught if follows else None
         self._claimed: dict[str, Watch] = {}  # by output, the latest trial that names it
         self._states: dict[str, dict[str, Any]] = {}
         self._triggered = [False] * len(program.rules)
         self.task: Task = program.tasks[program.root]  # the one in progress, or the latest
         self.watch: Watch | None = None  # the trial in progress
-        self.unready = set(range(max(1, len(program.roles)))) if strict else set()  # roles that await `ready`
+        self.unready = [*range(max(1, len(program.roles)) * strict)]  # roles that await `ready`
         self.outputs = 0  # other than `ready`
-        self.last_output_s = 0.0
-        self.last_output = ""  # since the last tick
+        self.sent_s: float | None = None  # when the latest event left
+        self.last_output, self.last_output_s = "", 0.0  # the first is forgotten at each tick
         self.owed: list[tuple[Rule, Deadline]] = []  # by `whenever`
         self.kept: dict[str, dict[str, Any] | None] = {}  # the last of each output that is named here
-        self.arming = True
-        self.timed: Watch | None = None  # the trial that the latest output went to
-        self.passed: Counter[tuple[str, Property]] = Counter()
+        self.arming = True  # whether a `whenever` can still make something owed
+        self.patient = True  # whether a missed deadline is worth making sure of
+        self.misheard = False  # whether an error has been injected, and not yet shown to be harmless
+        self.unsure = False  # whether no check has passed since an inconclusive one
+        self.passed: dict[str, int] = {}  # by `check_key`
+        self.silences: list[str] = []  # checks that passed because nothing came
+        self.lone_events: list[tuple[str, bool]] = []  # of `early` tasks, with whether each was answered early
         self.violation: Violation | None = None
         self.error: tuple[int, str] | None = None
+        self.doubt: str | None = None
+        self.disrupted = False  # whether messages may have been lost, so that it cannot go on
 
     def settled(self) -> bool:
         return self.violation is not None or self.error is not None
 
+    def halted(self) -> bool:
+        return self.violation is not None or self.error is not None or self.doubt is not None
+
     def listens(self) -> bool:
         return self.error is None and (self.violation is None or self.follows)
 
+    def check(self) -> None:
+        if self.violation is not None or self.error is not None or self.doubt is not None:
+            raise Halt
+
+    def fail(self, violation: Violation) -> NoReturn:
+        self.violation = violation
+        raise Halt
+
+    def blame_model(self, problem: str, line: int | None = None) -> None:
+        self.error = self.task.line if line is None else line, problem
+
+    def weigh(self, facts: Facts) -> None:
+        self.doubt = self.doubt or cause_of_doubt(facts)
+
+    def disrupt(self, cause: str) -> None:
+        self.doubt, self.disrupted = self.doubt if self.disrupted else cause, True
+
+    def allow_for_error(self, injected: bool = True) -> None:
+        """The user has sent something other than what the model meant, so a failure may be no defect."""
+        self.misheard |= injected
+
     def task_settings(self) -> Settings:
-        return self.task.settings if isinstance(self.task, Interaction) else self._program.settings
+        return self.task.settings if isinstance(self.task, Interaction) else self.program.settings
 
     def start_afresh(self) -> None:
         """Nothing that was sent before now is held against the application any more."""
         self.violation = self.watch = None
+        self.doubt = self.doubt if self.disrupted else None
         self.owed.clear()
         self.release_claims()
 
-    def arm(self, watch: Watch) -> None:
+    def arm(self, watch: Watch, sent_s: float, late_s: float | None = None) -> None:
         """The trial's next event has left, and no reply to it can have been read yet."""
+        watch.sent_s.append(sent_s)
+        if late_s is not None:
+            watch.late_s.append(late_s)
         self.watch = watch
-        for each in watch.everything():
+        for each in (watch, *watch.others):
             if each.task.output is not None:
                 self._claimed[each.task.output] = each
+        if watch.trial.gap is not None and len(watch.sent_s) > 1:
+            self.weigh(watch.facts())
 
     def release_claims(self) -> None:
         """A tick sends events of its own, so an output may no more be held against an earlier interaction."""
         self._claimed.clear()
 
-    def output(self, role: int, name: str, fields: dict[str, Any], at_s: float, *, is_change: bool = True) -> None:
-        program = self._program
+    def count(self, task: str, kind: Property, times: int = 1) -> None:
+        key = check_key(task, kind)
+        self.passed[key] = self.passed.get(key, 0) + times
+
+    def output(self, role: int, name: str, fields: dict[str, Any], at_s: float, is_change: bool) -> None:
+        program, handlers = self.program, self.runnable.handlers
         key = f"{program.roles[role]}.{name}" if program.roles else name
         if name in program.states:
             if self._states.get(key) == fields or (key in self._states and not is_change):
                 return
             self._states[key] = fields
-        self._state.reply = {"role": program.roles[role]} | fields if program.roles else fields
+        self.state.reply = {"role": program.roles[role]} | fields if program.roles else fields
         self.last_output_s = at_s
         if name in self.kept:
             self.kept[name] = fields
@@ -88,24 +142,21 @@ class Judge:
         elif is_change:
             self.outputs += 1
             self.last_output = name
-            if not self.settled():
+            if self.violation is None:
                 self._judge(key, name, at_s)
-        for handler in (
-            *self._machine.handlers.get(name, ()),
-            *(self._machine.handlers.get(key, ()) if key != name else ()),
-        ):
+        for handler in handlers.get(name, ()) if key == name else (*handlers.get(name, ()), *handlers.get(key, ())):
             self.run(handler)
-        self.check_invariants()
+        self.run(self.runnable.invariants, _INVARIANT)
         self.observe(at_s, key if is_change else None)
 
     def observe(self, at_s: float, output: str | None = None) -> None:
         """Something was sent or has come, so what `whenever` and `was` follow may have changed."""
-        if self.settled() or not (self._program.rules or self._program.lookbacks):
+        if not (self.program.rules or self.program.lookbacks) or self.settled() or self.state.offline:
             return
         try:
-            for number, routine in enumerate(self._program.lookbacks):
-                self._state.follow(number, self._holds(routine))
-            for number, rule in enumerate(self._program.rules):
+            for number, routine in enumerate(self.program.lookbacks):
+                self.state.follow(number, self._holds(routine))
+            for number, rule in enumerate(self.program.rules):
                 was_true, self._triggered[number] = self._triggered[number], self._holds(rule.condition)
                 if self._triggered[number] and not was_true and self.arming:
                     self.owed.append((rule, Deadline(at_s, at_s + rule.within_s)))
@@ -116,103 +167,101 @@ class Judge:
             self.caught(error)
 
     def _holds(self, routine: str) -> bool:
-        self._state.fuel = FUEL
+        self.state.fuel = FUEL
         try:
-            return bool(self._machine.routines[routine](self._state))
+            return bool(self.runnable.routines[routine](self.state))
         except TypeError:  # it rests on an event that has not been sent yet
             return False
 
     def _pay(self, rule: Rule, deadline: Deadline, at_s: float) -> None:
         self.owed.remove((rule, deadline))
         if at_s <= deadline.due_s:
-            self.passed[rule.name, Property.RESPONSE] += 1
+            self.count(rule.name, Property.RESPONSE)
         elif not self.settled():
             got = f"it was {in_words(at_s - deadline.due_s)} late"
             self.violation = replace(Violation.of_rule(rule, got), late=(deadline, at_s))
 
     def malformed(self, problem: str) -> None:
-        self.violation = self._unanswerable(Defect.MALFORMED, "a JSON object with a text `output`", problem)
+        if not self.settled():
+            self.violation = self._unanswerable(Defect.MALFORMED, "a JSON object with a text `output`", problem)
 
     def check_invariants(self) -> None:
-        self.run(self._machine.invariants, Property.INVARIANT)
+        self.run(self.runnable.invariants, _INVARIANT)
 
-    def run(self, routine: Callable[[State], Any] | None, counts_as: Property | None = Property.EXPECTATION) -> None:
-        if routine is None or not self.listens():
+    def run(self, routine: Callable[[State], Any] | None, counts_as: Property | None = _EXPECTATION) -> None:
+        if routine is None or self.error is not None or (self.violation is not None and not self.follows):
             return
-        self.count_assertions()
-        self._state.fuel = FUEL
+        state = self.state
+        if state.held:
+            self.count_assertions()
+        state.fuel = FUEL
         try:
-            routine(self._state)
+            routine(state)
         except MODEL_FAULTS as error:
             self.caught(error)
         self.count_assertions(counts_as)
 
-    def count_assertions(self, counts_as: Property | None = Property.EXPECTATION) -> None:
-        if self._state.held and counts_as is not None:
-            self.passed[self.task.name, counts_as] += self._state.held
-        self._state.held = 0
+    def count_assertions(self, counts_as: Property | None = _EXPECTATION) -> None:
+        if (held := self.state.held) and counts_as is not None:
+            key = check_key(self.task.name, counts_as)
+            self.passed[key] = self.passed.get(key, 0) + held
+        self.state.held = 0
 
     def caught(self, error: Exception) -> None:
         """Take note of what the model's code raised. The exception is not kept, as it would make a cycle."""
         if not isinstance(error, AssertionBroken):
-            self._note_error(self._machine.routines.explain(error))
-            return
-        if self.violation is not None:
-            return
-        assertion = self._program.assertions[error.assertion]
-        expected = f"`{assertion.condition}`"
-        if error.message is not None:
-            expected = f"{show(error.message)} ({expected})"
-        reads = zip(assertion.reads, error.values, strict=True)
-        got = ", ".join(f"{read} = {show(value)}" for read, value in reads) or "it was false"
-        self.violation = Violation(assertion.property, self.task.name, assertion.line, Defect.UNTRUE, expected, got)
-
-    def _note_error(self, error: ModelError) -> None:
-        self.error = error.line, error.message
+            explained = self.runnable.routines.explain(error)
+            self.error = explained.line, explained.message
+        elif self.violation is None:
+            assertion = self.program.assertions[error.assertion]
+            expected = f"`{assertion.condition}`"
+            if error.message is not None:
+                expected = f"{show(error.message)} ({expected})"
+            reads = zip(assertion.reads, error.values, strict=True)
+            got = ", ".join(f"{read} = {show(value)}" for read, value in reads) or "it was false"
+            self.violation = Violation(assertion.property, self.task.name, assertion.line, Defect.UNTRUE, expected, got)
 
     def _bank(self, key: str) -> None:
-        if key in self._machine.awaited_outputs:
-            self._state.unused[key] = self._state.unused.get(key, 0) + 1
+        if key in self.runnable.awaited_outputs:
+            self.state.unused[key] = self.state.unused.get(key, 0) + 1
 
     def _judge(self, key: str, name: str, at_s: float) -> None:
         watch, current = self._claimed.get(key), self.watch
-        free = name in self._program.unsolicited or key in self._machine.rule_outputs
         if watch is not None and watch.owed:
             self._put_to(watch, key, at_s)
-        elif current is not None and current.task.silent and not free:
+            return
+        free = name in self.program.unsolicited or key in self.runnable.rule_outputs
+        if current is not None and current.task.silent and not free:
             self.violation = current.output(key, at_s)
         elif watch is not None and watch.task.forbidden:
             if watch.sent_s is (current and current.sent_s):  # `no` holds only while its interaction lasts
                 self._put_to(watch, key, at_s)
-        elif free or (key in self._machine.awaited_outputs and not (watch and watch is current and watch.task.fused)):
+        elif free or (key in self.runnable.awaited_outputs and not (watch and watch is current and watch.task.fused)):
             # An application task may take what a plain interaction has no use for; a fused one takes all.
             self._bank(key)
         elif watch is not None:
             self.violation = watch.output(key, at_s)
-        elif self._strict and not self._program.ticks and not self._only_followed(key, name):
-            self.violation = self._unanswerable(
-                Defect.UNWANTED, "only outputs that a task asks for", f"{show(key, 60)} came"
-            )
+        elif self.strict and not self.program.ticks and not self._only_followed(key, name):
+            expected = "only outputs that a task asks for"
+            self.violation = self._unanswerable(Defect.UNWANTED, expected, f"{show(key, 60)} came")
 
     def _only_followed(self, key: str, name: str) -> bool:
         """The model follows it, and no interaction counts it."""
-        followed = (
-            name in self.kept
-            or name in self._machine.handlers
-            or key in self._machine.handlers
-            or name in self._program.states
-        )
-        return followed and key not in self._machine.answers and name != READY
+        handlers = self.runnable.handlers
+        followed = name in self.kept or name in handlers or key in handlers or name in self.program.states
+        return followed and key not in self.runnable.answers and name != READY
 
     def _put_to(self, watch: Watch, key: str, at_s: float) -> None:
-        self.timed = watch
-        self.run(self._machine.routines.optional(watch.task.where), None)  # a part of the trial's one check
-        if not self.settled():
-            self.violation = watch.output(key, at_s)
-        elif self.violation is not None:
+        if watch.task.where is not None:
+            self.run(self.runnable.routines[watch.task.where], None)  # a part of the trial's one check
+        if self.violation is not None:
             # With `no x where c`, an x that fails c is not the one forbidden.
             broken = replace(self.violation, property=watch.property, task=watch.task.name)
             self.violation = None if watch.task.forbidden else broken
+        elif self.error is None:
+            self.violation = watch.output(key, at_s)
+            self.commands += watch.latencies
+            watch.latencies = ()
 
     def _unanswerable(self, defect: Defect, expected: str, got: str) -> Violation:
         return Violation(Property.RESPONSE, self.task.name, self.task.line, defect, expected, got)

@@ -1,15 +1,14 @@
 """The CARE oracles: what a trial's events demand of the outputs, judged on the times they really left."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from enum import StrEnum
 from typing import NamedTuple
 
-from tutti_agents.program.definitions import Form, Interaction, Property, Rule, Timing
-from tutti_agents.user.fusion import Shape, Trial
+from tutti_agents.judge.commands import Latency
+from tutti_agents.judge.doubt import GUARD_FLOOR_S, Facts
+from tutti_agents.judge.verdicts import Deadline, Defect, Sketch, Violation, in_words
+from tutti_agents.program.definitions import Form, Interaction, Property, Timing
+from tutti_agents.program.trials import Shape, Trial
 
-GUARD_FLOOR_S = 0.010
-NEAR_THE_EDGE = "a gap landed within the guard band of the window's edge"
 _PROPERTIES = {
     Form.PLAIN: Property.RESPONSE,
     Form.EQUIVALENT: Property.EQUIVALENCE,
@@ -19,54 +18,7 @@ _PROPERTIES = {
 }
 
 
-class Defect(StrEnum):
-    UNANSWERED = "unanswered"  # late, or never
-    UNWANTED = "unwanted"  # too soon, or one too many
-    MALFORMED = "malformed"
-    UNTRUE = "untrue"  # an assertion of the model
-
-
-@dataclass(frozen=True, slots=True)
-class Deadline:
-    since_s: float  # when the event that it waits on was sent
-    due_s: float
-
-
-@dataclass(frozen=True, slots=True)
-class Sketch:
-    """The trial that failed, for drawing it and for measuring its window."""
-
-    output: str | None
-    shape: Shape
-    window_s: tuple[float, float] | None  # from and to
-    wanted_s: tuple[tuple[float, float], ...]  # for each output, when it could have come
-    has_gap: bool
-
-    def since(self, start_s: float) -> "Sketch":
-        window_s = self.window_s and (self.window_s[0] - start_s, self.window_s[1] - start_s)
-        return replace(self, window_s=window_s, wanted_s=tuple((a - start_s, b - start_s) for a, b in self.wanted_s))
-
-
-@dataclass(frozen=True, slots=True)
-class Violation:
-    property: Property
-    task: str
-    line: int
-    defect: Defect
-    expected: str
-    got: str
-    late: tuple[Deadline, float] | None = None  # for an output that came after its deadline, when it came
-    sketch: Sketch | None = None
-    signature: str = ""  # tells apart those that are otherwise of one kind
-
-    @classmethod
-    def of_rule(cls, rule: Rule, got: str) -> "Violation":
-        expected = f"`{rule.expected}` within {in_words(rule.within_s)} of `{rule.trigger}`"
-        return cls(Property.RESPONSE, rule.name, rule.line, Defect.UNANSWERED, expected, got)
-
-
-@dataclass(frozen=True, slots=True)
-class Answer:
+class Answer(NamedTuple):
     """One output that must come. The numbers are positions among the trial's events."""
 
     not_before: int
@@ -74,70 +26,54 @@ class Answer:
     held_for_window: bool = False  # it must not come before the window of `not_before` has closed
 
 
-class Wait(NamedTuple):
-    """For one reply."""
-
-    since_s: float  # when it could first have been given
-    until_s: float
-    late_s: float  # by how much that was later than planned
+_TO_THE_FIRST = (Answer(0, 0),)
 
 
-def in_words(seconds: float) -> str:
-    return f"{seconds * 1000:.0f} ms" if abs(seconds) < 1 else f"{round(seconds, 2):g} s"
-
-
-def _answers(task: Interaction, trial: Trial) -> list[Answer]:
-    last = len(trial.events) - 1
-    late = task.timing is Timing.LATE
+def _answers(task: Interaction, trial: Trial) -> tuple[Answer, ...]:
     if task.output is None or task.forbidden:
-        return []
+        return ()
+    last = len(trial.events) - 1
     if task.form is not Form.REDUNDANT:
-        return [Answer(last, last)] if trial.shape is Shape.PROPER else []
+        return () if trial.shape is not Shape.PROPER else (Answer(last, last),) if last else _TO_THE_FIRST
+    late = task.timing is Timing.LATE
     if trial.shape is Shape.APART:
-        return [Answer(0, 0, late), Answer(1, 1, late)]
-    if late:
-        if set(task.events) <= set(trial.events):
-            return [Answer(max(map(trial.events.index, task.events)), 0)]
-        return [Answer(0, 0, True)]
-    return [Answer(0, 0 if task.timing is Timing.EARLY else last)]
+        return Answer(0, 0, late), Answer(1, 1, late)
+    if late and set(task.events) <= set(trial.events):
+        return (Answer(max(map(trial.events.index, task.events)), 0),)
+    return (Answer(0, 0 if late or task.timing is Timing.EARLY else last, late),)
 
 
 class Watch:
     """Follows one trial, from its first event until another interaction claims its output."""
 
     __slots__ = (
-        *("allowed", "answered_s", "earlier", "late_s", "others", "owed", "property", "sent_s", "task", "trial"),
-        *("answers", "cut_in_s", "waits", "wanted"),
+        *("allowed", "answered_s", "answers", "cut_in_s", "earlier", "late_s", "latencies", "others", "owed"),
+        *("property", "sent_s", "task", "trial"),
     )
 
     def __init__(
         self, task: Interaction, trial: Trial, owed: Sequence[Answer] | None = None, allowed: Sequence[int] = ()
     ) -> None:
         """`allowed` are the events after each of which one more output may come, though none need."""
-        self.allowed = list(allowed)
-        self.task = task
-        self.trial = trial
-        self.owed = list(_answers(task, trial) if owed is None else owed)
-        self.answers, self.wanted = tuple(self.owed), len(self.owed)
+        self.task, self.trial, self.allowed = task, trial, tuple(allowed)
+        self.owed = self.answers = _answers(task, trial) if owed is None else tuple(owed)
         self.sent_s: list[float] = []
         self.late_s: list[float] = []  # how long after its planned time each event left
-        self.waits: list[Wait] = []  # not yet counted
+        self.latencies: tuple[Latency, ...] = ()  # not yet counted
         self.answered_s: list[float] = []
         self.cut_in_s = 0.0  # when an output came before an event that it had to wait for
         self.earlier: list[float] | None = None  # when the output that must come before this one came
-        self.others = [Watch(other, trial, None if other.forbidden else owed, allowed) for other in task.others]
-        for other in self.others:
+        self.others: tuple[Watch, ...] = ()
+        for further in task.others:
+            other = Watch(further, trial, None if further.forbidden else owed, allowed)
             other.sent_s, other.late_s = self.sent_s, self.late_s
-            other.earlier = next((w.answered_s for w in self.everything() if w.task.output == other.task.after), None)
-        if task.silent:
-            self.property = Property.RESPONSE
-        elif task.form is Form.REDUNDANT and len(trial.events) == 1:
+            self.others += (other,)
+        for other in self.others:
+            befores = (each for each in (self, *self.others) if each.task.output == other.task.after)
+            other.earlier = next((each.answered_s for each in befores), None)
+        self.property = Property.RESPONSE if task.silent else _PROPERTIES[task.form]
+        if len(trial.events) == 1 and self.property is Property.REDUNDANCY:
             self.property = Property.EQUIVALENCE
-        else:
-            self.property = _PROPERTIES[task.form]
-
-    def everything(self) -> list["Watch"]:
-        return [self, *self.others]
 
     def could_take(self, at_s: float) -> bool:
         """Whether an output at that time would be neither surplus nor overdue."""
@@ -150,7 +86,7 @@ class Watch:
     def output(self, name: str | None, at_s: float) -> Violation | None:
         """Judge an output that is this trial's to judge."""
         if not self.owed and self.allowed and self.allowed[0] < len(self.sent_s):
-            del self.allowed[0]
+            self.allowed = self.allowed[1:]
             return None
         if not self.owed:
             article = "another" if self.answered_s else "the output"
@@ -167,12 +103,12 @@ class Watch:
         # Unless it is to come early, it may have been waiting for the latest event.
         trigger = answer.not_before if self.task.timing is Timing.EARLY or len(self.owed) > 1 else -1
         since_s = closes_s if answer.held_for_window else self.sent_s[trigger]
-        self.waits.append(Wait(since_s, at_s, self.late_s[trigger] if self.late_s else 0.0))
+        self.latencies += (Latency(since_s, at_s, self.late_s[trigger] if self.late_s else 0.0),)
         deadline = self.deadline()
         if deadline and at_s > deadline.due_s:
             got = f"`{name}` came {in_words(at_s - deadline.due_s)} late"
             return self._violation(Defect.UNANSWERED, got, (deadline, at_s))
-        del self.owed[0]
+        self.owed = self.owed[1:]
         self.answered_s.append(at_s)
         return None
 
@@ -187,9 +123,6 @@ class Watch:
         wait_s = self.task.settings.window_s if self.task.timing is Timing.LATE else 0
         return Deadline(since_s, since_s + wait_s + self.task.settings.deadline_s)
 
-    def has_answers(self, count: int) -> bool:
-        return len(self.answered_s) >= count
-
     def missing(self) -> Violation:
         return self._violation(Defect.UNANSWERED, "only one came" if self.answered_s else "none came")
 
@@ -202,7 +135,7 @@ class Watch:
         return self.sent_s[-1] + wait_s
 
     def needs_silence(self) -> bool:
-        return any(not each.wanted and (each.task.output or each.task.silent) for each in self.everything())
+        return any(not each.answers and (each.task.output or each.task.silent) for each in (self, *self.others))
 
     def gap_ends_s(self) -> tuple[float, ...]:
         """When the two events whose distance decides the outcome were sent; empty until there are two."""
@@ -213,20 +146,16 @@ class Watch:
         second = min(second, len(self.sent_s) - 1)
         return (self.sent_s[first], self.sent_s[second]) if first < second else ()
 
-    def doubt(self, guard_s: float) -> str | None:
-        """Why the events, as they really left, prove nothing about fusion."""
-        if self.trial.measuring or self.trial.gap is None:
-            return None
-        # The unsent event could have left no sooner, and a window that has closed may rightly be answered.
-        cut_in_s, window_s = max(each.cut_in_s for each in self.everything()), self.task.settings.window_s
-        if cut_in_s and self.trial.shape is not Shape.APART and cut_in_s > self.sent_s[0] + window_s - guard_s:
-            return "an event was so late that the window closed without it"
-        if not (ends_s := self.gap_ends_s()):
-            return None
-        beyond_s = ends_s[1] - ends_s[0] - self.task.settings.window_s
-        if (beyond_s > 0) != (self.trial.shape is Shape.APART):
-            return "an event was sent so late that its gap crossed the window's edge"
-        return NEAR_THE_EDGE if abs(beyond_s) < guard_s else None
+    def facts(self, guard_s: float = GUARD_FLOOR_S) -> Facts:
+        """How its events fell about the window's edge, as they really left."""
+        facts, window_s, apart = Facts(guard_s), self.task.settings.window_s, self.trial.shape is Shape.APART
+        if self.trial.gap is not None and not self.trial.measuring:
+            if not apart and (cut_in_s := max(each.cut_in_s for each in (self, *self.others))):
+                facts.cut_in_s = cut_in_s - self.sent_s[0] - window_s
+            if ends_s := self.gap_ends_s():
+                facts.beyond_s = ends_s[1] - ends_s[0] - window_s
+                facts.as_planned = (facts.beyond_s > 0) == apart
+        return facts
 
     def _after(self, at_s: float) -> str:
         return f"{in_words(at_s - self.sent_s[-1])} after {self.trial.events[len(self.sent_s) - 1].label}"
@@ -248,8 +177,8 @@ class Watch:
 
     def _expected(self) -> str:
         task, labels = self.task, [event.label for event in self.trial.events]
-        what = f"{('no', 'one', 'two')[self.wanted]} " + (f"`{task.output}`" if task.output else "output")
-        if self.wanted:
+        what = f"{('no', 'one', 'two')[len(self.answers)]} " + (f"`{task.output}`" if task.output else "output")
+        if self.answers:
             what += f" within {in_words(task.settings.deadline_s)}"
             what += " of the window's close" if task.timing is Timing.LATE else ""
         if len(labels) == 1:

@@ -1,12 +1,86 @@
-"""What a scenario remembers of its messages and of its way."""
+"""All that went into a scenario, in order. The same program, choices and record always give the same verdict.
+
+A running scenario adds each entry as a plain tuple, led by its class's letter, and packs it at once.
+"""
 
 import contextlib
+import io
+import marshal
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import orjson
 
+SHOWN_BYTES = 2000  # of one message, in a trace
 _MOST_BRACKETS = 100  # JSON writers refuse deep nesting
-_MOST_POINTS = 400
+LOST, ABANDONED, HALTED = "lost", "abandoned", "halted"  # messages; the scenario; and the broker or application too
+MALFORMED, UNSENDABLE, TIME_UP = "malformed", "unsendable", "time up"
+
+
+class Began(NamedTuple):
+    at_s: float
+
+
+class Sent(NamedTuple):
+    at_s: float
+    modality: str
+    name: str
+    content: bytes
+    task: str | None  # None keeps a message out of the trace
+    step: int
+    planned_s: float | None
+    in_stream: bool
+
+
+class Received(NamedTuple):
+    at_s: float
+    role: int
+    name: str
+    content: bytes
+    task: str | None
+    step: int
+    topic: str  # empty under the native protocol
+    is_change: bool  # if not, it is a state that has come again
+
+
+class Woke(NamedTuple):
+    at_s: float
+
+
+class Delay(NamedTuple):
+    """The answer to a `Measure`."""
+
+    at_s: float
+    since_s: float | None = None
+    excuse_s: float = 0.0  # how much of the time since then may not be the application's doing
+    cpu_wait_s: float = 0.0  # the application's part of that
+    guards_s: tuple[float, ...] = ()  # how much longer than the quickest each event may have taken
+    heard_s: float | None = None  # when the application last said anything to this worker
+
+
+class Mishap(NamedTuple):
+    at_s: float
+    kind: str
+    cause: str
+
+
+class Opinion(NamedTuple):
+    """Of one Python oracle."""
+
+    at_s: float
+    oracle: str
+    objection: str | None
+    raised: bool
+
+
+class Steered(NamedTuple):
+    """Choices that the seed does not give."""
+
+    draws: dict[str, list[float]]
+
+
+Entry = Began | Sent | Received | Woke | Delay | Mishap | Opinion | Steered
+KINDS: dict[str, Any] = dict(B=Began, S=Sent, R=Received, W=Woke, D=Delay, M=Mishap, O=Opinion, C=Steered)  # noqa: C408
 
 
 class Message(NamedTuple):
@@ -21,6 +95,13 @@ class Message(NamedTuple):
     step: int
     planned_s: float | None = None
 
+    @classmethod
+    def of(cls, entry: Sent | Received, began_s: float) -> "Message":
+        modality, planned_s = (entry.modality, entry.planned_s) if isinstance(entry, Sent) else ("", None)
+        shown = entry.name[:SHOWN_BYTES], entry.content[:SHOWN_BYTES], entry.task or "", entry.step
+        planned_s = None if planned_s is None else planned_s - began_s
+        return cls(entry.at_s - began_s, bool(modality), modality, *shown, planned_s)
+
     def fields(self) -> dict[str, Any]:
         if self.content.count(b"[") + self.content.count(b"{") <= _MOST_BRACKETS:
             with contextlib.suppress(orjson.JSONDecodeError):
@@ -28,16 +109,52 @@ class Message(NamedTuple):
         return {"shortened": self.content.decode(errors="replace")}
 
 
-class Track:
-    """Positions as they were sent. A long one is thinned evenly."""
+def unpack(packed: bytes) -> Iterator[Entry]:
+    stream = io.BytesIO(packed)
+    while stream.tell() < len(packed):
+        letter, *fields = marshal.load(stream)
+        yield KINDS[letter](*fields)
 
-    def __init__(self) -> None:
-        self.points: list[tuple[float, float]] = []
-        self._seen, self._stride = 0, 1
 
-    def add(self, data: dict[str, Any]) -> None:
-        if self._seen % self._stride == 0 and "lat" in data:
-            self.points.append((data["lat"], data["lon"]))
-            if len(self.points) == _MOST_POINTS:
-                self.points, self._stride = self.points[::2], self._stride * 2
-        self._seen += 1
+class Record:
+    """Past `most_bytes` it is no longer whole, and keeps only its last `shown` messages, for the trace."""
+
+    __slots__ = ("_count", "_latest", "_most_bytes", "_newer", "_older", "_shown", "whole")
+
+    def __init__(self, shown: int, most_bytes: int) -> None:
+        self._shown, self._most_bytes, self.whole = shown, most_bytes, True
+        self._older, self._newer = b"", bytearray()
+        self._count = 0  # messages in the newer part, since it was last whole
+        self._latest: tuple[object, int] = None, 0  # what the latest message is, and where it starts
+
+    def add(self, entry: tuple[Any, ...]) -> None:
+        if self.whole:
+            self._newer += marshal.dumps(entry, 2)
+            self.whole = len(self._newer) < self._most_bytes
+
+    def show(self, entry: tuple[Any, ...]) -> None:
+        """For a message of the trace."""
+        if not self.whole:
+            if entry[0] == "S" and entry[8] and entry[2:4] == self._latest[0]:
+                del self._newer[self._latest[1] :]
+            elif (count := self._count + 1) > self._shown:
+                self._older, self._newer, self._count = bytes(self._newer), bytearray(), 1
+            else:
+                self._count = count
+            self._latest = entry[2:4], len(self._newer)
+            entry = (*entry[:3], entry[3][:SHOWN_BYTES], entry[4][:SHOWN_BYTES], *entry[5:])
+        self._newer += marshal.dumps(entry, 2)
+        self.whole = self.whole and len(self._newer) < self._most_bytes
+
+    def packed(self, draws: dict[str, list[float]] | None) -> bytes | None:
+        return (marshal.dumps(("C", draws), 2) if draws else b"") + self._newer if self.whole else None
+
+    def trace(self, began_s: float) -> list[Message]:
+        """Of a run of one stream's readings, it has the last."""
+        trace: list[Message] = []
+        for entry in unpack(self._older + self._newer):
+            if isinstance(entry, Sent | Received) and entry.task is not None:
+                if isinstance(entry, Sent) and entry.in_stream and trace and trace[-1][2:4] == entry[1:3]:
+                    trace.pop()
+                trace.append(Message.of(entry, began_s))
+        return trace[-self._shown :]

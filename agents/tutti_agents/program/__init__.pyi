@@ -39,3 +39,4 @@ from .tables import (
     TRACE as TRACE,
     TRACE_COLUMNS as TRACE_COLUMNS,
 )
+from .trials import EDGE_MARGINS as EDGE_MARGINS, Shape as Shape, Trial as Trial

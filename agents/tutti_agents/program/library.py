@@ -51,7 +51,7 @@ BUILTINS: dict[str, Builtin] = {
     "min": Builtin(min, ("a", "b"), "like arguments", variadic=True),
     "max": Builtin(max, ("a", "b"), "like arguments", variadic=True),
     "round": Builtin(_round, ("x", "digits"), "int", optional=1),
-    "now": Builtin(lambda s: s.clock() - s.started_s, (), "float", stateful=True),
+    "now": Builtin(lambda s: s.now_s - s.started_s, (), "float", stateful=True),
     "distance": Builtin(geodesy.distance, _TWO_PLACES, "float"),
     "bearing": Builtin(geodesy.bearing, _TWO_PLACES, "float"),
     "destination_lat": Builtin(lambda *way: geodesy.destination(*way)[0], _A_WAY, "float"),

@@ -1,5 +1,6 @@
 """A program made ready to run: its routines loaded and its task tree built. Scenarios share one."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from graphlib import TopologicalSorter
@@ -18,7 +19,7 @@ from tutti_agents.program.definitions import (
 from tutti_agents.program.routines import Routines
 from tutti_agents.program.state import State
 from tutti_agents.program.stepping import Amount, Code, Node
-from tutti_agents.program.tables import TRACE, Database, Tables
+from tutti_agents.program.tables import MAX_ROWS, TRACE, Database, Tables
 from tutti_simulators.body import Body
 
 _DRAWS: dict[Operator, type[stepping.Draw]] = {
@@ -51,12 +52,13 @@ class Runnable:
         self.offline = offline
         self.routines = routines = Routines(program)
         self.handlers = {name: [routines[r] for r in found] for name, found in program.handlers.items()}
-        self.invariants = routines.optional(program.invariants)
-        self.closing = routines.optional(program.closing)
+        self.invariants = routines.optional(None if offline else program.invariants)
+        self.closing = routines.optional(None if offline else program.closing)
         tasks = program.tasks.values()
         self.awaited_outputs = {t.output for t in tasks if isinstance(t, ApplicationTask) and t.output}
         self.answers = {each.output for t in tasks if isinstance(t, Interaction) for each in (t, *t.others)}
         self.rule_outputs = {rule.output for rule in program.rules}
+        self.checked_events = {(event.modality, event.name) for check in program.checks for event in check.events}
         self.nodes: dict[str, Node] = {}
         self._first_values: list[object] | None = None  # kept if they are the same for all scenarios
         self._build_tasks()
@@ -64,16 +66,20 @@ class Runnable:
         self._database = Database(program) if program.queries else None
         self._traced = any(query.table == TRACE for query in program.queries)
 
-    def new_state(self, seed: int, index: int, body: Body, clock: Callable[[], float]) -> State:
-        state = State(seed, index, Body(body.lat, body.lon, body.heading_deg), clock, offline=self.offline)
+    def new_state(self, seed: int, index: int, body: Body, memory: int = MAX_ROWS) -> State:
+        state = State(seed, index, Body(body.lat, body.lon, body.heading_deg), offline=self.offline)
+        state.read_events = self.program.read_events
+        if self.program.lookbacks:
+            state.true_until_s = {}
         if self._database is not None:
             state.tables, state.traced = Tables(self._database, lenient=self.offline), self._traced
+            state.memory = memory
         if self.program.roles:
             state.bodies += [replace(body) for _ in self.program.roles[1:]]
         if self.sites:
             state.roots, state.sites = self.sites, [None] * len(self.sites)
         if self.program.checks:
-            state.remembers = True
+            state.history = deque(maxlen=memory)
         return state
 
     def begin(self, state: State) -> None:

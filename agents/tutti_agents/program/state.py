@@ -3,20 +3,15 @@
 import math
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from tutti_agents.choices.streams import Choices, Stream
+from tutti_agents.choices.streams import Progress
 from tutti_agents.program.definitions import Event, Task
 from tutti_agents.program.tables import MAX_ROWS, RECEIVED, SENT, Tables
 from tutti_simulators.body import Body
 
-if TYPE_CHECKING:
-    from tutti_agents.program.stepping import Node
-
 FUEL = 200_000  # loop rounds and calls that one step, or one output, may use
 _QUERY_FUEL = 4
-STREAMS = ("tasks", "values", "fusion", "timing")  # those that are recorded
 
 
 class AssertionBroken(Exception):
@@ -32,7 +27,7 @@ class Entry(NamedTuple):
     name: str
 
 
-class State:
+class State(Progress):
     """With `offline` there is no application: its tasks count as available, and assertions are not judged."""
 
     # What only some models use has its first value here, where it costs a scenario nothing.
@@ -40,59 +35,38 @@ class State:
     params: Mapping[str, Any] = {}  # by folded name, what a design gives
     tables: Tables | None = None
     traced = False  # whether the model reads the table `trace`
-    remembers = False  # whether it has CARE checks, which read `history`
+    history: deque[Entry] | None = None  # for a model with CARE checks
     memory = MAX_ROWS  # entries of `history`, and rows of `trace`, that are kept
     on_broken: Callable[[AssertionBroken], None] | None = None  # if the routine is to go on after a failed assertion
     noted = 0  # entries that `history` has had in all
-    roots: Sequence["Node"] = ()  # by operator call
-    sites: list["Node | None"]  # what remains of each; None when it is to start again
+    roots: Sequence[Any] = ()  # by operator call, its node
+    sites: list[Any]  # what remains of each; None when it is to start again
     parts: Sequence[Callable[[], Any]] = ()  # of the call being evaluated
     naming = False  # while one is, a task's leaf gives its name and is not performed
     value: Any = None  # of the leaf that it came to
+    true_until_s: dict[int, float]  # by `was`
     drawn: Sequence[str] = ()  # the events of the latest `Modalities`
     to_send: list[str] | None = None  # those of all since the last tick; None if none has run
 
-    def __init__(self, seed: int, index: int, body: Body, clock: Callable[[], float], *, offline: bool) -> None:
-        self.seed = seed
-        self.index = index
+    def __init__(self, seed: int, index: int, body: Body, *, offline: bool) -> None:
+        super().__init__(seed, index)
+        self.read_events: frozenset[str] = frozenset()
         self.body = body
         self.bodies = [body]  # by role
-        self.clock = clock
-        self.started_s = clock()
+        self.now_s = self.started_s = 0.0  # the time of the record's latest entry, and of its first
         self.offline = offline
-        self.tasks = Choices(seed, index, Stream.TASKS)
         self.variables: list[Any] = []
         self.reply: dict[str, Any] = {}
         self.sent: dict[str, dict[str, Any]] = {}  # by event, its fields as last sent
         self.unused: dict[str, int] = {}  # outputs that wait for an application task
-        self.step = 0
-        self.listed = 0  # tasks so far
-        self.latest_task = ""
         self.held = 0  # assertions that were true, since the scenario last counted them
         self.fuel = FUEL
         self.leaf: Task | None = None  # what the last step performed
         self.stalled = False  # whether the last try found no step to take
 
-    # Seeding a stream costs as much as several steps, so these wait until they are needed.
-    @cached_property
-    def values(self) -> Choices:
-        return Choices(self.seed, self.index, Stream.VALUES)
-
-    @cached_property
-    def fusion(self) -> Choices:
-        return Choices(self.seed, self.index, Stream.FUSION)
-
-    @cached_property
-    def timing(self) -> Choices:
-        return Choices(self.seed, self.index, Stream.TIMING)
-
-    @cached_property
-    def history(self) -> deque[Entry]:
-        return deque(maxlen=self.memory)
-
     def note(self, modality: str, name: str, at_s: float) -> None:
         """An event has been sent or, with no modality, an output has come."""
-        if self.remembers:
+        if self.history is not None:
             self.history.append(Entry(at_s, modality, name))
             self.noted += 1
         if self.traced and self.tables is not None:
@@ -103,21 +77,17 @@ class State:
 
     def remember(self, event: Event, fields: dict[str, Any], truth: Mapping[str, Any] | None = None) -> None:
         """Under its own name and, for `ann.Drop`, as the latest `Drop` of anyone."""
-        self.sent[event.label] = self.sent[event.label.rpartition(".")[2]] = (
-            {"truth": truth} | fields if truth else fields
-        )
-
-    @cached_property
-    def _true_until_s(self) -> dict[int, float]:
-        return {}
+        for label in (event.label, event.label.rpartition(".")[2]):
+            if label in self.read_events:
+                self.sent[label] = {"truth": truth} | fields if truth else fields
 
     def follow(self, lookback: int, holds: bool) -> None:
-        if holds or self._true_until_s.get(lookback) == math.inf:
-            self._true_until_s[lookback] = math.inf if holds else self.clock()
+        if holds or self.true_until_s.get(lookback) == math.inf:
+            self.true_until_s[lookback] = math.inf if holds else self.now_s
 
     def was(self, lookback: int, holds: bool, within_s: float) -> bool:
         self.follow(lookback, holds)
-        return self._true_until_s.get(lookback, -math.inf) >= self.clock() - within_s
+        return self.true_until_s.get(lookback, -math.inf) >= self.now_s - within_s
 
     def query(self, number: int, *values: Any) -> list[Any]:
         assert self.tables is not None
@@ -132,13 +102,6 @@ class State:
         self.on_broken = None
         if self.tables is not None:
             self.tables.close()
-
-    def recorded(self) -> dict[str, list[float]]:
-        return {name: stream.record for name, stream in vars(self).items() if isinstance(stream, Choices)}
-
-    def forget_choices(self) -> None:
-        for record in self.recorded().values():
-            record.clear()
 
     def param(self, name: str, default: Any) -> Any:
         value = self.params.get(name, default)

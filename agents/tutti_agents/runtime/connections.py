@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
-from tutti_agents.judge.oracles import in_words
+from tutti_agents.judge.verdicts import in_words
 from tutti_agents.runtime.delays import Delays
-from tutti_agents.runtime.link import Link
+from tutti_agents.runtime.link import PATIENCE_S, Link
 from tutti_agents.runtime.scheduler import Scheduler
 from tutti_agents.runtime.virtual_time import EPOCH_S
 from tutti_agents.transport.connection import Connection, Connector, TransportError, Vanisher
@@ -25,7 +25,6 @@ from tutti_agents.wire.traffic import Traffic
 
 _OVERHEAR_S = 30.0
 _OVERHEAR_MESSAGES = 2000
-PATIENCE_S = 15.0  # for the broker to return an echo
 _FIRST_ECHO_S = 8.0
 _HEARTBEAT_S = 0.05
 _KNOCK_EVERY_S = 0.25
@@ -48,22 +47,23 @@ class Wiring:
 class Connections:
     """No scenario can go on once `cut_off` says that the broker is lost, or `fatal` that the application is."""
 
-    def __init__(self, group: str, wiring: Wiring) -> None:
+    def __init__(self, group: str, wiring: Wiring, tick_s: float) -> None:
         self.group = group
         self.wiring = wiring
         self.delays = Delays()
-        self.scheduler = Scheduler(self.delays.loop)
+        self.scheduler = Scheduler(self.delays.loop, tick_s)
+        self.mapped = wiring.formats is not None
         self.dialect: Dialect = native.Native(group) if wiring.formats is None else Mapped(wiring.formats)
         self.traffic = Traffic()
         self._overhearing: Connection | None = None
         self._overheard = 0
         self._closing: asyncio.Task[None] | None = None
-        self.heard_s = -math.inf  # when the application last said anything to this worker
+        self._inbox: list[tuple[str, bytes, bool, float]] = []
+        self.heard_s: float | None = None  # when the application last said anything to this worker
         self.strays = 0
         self.fatal: str | None = None
         self.cut_off: str | None = None
-        self._wills: set[asyncio.Task[None]] = set()
-        self._unix_offset_s = EPOCH_S if wiring.virtual else time.time() - self.scheduler.now()
+        self.unix_offset_s = EPOCH_S if wiring.virtual else time.time() - self.scheduler.now()
         self._echo_topic = f"{wiring.echo_topic}/{group}"
         self._serials = count()
         self._links: dict[int, Link] = {}
@@ -72,9 +72,9 @@ class Connections:
 
     async def open(self) -> None:
         for _ in range(self.wiring.connections):
-            self._pool.append(await self._new_link(pooled=True))
+            self._pool.append(await self.new_link(pooled=True))
         await self._pool[0].connection.subscribe(self._filters())
-        if not self.dialect.handshakes:
+        if self.mapped:
             await self._overhear()
         self._beat()
         give_up_s = self.scheduler.now() + _FIRST_ECHO_S
@@ -95,7 +95,7 @@ class Connections:
         if self._closing is not None:
             await self._closing
         links, self._links = self._links, {}
-        await asyncio.gather(*(link.close() for link in links.values()), *self._wills)
+        await asyncio.gather(*(link.close() for link in links.values()))
 
     def halted(self) -> str | None:
         return self.cut_off or self.fatal
@@ -103,37 +103,22 @@ class Connections:
     def lose(self, cause: str) -> None:
         self.cut_off = self.cut_off or cause
 
-    def leave_will(self, will: Outgoing) -> None:
+    async def leave_will(self, will: Outgoing) -> None:
         """Connect with this last will and vanish, so that the broker publishes it."""
-        self._wills.add(task := asyncio.create_task(self._vanish(will)))
-        task.add_done_callback(self._wills.discard)
-
-    async def _vanish(self, will: Outgoing) -> None:
         assert self.wiring.vanish is not None
         with contextlib.suppress(TransportError):  # a lost broker shows on the other connections too
             await self.wiring.vanish(self._client_id(next(self._serials)), *will)
 
-    async def borrow(self, index: int) -> Link:
-        if self.wiring.per_scenario:
-            return await self._new_link(pooled=False)
+    def pooled_link(self, index: int) -> Link:
         return self._pool[index % len(self._pool)]
 
     async def give_back(self, link: Link) -> None:
-        if self.wiring.per_scenario:
-            self._links.pop(link.number, None)
-            await link.close()
-
-    def unix_s(self, at_s: float) -> float:
-        return at_s + self._unix_offset_s
-
-    def publish(self, link: Link, message: Outgoing) -> None:
-        if not self.dialect.handshakes:
-            self.traffic.published(message.topic)
-        link.publish(*message)
+        self._links.pop(link.number, None)
+        await link.close()
 
     def lost_since(self, link: Link, since_s: float) -> str | None:
         """What went missing on the way out or, through the subscribing link, on the way back."""
-        return next((each.loss for each in (link, self._pool[0]) if each.lost_s >= since_s), None)
+        return link.loss if link.lost_s >= since_s else self._pool[0].loss if self._pool[0].lost_s >= since_s else None
 
     def backlog_s(self) -> float:
         now_s = self.scheduler.now()
@@ -144,7 +129,7 @@ class Connections:
         began_s, link = self.scheduler.now(), self._pool[0]
         sessions: list[str] = []
         next_s = began_s
-        while self.heard_s < began_s and not self.halted():
+        while (self.heard_s or 0) <= began_s and not self.halted():
             now_s = self.scheduler.now()
             if now_s > began_s + self.wiring.ready_timeout_s:
                 break
@@ -155,10 +140,10 @@ class Connections:
             await asyncio.sleep(0.02)
         for session in sessions:
             self._knock_with(link, session, 1, native.STOP)
-        return self.heard_s >= began_s
+        return (self.heard_s or 0) > began_s
 
     def _knock_with(self, link: Link, session: str, seq: int, name: str) -> None:
-        unix_s = self.unix_s(self.scheduler.now())
+        unix_s = self.scheduler.now() + self.unix_offset_s
         link.publish(*native.encode_event(self.group, session, seq, unix_s, native.CONTROL, name, {}))
 
     def _client_id(self, number: int) -> str:
@@ -198,7 +183,7 @@ class Connections:
             waited = in_words(self.wiring.ready_timeout_s)
             self.fatal = f"the application stopped answering: for {waited} it ignored even a new session's `start`"
 
-    async def _new_link(self, *, pooled: bool) -> Link:
+    async def new_link(self, *, pooled: bool) -> Link:
         number = next(self._serials)
         connection = await self.wiring.connect(
             self._client_id(number), self._receive, partial(self._connection_lost, number, pooled)
@@ -226,16 +211,23 @@ class Connections:
             self.lose(f"the broker stopped answering: an echo was not back after {in_words(PATIENCE_S)}")
 
     def _receive(self, topic: str, payload: bytes, retained: bool) -> None:
-        now_s = self.scheduler.now()
-        if topic == self._echo_topic:
-            if (echo := _ECHO.fullmatch(payload)) and (link := self._links.get(int(echo[1]))):
-                link.echo_returned(int(echo[2]), now_s)
-            return
-        if not retained:
-            self.heard_s = now_s
-        if self.dialect.receive(topic, payload, retained, now_s):
-            return
-        if not self.dialect.handshakes:
-            self.traffic.note(topic, payload, now_s)
-        elif "-knock" not in topic:
-            self.strays += 1
+        """Only the time is taken now, so that no message waits for the judging of another."""
+        if not self._inbox:
+            self.scheduler.call_at(-math.inf, self._route)  # before anything else of the next tick
+        self._inbox.append((topic, payload, retained, self.scheduler.now()))
+
+    def _route(self) -> None:
+        inbox, self._inbox = self._inbox, []
+        for topic, payload, retained, at_s in inbox:
+            if topic == self._echo_topic:
+                if (echo := _ECHO.fullmatch(payload)) and (link := self._links.get(int(echo[1]))):
+                    link.echo_returned(int(echo[2]), at_s)
+                continue
+            if not retained:
+                self.heard_s = at_s
+            if self.dialect.receive(topic, payload, retained, at_s):
+                continue
+            if self.mapped:
+                self.traffic.note(topic, payload, at_s)
+            elif "-knock" not in topic:
+                self.strays += 1

@@ -4,34 +4,37 @@ import math
 from bisect import bisect_right
 from collections import deque
 
-from tutti_agents.judge.oracles import GUARD_FLOOR_S
+from tutti_agents.judge.commands import Measure
+from tutti_agents.judge.doubt import GUARD_FLOOR_S
+from tutti_agents.judge.record import Delay
 
-_BUCKET_S = 0.005
-_MEMORY_S = 120.0
+_BUCKETS_PER_S = 200
+_BUCKETS_KEPT = 120 * _BUCKETS_PER_S
 
 
 class DelayLog:
     """The longest delay that was in progress at each recent moment."""
 
     def __init__(self) -> None:
-        self._longest: dict[int, float] = {}
-        self._order: deque[int] = deque()
-        self._forgotten_s = 0.0  # the longest of those too old to keep
+        self._longest: list[float] = []
+        self._first = 0  # the bucket that the list begins with
+        self._forgotten_s = 0.0  # the longest of those before it
 
     def add(self, start_s: float, end_s: float) -> None:
-        delay_s, last = end_s - start_s, int(end_s // _BUCKET_S)
-        for bucket in range(int(max(start_s, end_s - _MEMORY_S) // _BUCKET_S), last + 1):
-            if bucket not in self._longest:
-                self._order.append(bucket)
-            self._longest[bucket] = max(delay_s, self._longest.get(bucket, 0.0))
-        while self._order[0] < last - _MEMORY_S / _BUCKET_S:
-            self._forgotten_s = max(self._forgotten_s, self._longest.pop(self._order.popleft()))
+        longest, last = self._longest, int(end_s * _BUCKETS_PER_S)
+        if last - self._first > 2 * _BUCKETS_KEPT:
+            gone, self._first = last - _BUCKETS_KEPT - self._first, last - _BUCKETS_KEPT
+            self._forgotten_s = max(self._forgotten_s, max(longest[:gone], default=0))
+            del longest[:gone]
+        longest += [0.0] * (last - self._first + 1 - len(longest))
+        for place in range(max(0, int(start_s * _BUCKETS_PER_S) - self._first), last - self._first + 1):
+            longest[place] = max(longest[place], end_s - start_s)
 
     def longest_s(self, start_s: float, end_s: float) -> float:
-        oldest_s = end_s - _MEMORY_S
-        buckets = range(int(max(start_s, oldest_s) // _BUCKET_S), int(end_s // _BUCKET_S) + 1)
-        longest_s = max(self._longest.get(bucket, 0.0) for bucket in buckets)
-        return max(longest_s, self._forgotten_s) if start_s < oldest_s else longest_s
+        first, end = int(start_s * _BUCKETS_PER_S) - self._first, int(end_s * _BUCKETS_PER_S) - self._first + 1
+        if first < 0:
+            return max([self._forgotten_s, *self._longest[: max(0, end)]])
+        return max(found) if (found := self._longest[first:end]) else 0.0
 
 
 class Delays:
@@ -53,27 +56,27 @@ class Delays:
         """A reading is taken before it is told, so it is the second one told after a moment that covers it."""
         return not self._cpu_waits or (len(self._cpu_waits) > 1 and self._cpu_waits[-2][0] >= moment_s)
 
-    def guard_s(self, *sent_s: float) -> float:
-        """How far the gaps between these events may have changed on their way. A constant delay changes none."""
-        longest_s = max((self.echoes.longest_s(at_s, at_s) for at_s in sent_s), default=0.0)
-        return max(GUARD_FLOOR_S, longest_s - self.quickest_echo_s)
+    def measure(self, asked: Measure, now_s: float, heard_s: float | None) -> Delay:
+        """A constant delay changes no gap, so a guard band is only what an echo took beyond the quickest."""
+        guards_s = [max(GUARD_FLOOR_S, self.echoes.longest_s(at, at) - self.quickest_echo_s) for at in asked.sent_s]
+        if (since_s := asked.since_s) is None:
+            return Delay(now_s, guards_s=tuple(guards_s))
+        excuse_s = self.measured_s(since_s, now_s, GUARD_FLOOR_S)
+        return Delay(now_s, since_s, excuse_s, self.cpu_wait_s(since_s, asked.cpu_until_s), tuple(guards_s), heard_s)
 
     def recent_s(self, since_s: float, now_s: float) -> float:
         """The worst lag of the loop or the broker in that time."""
         echo_s = self.echoes.longest_s(since_s, now_s) - self.quickest_echo_s
         return max(self.loop.longest_s(since_s, now_s), echo_s)
 
-    def excuse_s(self, since_s: float, now_s: float) -> float:
-        """How much of a reply's time since `since_s` may not be the application's doing."""
-        return self.measured_s(since_s, now_s, GUARD_FLOOR_S)
-
     def measured_s(self, since_s: float, now_s: float, floor_s: float = 0.0) -> float:
+        """How much of a reply's time since `since_s` may not be the application's doing."""
         each_way_s = max(self.loop.longest_s(since_s, now_s), self.echoes.longest_s(since_s, now_s))
         return max(floor_s, 2 * each_way_s) + self.cpu_wait_s(since_s)
 
     def cpu_wait_s(self, since_s: float, until_s: float = math.inf) -> float:
         """The application's, between the readings that enclose that time."""
-        if not self._cpu_waits:
+        if not self._cpu_waits or since_s >= self._cpu_waits[-1][0]:
             return 0.0
         before = max(0, bisect_right(self._cpu_waits, (since_s, math.inf)) - 1)
         after = min(len(self._cpu_waits) - 1, bisect_right(self._cpu_waits, (until_s, math.inf)) + 1)

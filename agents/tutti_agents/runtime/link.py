@@ -7,12 +7,15 @@ back, the broker has handled everything that was published before it.
 import math
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
 from tutti_agents.runtime.delays import Delays
 from tutti_agents.runtime.scheduler import Scheduler
 from tutti_agents.transport.connection import Connection, TransportError
 
 _ECHO_AFTER_S = 0.004  # events that leave within this share one echo
+_ECHO_AGAIN_S = 0.5
+PATIENCE_S = 15.0  # for the broker to return an echo
 
 
 class Link:
@@ -31,7 +34,8 @@ class Link:
         self._echoes_sent = 0
         self._echo_planned = False
         self._away: deque[tuple[int, float, float]] = deque(maxlen=10_000)  # (serial, covers from, sent at)
-        self._waiting: deque[tuple[float, Callable[[], None]]] = deque()
+        self._waiting: deque[tuple[float, Callable[..., None], tuple[Any, ...]]] = deque()
+        self._tending = False
 
     def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
         try:
@@ -48,11 +52,16 @@ class Link:
             self._echo_planned = True
             self._scheduler.call_at(since_s + _ECHO_AFTER_S, self._send_echo, since_s)
 
-    def on_confirmed(self, wake: Callable[[], None]) -> None:
-        """Call `wake` when an echo that leaves after this moment is back."""
+    def when_confirmed(self, through_s: float, call: Callable[..., None], *arguments: Any) -> None:
+        """Make the call once `confirmed_s` has reached that time, or the echo for it is taken to be lost."""
         now_s = self._scheduler.now()
-        self._waiting.append((now_s, wake))
+        if self.confirmed_s >= through_s:
+            self._scheduler.call_at(now_s, call, *arguments)
+            return
+        self._waiting.append((through_s, call, arguments))
         self.cover(now_s)
+        if not self._tending:
+            self._tend()
 
     def overdue_s(self, now_s: float) -> float:
         """How long the oldest echo has been away."""
@@ -66,12 +75,25 @@ class Link:
             else:
                 self._delays.note_echo(covers_s, sent_s, now_s)
                 self.confirmed_s = sent_s
-        while self._waiting and self._waiting[0][0] <= self.confirmed_s:
-            self._waiting.popleft()[1]()
+        self._release(self.confirmed_s)
 
     async def close(self) -> None:
         self._waiting.clear()
         await self.connection.close()
+
+    def _release(self, through_s: float) -> None:
+        while self._waiting and self._waiting[0][0] <= through_s:
+            _, call, arguments = self._waiting.popleft()
+            self._scheduler.call_at(self._scheduler.now(), call, *arguments)
+
+    def _tend(self) -> None:
+        now_s, self._tending = self._scheduler.now(), bool(self._waiting)
+        if self._waiting:
+            if self.overdue_s(now_s) > 2 * PATIENCE_S and self._waiting[0][0] < now_s - 2 * PATIENCE_S:
+                self.lose("the broker did not return the worker's echo")
+                self._release(now_s)
+            self.cover(now_s)
+            self._scheduler.call_at(now_s + _ECHO_AGAIN_S, self._tend)
 
     def _send_echo(self, covers_s: float) -> None:
         self._echo_planned = False

@@ -1,17 +1,22 @@
-"""A Python function that a suite names. Its module travels as text, since a worker may not have the file."""
+"""The Python functions that a suite names."""
 
 import importlib
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from types import ModuleType
 from typing import Any
 
+from tutti_agents.judge.record import Opinion
+from tutti_agents.judge.transcript import Transcript
+
 
 @dataclass(frozen=True, slots=True)
 class Function:
+    """Its module travels as text, since a worker may not have the file."""
+
     module: str
     name: str
     folder: str  # the suite's, from which the module may import others
@@ -47,3 +52,17 @@ def _module(name: str, folder: str, file: str | None, source: str) -> ModuleType
     sys.modules.setdefault(name, module)
     exec(compile(source, file, "exec"), vars(module))
     return module
+
+
+def consult(oracles: Sequence[Function], transcript: Transcript, now: Callable[[], float]) -> list[Opinion]:
+    opinions = []
+    for oracle in oracles:
+        try:
+            objection, raised = "it returned False" if oracle.load()(transcript) is False else None, False
+        except Exception as error:
+            objection = oracle.describe(error).removeprefix("AssertionError: ")
+            raised = not isinstance(error, AssertionError)
+        opinions.append(Opinion(now(), str(oracle), objection, raised))
+        if objection is not None:
+            break
+    return opinions

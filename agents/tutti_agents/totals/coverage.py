@@ -1,13 +1,16 @@
 """The keys under which a worker counts what scenarios did. Tabs separate their parts."""
 
 from enum import StrEnum
+from functools import lru_cache
+from operator import attrgetter
 
 from tutti_agents.program.definitions import Interaction
-from tutti_agents.user.fusion import EDGE_MARGINS, Trial
+from tutti_agents.program.trials import EDGE_MARGINS, Trial
 
 TRANSITION, TRIAL, ROW = "next", "trial", "row"
 MOST_KEYS = 200_000
 MOST_ORDERED = 3  # the order of more events than this is not told apart
+_label = attrgetter("label")
 
 
 class Zone(StrEnum):
@@ -19,6 +22,7 @@ class Zone(StrEnum):
     OUTSIDE = "outside"
 
 
+@lru_cache(MOST_KEYS)
 def transition(before: str, task: str) -> str:
     """`before` is empty at a scenario's start."""
     return f"{TRANSITION}\t{before}\t{task}"
@@ -29,11 +33,14 @@ def row(name: str) -> str:
 
 
 def trial(task: Interaction, trial: Trial) -> str:
-    labels, zone = [event.label for event in trial.events], ""
+    zone = ""
     if trial.gap is not None:
         beyond_s = trial.offsets_s[trial.gap[1]] - trial.offsets_s[trial.gap[0]] - task.settings.window_s
         near = abs(beyond_s) <= EDGE_MARGINS * task.settings.margin_s
         zone = ((Zone.INSIDE, Zone.JUST_INSIDE), (Zone.OUTSIDE, Zone.JUST_OUTSIDE))[beyond_s > 0][near]
-    return "\t".join(
-        (TRIAL, task.name, trial.shape, zone, *(labels if len(labels) <= MOST_ORDERED else sorted(labels)))
-    )
+    return _trial(task.name, trial.shape, zone, *map(_label, trial.events))
+
+
+@lru_cache(MOST_KEYS)
+def _trial(task: str, shape: str, zone: str, *labels: str) -> str:
+    return "\t".join((TRIAL, task, shape, zone, *(labels if len(labels) <= MOST_ORDERED else sorted(labels))))

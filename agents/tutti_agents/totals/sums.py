@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
 
 from tutti_agents.explorer.atlas import Atlas
 from tutti_agents.program.definitions import Property
@@ -11,6 +12,7 @@ from tutti_agents.totals.histogram import Histogram
 TRIALS = frozenset(Property) - {Property.EXPECTATION, Property.INVARIANT}  # checks of which an interaction has one
 
 
+@lru_cache(MOST_KEYS)
 def check_key(task: str, kind: str) -> str:
     return f"{kind} {task}"
 

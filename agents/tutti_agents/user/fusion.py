@@ -1,44 +1,24 @@
 """Plans what one interaction sends, and when: inside the fusion window or, as a probe, outside it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import StrEnum
 
 from tutti_agents.choices.streams import Choices, shares
 from tutti_agents.program.definitions import Event, Form, Interaction, Settings
+from tutti_agents.program.trials import EDGE_MARGINS, Shape, Trial
 
 _EDGE_SHARE = 1 / 3  # of gaps lie from 1 to `EDGE_MARGINS` margins away from the window's edge
-EDGE_MARGINS = 4
 _OVERLAP = 0.35  # of the window: a simultaneous integrator's gaps are shorter, a sequential one's longer
 _SIMULTANEOUS_SHARE = 0.7  # of people
 _FARTHEST = 0.5  # of the window: how far past the edge zone a probe's gap goes
 
 
-class Shape(StrEnum):
-    PROPER = "proper"  # what the interaction is meant to be
-    APART = "apart"  # a probe: the events, with one gap longer than the window
-    PARTIAL = "partial"  # a probe: not all the parts of a complementary interaction
-    UNASSIGNED = "unassigned"  # a probe: an event that must not act
-
-
-@dataclass(frozen=True, slots=True)
-class Trial:
-    """Events that are sent, and judged, together."""
-
-    shape: Shape
-    events: tuple[Event, ...]
-    offsets_s: tuple[float, ...] = (0.0,)  # from the first event
-    gap: tuple[int, int] | None = None  # the two events whose distance decides whether they fuse
-    measuring: bool = False  # its gap is on purpose wherever it is, and so never in doubt
-
-
 class Planner:
     """One person's way of combining modalities."""
 
-    def __init__(self, fusion: Choices, timing: Choices) -> None:
+    def __init__(self, fusion: Choices, timing: Choices, *, draws: bool = True) -> None:
         self._fusion = fusion
         self._timing = timing
-        self.simultaneous = timing.chance(_SIMULTANEOUS_SHARE)
+        self.simultaneous = draws and timing.chance(_SIMULTANEOUS_SHARE)
 
     def think_s(self, settings: Settings) -> float:
         return self._timing.uniform(*settings.think_s)

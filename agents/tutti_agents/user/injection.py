@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import repeat
+from operator import is_
 from random import Random
 
 from tutti_agents.judge.oracles import Watch
 from tutti_agents.program.definitions import Form, Interaction
+from tutti_agents.program.trials import Shape, Trial
 from tutti_agents.totals.sums import Sums
-from tutti_agents.user.fusion import Shape, Trial
 from tutti_agents.wire.dialect import Outgoing
 
 OFFLINE, ONLINE = "offline", "online"  # the `control` events of a device that disconnects
@@ -28,7 +30,7 @@ class Faults:
     offline_s: float = 2.0
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # so that it can be a default
 class Handling:
     """What becomes of one event."""
 
@@ -44,7 +46,7 @@ class Handling:
 CLEAN = Handling()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Disturbed:
     """A trial as it will arrive."""
 
@@ -90,7 +92,7 @@ class Injector:
 
 def disturb(task: Interaction, trial: Trial, handlings: Sequence[Handling]) -> Disturbed:
     """An application may fuse by arrival or by timestamp. A trial is judged only if both give what was planned."""
-    if all(each is CLEAN for each in handlings):
+    if all(map(is_, handlings, repeat(CLEAN))):
         return Disturbed(Watch(task, trial), range(len(handlings)))
     offsets_s = trial.offsets_s
     for place, each in enumerate(handlings[:-1]):

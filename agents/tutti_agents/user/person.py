@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from random import Random
 from typing import Any, get_args
 
@@ -11,7 +10,8 @@ from tutti_agents.choices.streams import Choices, generator, shares
 from tutti_agents.program.definitions import Event, Form, Interaction, Program, Stream, Timing
 from tutti_agents.program.routines import ModelError, Routines
 from tutti_agents.program.state import FUEL, State
-from tutti_agents.user.fusion import Planner, Shape, Trial
+from tutti_agents.program.trials import Shape, Trial
+from tutti_agents.user.fusion import Planner
 from tutti_simulators.catalogue import SIMULATORS
 from tutti_simulators.simulator import Block, Sample, Settings, Simulator
 
@@ -42,28 +42,27 @@ class Person:
         self._state = state
         self._routines = routines
         self._settings = settings
-        self._simulators: dict[tuple[int, str], Simulator] = {}
+        self._simulators: dict[object, Simulator] = {}
         self._streams: dict[str, tuple[Simulator, Choices]] = {}
-        self.planner = Planner(state.fusion, state.timing)
-
-    @cached_property
-    def _noise(self) -> Random:
-        return generator(self._state.seed, self._state.index, choices.Stream.NOISE)
+        self._noise: Random | None = None
+        self._fuses = any(each.level == "task" for each in settings.values())
+        self.planner = Planner(state.fusion, state.timing, draws=not state.offline)
 
     def simulator(self, event: Event) -> Simulator:
-        key = event.role, event.modality
-        if key not in self._simulators:
-            self._simulators[key] = self._new_simulator(event, self._noise)
-        return self._simulators[key]
+        key = (event.role, event.modality) if event.role else event.modality
+        if (simulator := self._simulators.get(key)) is None:
+            self._noise = self._noise or generator(self._state.seed, self._state.index, choices.Stream.NOISE)
+            simulator = self._simulators[key] = self._new_simulator(event, self._noise)
+        return simulator
 
     def plan(self, task: Interaction) -> tuple[Interaction, list[Trial]]:
         """The interaction as it is to be judged, and what it sends."""
-        weights = [self._routines.value(weight, self._state) for weight in task.weights]
-        if task.form in (Form.EQUIVALENT, Form.REDUNDANT) and not any(shares(weights)):
+        weights = [self._routines.value(weight, self._state) for weight in task.weights] if task.weights else ()
+        if weights and task.form in (Form.EQUIVALENT, Form.REDUNDANT) and not any(shares(weights)):
             raise ModelError(task.line, f"once `{task.name}` had started, each of its events had probability 0")
         trials = self.planner.plan(task, weights)
         parts = trials[-1].events
-        if not any(self._settings.get(part.modality, _USUAL).level == "task" for part in parts):
+        if not self._fuses or not any(self._settings.get(part.modality, _USUAL).level == "task" for part in parts):
             return task, trials
         # Already fused: one event, named after the task, with the fields of all its parts.
         fused = Event(task.name, task.line, "task", task.name, role=parts[0].role, parts=tuple(dict.fromkeys(parts)))
@@ -113,6 +112,7 @@ class Person:
         state = self._state
         state.body = state.bodies[event.role]
         try:
-            return dict(self._routines[event.arguments](state))
+            arguments: dict[str, Any] = self._routines[event.arguments](state)
+            return arguments
         finally:
             state.body = state.bodies[0]

@@ -23,23 +23,19 @@ class Outgoing(NamedTuple):
 
 
 class Listener(Protocol):
-    def output(self, role: int, name: str, fields: dict[str, Any], payload: bytes, at_s: float) -> None: ...
+    def output(
+        self, role: int, name: str, fields: dict[str, Any], content: bytes, at_s: float, topic: str, is_change: bool
+    ) -> None:
+        """A state that comes again as it was is no change, and so no output, but perhaps news to this scenario."""
+
     def malformed(self, problem: str) -> None: ...
-    def restated(self, role: int, name: str, fields: dict[str, Any], at_s: float) -> None:
-        """A state has come again, as it was before: no output, but perhaps news to this scenario."""
 
 
-class Nobody:
+class Nobody(Listener):
     """Listens where nothing can come."""
 
-    def output(self, role: int, name: str, fields: dict[str, Any], payload: bytes, at_s: float) -> None:
-        pass
-
-    def malformed(self, problem: str) -> None:
-        pass
-
-    def restated(self, role: int, name: str, fields: dict[str, Any], at_s: float) -> None:
-        pass
+    def output(self, *output: object) -> None: ...
+    def malformed(self, problem: str) -> None: ...
 
 
 class Line(Protocol):

@@ -79,10 +79,7 @@ class Mapped:
                 name, changed = reader.rule.output, not reader.rule.is_state or self._changed((number, owner), value)
                 for line, role in () if retained else takers:
                     reply = {"output": name, "topic": topic} | fields
-                    if changed:
-                        line.listener.output(role, name, reply, _shown(fields), at_s)
-                    else:
-                        line.listener.restated(role, name, reply, at_s)
+                    line.listener.output(role, name, reply, _shown(fields), at_s, topic, changed)
         self.unreadable += expected and not was_read and bool(payload)  # an empty one clears what was retained
         return taken
 

@@ -102,7 +102,7 @@ class Native:
         except MalformedOutput as error:
             route[0].malformed(str(error))
         else:
-            route[0].output(route[1], name, fields, payload, at_s)
+            route[0].output(route[1], name, fields, payload, at_s, "", True)
         return True
 
 

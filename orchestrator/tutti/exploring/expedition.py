@@ -22,8 +22,8 @@ from tutti_agents.explorer import (
     Screen,
     Search,
     Trouble,
-    Troubles,
 )
+from tutti_agents.judge import Troubles
 from tutti_agents.program import Property
 from tutti_agents.runtime import Job, Report, Result, Verdict
 from tutti_agents.totals import Sums, check_key

@@ -14,11 +14,11 @@ from tutti.suite.formats import pool_of
 from tutti.suite.loading import Loaded, load_suite
 from tutti.suite.models import show_warnings
 from tutti_agents.choices import first_seed
-from tutti_agents.program import Event, State
+from tutti_agents.program import State
 from tutti_agents.runtime import IdentityPool
 from tutti_agents.scenario import Generator
-from tutti_agents.wire import CONTROL, START, STOP, Dialect, Errands, Line, Mapped, Native, Nobody, Outgoing
-from tutti_simulators.simulator import Block
+from tutti_agents.user import Send
+from tutti_agents.wire import CONTROL, Dialect, Errands, Line, Mapped, Native, Nobody, Outgoing
 
 
 class _Printer:
@@ -26,25 +26,23 @@ class _Printer:
         self._json = json
         self._loaded = loaded
         self._roles = range(max(1, len(loaded.model.program.roles)))
-        self._seats = IdentityPool(pool_of(loaded.suite, loaded.model.program, 1), len(self._roles))
+        self._pool = IdentityPool(pool_of(loaded.suite, loaded.model.program, 1), len(self._roles))
         self.dialect: Dialect = Mapped(loaded.formats) if loaded.formats else Native("dry")
-        self._errands = loaded.formats.errands if loaded.formats else Errands()
+        self.errands = loaded.formats.errands if loaded.formats else Errands()
         self._line: Line | None = None
         self._index = 0
 
-    def send(self, state: State, event: Event, block: Block) -> None:
+    def send(self, state: State, send: Send) -> None:
         if self._line is None:
             self._index, session = state.index, f"dry-s{state.index}-a0"
-            self._seats.give_back(seat := self._seats.take(session))
-            self._line = self.dialect.attach(session, seat, state, Nobody())
-            self._control((START,) if self.dialect.handshakes else self._errands.setup.send)
-        for sample in block.samples:
-            self._print(event.role, block.modality, sample.name, sample.data)
+            self._pool.give_back(identities := self._pool.take(session))
+            self._line = self.dialect.attach(session, identities, state, Nobody())
+            self._control(self.errands.setup.send)
+        self._print(send.role, send.modality, send.sample.name, send.sample.data)
 
     def end_scenario(self) -> None:
         if self._line is not None:
-            errands = self._errands
-            self._control((STOP,) if self.dialect.handshakes else (*errands.reset.send, *errands.teardown.send))
+            self._control((*self.errands.reset.send, *self.errands.teardown.send))
             self._line.close()
             self._line = None
 
@@ -90,8 +88,9 @@ def print_messages(suite: Path, scenarios: int, seed: int | None, max_steps: int
     show_warnings(loaded.model)
     printer, seed = _Printer(loaded, json=json), first_seed(seed, loaded.suite.run.seed)
     print(f"seed {seed}; listening to {', '.join(printer.dialect.filters()) or 'nothing'}", file=sys.stderr)
+    errands = printer.errands if loaded.formats else None
     generator = Generator(
-        loaded.model.program, loaded.body(), simulators=loaded.simulators, send=printer.send, rows=loaded.rows
+        loaded.model.program, loaded.body(), None, loaded.simulators, loaded.rows, printer.send, errands
     )
     for index in range(scenarios):
         walk = generator.walk(seed, index, max_steps or loaded.suite.run.max_steps)

@@ -10,9 +10,8 @@ from tutti.language.analysis.successions import Successions
 from tutti.results.summary import Coverage, Covered, Reliability
 from tutti_agents.choices import Row, shares
 from tutti_agents.judge import Watch
-from tutti_agents.program import AbstractTask, Form, Interaction, Program, Property
+from tutti_agents.program import EDGE_MARGINS, AbstractTask, Form, Interaction, Program, Property, Shape, Trial
 from tutti_agents.totals import MOST_ORDERED, ROW, TRANSITION, Zone
-from tutti_agents.user import EDGE_MARGINS, Shape, Trial
 
 KINDS = TASKS, TRANSITIONS, COMBINATIONS, FORMS, GAPS, BOUNDARIES, ROWS = (
     *("tasks", "transitions", "combinations", "forms", "gaps", "boundaries", "designed cases"),

@@ -5,8 +5,8 @@ import time
 
 from tutti.shrinking.player import CasePlayer
 from tutti_agents.choices import Case, Cue
+from tutti_agents.program import Shape
 from tutti_agents.runtime import Result, Verdict
-from tutti_agents.user import Shape
 
 _FARTHEST = 4  # windows of the model's
 _GAPS = 64  # in each round, if that many can be played at once; two rounds then narrow 2 s to under 1 ms
@@ -36,8 +36,8 @@ async def measure(rehearsal: CasePlayer, case: Case, failure: Result, until_s: f
     async def play(gap_s: float) -> None:
         result = await rehearsal.play(cue := Cue(case, gap=(shape, gap_s)))
         failed = result.kind() == failure.kind()
-        if cue.measured and (ends_s := cue.measured.gap_ends_s()) and (failed or result.verdict is Verdict.PASSED):
-            seen.append((ends_s[1] - ends_s[0], failed == (shape is Shape.APART)))
+        if cue.sent_gap_s is not None and (failed or result.verdict is Verdict.PASSED):
+            seen.append((cue.sent_gap_s, failed == (shape is Shape.APART)))
 
     low_s, high_s = 0.0, _FARTHEST * (sketch.window_s[1] - sketch.window_s[0])
     for round_ in range(_ROUNDS):

@@ -21,7 +21,7 @@ def evaluate(expression, statements="", reply=None):
         interaction out = Out; on x begin
         {statements} end"""
     machine = Runnable(compile_text(model).program)
-    state = machine.new_state(1, 0, Body(), float)
+    state = machine.new_state(1, 0, Body())
     state.reply = reply or {}
     try:
         machine.begin(state)
@@ -128,7 +128,7 @@ def test_no_text_or_name_of_a_model_is_in_the_code_that_runs():
 def test_scenarios_share_no_array_and_draw_their_own_first_values():
     for first, differ in (("0", False), ("uniform(0, 1)", True)):
         machine = Runnable(compile_text(f"var a: int[1]; f: float = {first}; interaction x; task T = x;").program)
-        one, other = (machine.new_state(1, index, Body(), float) for index in range(2))
+        one, other = (machine.new_state(1, index, Body()) for index in range(2))
         machine.begin(one)
         one.variables[0][0] = 5
         machine.begin(other)

@@ -95,7 +95,7 @@ def test_scenarios_that_run_at_once_have_their_own_rows_which_go_with_them():
     generator = Generator(compile_text("begin insert into t(v) values((select count(*) from trace)); end").program)
     assert generator.walk(0, 0, 9).error is None
     counts = "SELECT (SELECT count(*) FROM t0), (SELECT count(*) FROM t1)"
-    assert generator.machine._database.connection.execute(counts).fetchone() == (0, 0)
+    assert generator.runnable._database.connection.execute(counts).fetchone() == (0, 0)
 
 
 def test_the_trace_holds_all_that_was_sent_and_received():
@@ -118,7 +118,7 @@ def test_the_trace_steers_probabilities_in_a_run_and_in_generate_alike():
 
 
 def test_the_trace_keeps_its_latest_rows(monkeypatch):
-    monkeypatch.setattr("tutti_agents.program.state.State.memory", 4)
+    monkeypatch.setattr("tutti_agents.scenario.course._MEMORY", (4, 500, 500, 256_000))
     model = "interaction a -> a; task T = a(9); finally expect (select count(*) + min(step) from trace) = 4 + 8;"
     assert play(model).summary.verdict == "passed"
 

@@ -4,7 +4,8 @@ import pytest
 
 from tutti.language.compiler import compile_text
 from tutti_agents.choices.streams import Choices, Stream
-from tutti_agents.user.fusion import Planner, Shape
+from tutti_agents.program.trials import Shape
+from tutti_agents.user.fusion import Planner
 
 
 def plans(form, people=3000, each=1):

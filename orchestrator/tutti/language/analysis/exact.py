@@ -64,7 +64,7 @@ class _Graph:
     def __init__(self, program: Program, max_steps: int, *, watch_tasks: bool) -> None:
         self._entered: list[str] = []
         machine = Runnable(program, offline=True, before=self._watcher if watch_tasks else lambda task, code: None)
-        self._state = machine.new_state(0, 0, Body(), float)
+        self._state = machine.new_state(0, 0, Body())
         self._state.tasks = self._choices = _EveryChoice()
         self._numbering = Numbering(machine)
         self._numbers: dict[int | None, int] = {None: END, self._numbering.of(machine.nodes[program.root]): START}

@@ -26,7 +26,7 @@ class Sampler:
         self.stalled: Counter[str] = Counter()
 
     def sample(self, seed: int, max_steps: int, scenarios: int | None) -> Chain:
-        generator = Generator(self._program, machine=self._machine)
+        generator = Generator(self._program, runnable=self._machine)
         taken, takers, chain = Counter[Transition](), Counter[Transition](), Chain()
         while self.scenarios < (scenarios or SCENARIOS) and (scenarios or chain.steps < _STEPS):
             self._path, self._listed = [], 0

@@ -1,0 +1,105 @@
+"""What the judge concludes: a violation, and a scenario's result."""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import NamedTuple
+
+from tutti_agents.choices.recording import Step
+from tutti_agents.choices.rows import Row
+from tutti_agents.explorer.atlas import Move
+from tutti_agents.judge.record import Message
+from tutti_agents.program.definitions import Property, Rule
+from tutti_agents.program.trials import Shape
+
+
+def in_words(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if abs(seconds) < 1 else f"{round(seconds, 2):g} s"
+
+
+class Defect(StrEnum):
+    UNANSWERED = "unanswered"  # late, or never
+    UNWANTED = "unwanted"  # too soon, or one too many
+    MALFORMED = "malformed"
+    UNTRUE = "untrue"  # an assertion of the model
+
+
+@dataclass(slots=True)
+class Deadline:
+    since_s: float  # when the event that it waits on was sent
+    due_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class Sketch:
+    """The trial that failed, for drawing it and for measuring its window."""
+
+    output: str | None
+    shape: Shape
+    window_s: tuple[float, float] | None  # from and to
+    wanted_s: tuple[tuple[float, float], ...]  # for each output, when it could have come
+    has_gap: bool
+
+    def since(self, start_s: float) -> "Sketch":
+        window_s = self.window_s and (self.window_s[0] - start_s, self.window_s[1] - start_s)
+        return replace(self, window_s=window_s, wanted_s=tuple((a - start_s, b - start_s) for a, b in self.wanted_s))
+
+
+@dataclass(frozen=True, slots=True)
+class Violation:
+    property: Property
+    task: str
+    line: int
+    defect: Defect
+    expected: str
+    got: str
+    late: tuple[Deadline, float] | None = None  # for an output that came after its deadline, when it came
+    sketch: Sketch | None = None
+    signature: str = ""  # tells apart those that are otherwise of one kind
+
+    @classmethod
+    def of_rule(cls, rule: Rule, got: str) -> "Violation":
+        expected = f"`{rule.expected}` within {in_words(rule.within_s)} of `{rule.trigger}`"
+        return cls(Property.RESPONSE, rule.name, rule.line, Defect.UNANSWERED, expected, got)
+
+
+class Job(NamedTuple):
+    scenario: int
+    attempt: int = 0
+
+
+class Verdict(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    INCONCLUSIVE = "inconclusive"
+    ERRORED = "errored"
+
+
+@dataclass(slots=True)
+class Result:
+    job: Job
+    session: str
+    verdict: Verdict
+    tasks: list[str] = field(default_factory=list)
+    truncated: bool = False
+    duration_s: float = 0.0
+    interim: bool = False  # a failure of a scenario that goes on
+    disrupted: bool = False  # by the loss of a worker or a connection, or by the end of the run
+    violation: Violation | None = None
+    nearby: list[str] = field(default_factory=list)  # traffic that was nobody's, if an output was missing
+    excused: bool = False  # it ended at a failure that an injected error explains
+    cause: str = ""  # of an inconclusive or errored verdict
+    line: int = 0  # of an error
+    trace: list[Message] = field(default_factory=list)  # this and the steps only if it did not pass
+    steps: tuple[Step, ...] = ()
+    record: bytes | None = None  # packed; None if it cannot be judged again
+    row: Row | None = None
+    track: list[tuple[float, float]] = field(default_factory=list)  # of the first few scenarios
+    path: list[Move] | None = None  # of one that explored, and did not pass
+    unanswered_s: float | None = None  # for how long its last move had shown no screen
+
+    def kind(self) -> str:
+        """Equal for results that tell the same story."""
+        if (violation := self.violation) is not None:
+            parts = violation.property, violation.task, violation.line, violation.defect, violation.signature
+            return "/".join(map(str, parts)).removesuffix("/")
+        return f"{self.verdict}/{self.line or self.cause[:200]}"

@@ -1,0 +1,179 @@
+"""What takes time to judge: deadlines, silence, and ruling out that Tutti, the broker or the machine was to blame."""
+
+import math
+from collections.abc import Callable
+
+from tutti_agents.judge.commands import Knock, Measure, Waiting
+from tutti_agents.judge.doubt import GUARD_FLOOR_S, LONGEST_EXCUSE_S, Facts
+from tutti_agents.judge.judge import Halt, Judge
+from tutti_agents.judge.oracles import Watch
+from tutti_agents.judge.record import Delay
+from tutti_agents.judge.verdicts import Deadline, Defect, Violation, in_words
+from tutti_agents.program.definitions import Property, Task, Timing
+from tutti_agents.totals.sums import check_key
+
+_POLL_S = 0.025
+_LINGER_S = 2.0  # at most, for a missing output: "late" tells a tester more than "never"
+Done = Callable[[], object]
+
+
+def pause(judge: Judge, until_s: float, done: Done = bool) -> Waiting[None]:
+    """With no application there is no clock either, so nothing is waited for."""
+    judge.check()
+    state = judge.state
+    while not done() and state.now_s < until_s and not state.offline:
+        yield until_s
+        judge.check()
+
+
+def measure(judge: Judge, asked: Measure) -> Waiting[Delay]:
+    """An attempt in doubt does not wait for the answer."""
+    if judge.doubt is None:
+        judge.commands.append(asked)
+    while asked.answer is None and judge.doubt is None:
+        yield math.inf
+    return asked.answer or Delay(judge.state.now_s, guards_s=(GUARD_FLOOR_S,) * len(asked.sent_s))
+
+
+def confirm(judge: Judge) -> Waiting[Delay]:
+    """Wait until the broker is known to have handled all that was sent."""
+    return measure(judge, Measure(judge.state.now_s))
+
+
+def delay_since(judge: Judge, since_s: float, cpu_until_s: float = math.inf) -> Waiting[Delay]:
+    return measure(judge, Measure(judge.state.now_s, since_s, (), True, cpu_until_s))
+
+
+def expect(judge: Judge, deadline: Deadline, done: Done, *, poll: bool = False) -> Waiting[bool]:
+    """Wait for `done`. False only if the application, and nothing else, has let the deadline pass."""
+    state, due_s = judge.state, deadline.due_s
+    while poll and not done() and state.now_s < due_s:
+        yield from pause(judge, min(due_s, state.now_s + _POLL_S), done)
+    yield from pause(judge, due_s, done)
+    while not done() and judge.patient:
+        asked_s = state.now_s
+        delay = yield from delay_since(judge, deadline.since_s)
+        judge.check()
+        if asked_s < due_s + delay.excuse_s:
+            judge.weigh(Facts(excused_for_s=asked_s - due_s))
+            linger_s = max(delay.excuse_s, min(due_s - deadline.since_s, _LINGER_S))
+            yield from pause(judge, due_s + min(linger_s, LONGEST_EXCUSE_S), done)
+        elif not judge.strict or (delay.heard_s or 0) > due_s:
+            break
+        else:
+            judge.commands.append(Knock())
+            yield from pause(judge, state.now_s + _POLL_S, done)
+    return bool(done())
+
+
+def require(judge: Judge, task: Task, wanted: str, done: Done, *, poll: bool = False) -> Waiting[None]:
+    """Within the model's deadline from now."""
+    now_s, deadline_s = judge.state.now_s, judge.program.settings.deadline_s
+    came = yield from expect(judge, deadline := Deadline(now_s, now_s + deadline_s), done, poll=poll)
+    if not came or judge.last_output_s > deadline.due_s:
+        got = f"it was {in_words(judge.last_output_s - deadline.due_s)} late" if came else "that did not happen"
+        late, expected = (deadline, judge.last_output_s) if came else None, f"{wanted} within {in_words(deadline_s)}"
+        judge.fail(Violation(Property.RESPONSE, task.name, task.line, Defect.UNANSWERED, expected, got, late))
+
+
+def conclude(judge: Judge, watch: Watch, *, was_misheard: bool, judged: bool = True) -> Waiting[bool]:
+    """The trial's events have all left. Returns whether it was a check, and so has had every reply that it will get."""
+    task, state, answered = watch.task, judge.state, False
+    for each in (watch, *watch.others):
+        answered |= bool(each.answers)
+        while deadline := each.deadline():
+            owed = each.owed
+            while each.owed is owed and state.now_s < deadline.due_s:  # nearly all replies come in here
+                judge.check()
+                yield deadline.due_s
+            judge.check()
+            if each.owed is owed and not (yield from expect(judge, deadline, lambda: each.owed is not owed)):  # noqa: B023
+                judge.fail(each.missing())
+    if task.fused or watch.allowed or ((watch.others or not answered) and watch.needs_silence()):
+        yield from note_lone_event(judge, watch)
+        yield from pause(judge, watch.quiet_until_s(GUARD_FLOOR_S))
+        yield from pause(judge, watch.quiet_until_s((yield from _weigh_gap(judge, watch))))
+        if watch.needs_silence():  # silence counts only once whatever was on its way has arrived
+            yield from confirm(judge)
+    judge.check()
+    judge.watch = None
+    if not judged or not (task.output or task.silent):
+        return False
+    if answered:
+        judge.count(task.name, watch.property)
+        # The application has done the right thing in spite of the error, so what follows can be judged again.
+        judge.misheard, judge.unsure = was_misheard and not judge.follows, False
+    else:
+        judge.silences.append(check_key(task.name, watch.property))
+    return True
+
+
+def note_lone_event(judge: Judge, watch: Watch) -> Waiting[None]:
+    if watch.answered_s and watch.task.timing is Timing.EARLY and watch.property is Property.EQUIVALENCE:
+        window_s, sent_s = watch.task.settings.window_s, watch.sent_s[0]
+        early = watch.answered_s[0] < sent_s + window_s - GUARD_FLOOR_S
+        if early or (yield from measure(judge, Measure(-math.inf, sent_s))).excuse_s < window_s / 2:
+            judge.lone_events.append((watch.task.name, early))
+
+
+def _weigh_gap(judge: Judge, watch: Watch, *, with_cpu: bool = False) -> Waiting[float]:
+    """Returns the guard band of the trial's last event."""
+    ends_s, last_s = watch.gap_ends_s(), watch.sent_s[-1]
+    guard_s, *guards_s = (yield from measure(judge, Measure(last_s, None, (last_s, *ends_s)))).guards_s
+    if watch.trial.gap is not None:
+        facts = watch.facts(max(guards_s, default=GUARD_FLOOR_S))
+        if with_cpu and facts.beyond_s < math.inf:
+            sent_s = ends_s[facts.beyond_s <= 0]  # of the event whose delay would take the gap over the edge
+            facts.cpu_wait_s = (yield from delay_since(judge, sent_s, sent_s + abs(facts.beyond_s))).cpu_wait_s
+        judge.weigh(facts)
+    return guard_s
+
+
+def rule_out_own_faults(judge: Judge) -> Waiting[None]:
+    """Put the attempt in doubt if Tutti, the broker or a busy machine could have caused what was seen."""
+    if judge.doubt or (violation := judge.violation) is None:
+        return
+    yield from confirm(judge)
+    if judge.watch is not None:  # only the native envelope says when each event left, whenever it is read
+        yield from _weigh_gap(judge, judge.watch, with_cpu=not judge.strict)
+    facts = Facts(unsure=judge.unsure and not judge.misheard)
+    if violation.late is not None:
+        deadline, came_s = violation.late
+        facts.late_s = came_s - deadline.due_s
+        facts.excuse_s = (yield from delay_since(judge, deadline.since_s)).excuse_s
+    judge.weigh(facts)
+
+
+def come_to_rest(judge: Judge) -> Waiting[None]:
+    """Wait until all that was sent has had every reply that it will get, and start afresh. Halts if it cannot."""
+    state, settings, was_in_doubt = judge.state, judge.task_settings(), judge.doubt is not None
+    since_s, quiet_s = state.now_s, settings.window_s + settings.deadline_s
+    until_s = since_s + quiet_s
+    while state.now_s < until_s:
+        while state.now_s < until_s and not judge.disrupted:
+            yield until_s
+        judge.doubt = judge.doubt if judge.disrupted else None
+        excuse_s = (yield from delay_since(judge, since_s - quiet_s)).excuse_s
+        judge.weigh(Facts(excused_for_s=excuse_s))
+        if judge.doubt:
+            raise Halt
+        until_s = since_s + quiet_s + excuse_s
+    judge.start_afresh()
+    judge.unsure = was_in_doubt
+
+
+def watch_rules(judge: Judge) -> Waiting[None]:
+    """Holds the application to what each `whenever` makes it owe. It runs beside the tasks, for as long as they do."""
+
+    def earliest() -> object:
+        return min(judge.owed, key=lambda each: each[1].due_s, default=None)
+
+    while True:
+        while not judge.owed or judge.halted():
+            yield math.inf
+        rule, deadline = first = min(judge.owed, key=lambda each: each[1].due_s)
+        try:
+            if not (yield from expect(judge, deadline, lambda: earliest() is not first)):  # noqa: B023
+                judge.fail(Violation.of_rule(rule, "that did not happen"))
+        except Halt:
+            pass

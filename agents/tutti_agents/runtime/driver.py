@@ -1,0 +1,275 @@
+"""Drives scenarios on a clock and a broker: feeds each its entries, and carries out its commands."""
+
+import asyncio
+import math
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from typing import Any
+
+from tutti_agents.judge.commands import Consult, Knock, Latency, Measure, Waiting
+from tutti_agents.judge.record import LOST, MALFORMED, UNSENDABLE
+from tutti_agents.judge.verdicts import Defect, Result
+from tutti_agents.runtime.connections import Connections
+from tutti_agents.runtime.link import Link
+from tutti_agents.runtime.plug_ins import run_play
+from tutti_agents.runtime.user_code import Function, consult
+from tutti_agents.scenario.course import Course
+from tutti_agents.scenario.machine import Scenario
+from tutti_agents.totals.sums import Sums
+from tutti_agents.totals.track import Track
+from tutti_agents.transport.connection import TransportError
+from tutti_agents.user.injection import OFFLINE
+from tutti_agents.user.sending import ACT, RAW, STAMP, Play, Send
+from tutti_agents.wire.native import CONTROL, to_json
+from tutti_agents.wire.rules import Identities
+
+_TRACKS = 12  # scenarios whose way is kept for the report
+Work = Generator["Session", Result, None]  # yields sessions one after another, and is sent the result of each
+
+
+class Driver:
+    def __init__(
+        self, wires: Connections, sums: Sums, oracles: Sequence[Function], tell: Callable[[Result], None]
+    ) -> None:
+        """`tell` gets each failure after which a scenario goes on."""
+        self.wires, self.sums, self.oracles, self.tell = wires, sums, oracles, tell
+        self.now, self.call_at = wires.scheduler.now, wires.scheduler.call_at
+        self.sessions: dict[Session, None] = {}  # in order, so that a virtual run repeats exactly
+        self.tasks: dict[asyncio.Task[None], None] = {}  # of connections that one scenario has, and of plug-ins
+        self.awaiting_cpu: deque[tuple[float, Session, Measure]] = deque()
+        self._mishaps: dict[str, str] = {}  # that befall every scenario from now on
+
+    def advance(self, work: Work, outcome: Result | Exception | None = None) -> None:
+        """Start its next session, if it has one."""
+        try:
+            session = work.throw(outcome) if isinstance(outcome, Exception) else work.send(outcome)  # type: ignore[arg-type]
+        except StopIteration:
+            return
+        self.sessions[session], session.work = None, work
+        if self.wires.wiring.per_scenario:
+            self.spawn(self._connect(session))
+        else:
+            self.call_at(self.now(), self._begin, session, self.wires.pooled_link(session.scenario.course.job.scenario))
+
+    def end(self, session: "Session", outcome: Result | Exception) -> None:
+        del self.sessions[session]
+        if session.link is not None and self.wires.wiring.per_scenario:
+            self.spawn(self.wires.give_back(session.link))
+        self.advance(session.work, outcome)
+
+    def befall(self, kind: str, cause: str = "") -> None:
+        if kind not in self._mishaps:
+            self._mishaps[kind] = cause
+            for session in [each for each in self.sessions if each.link is not None]:
+                self.call_at(self.now(), session.mishap, kind, cause)
+
+    def note_cpu_wait(self, total_s: float) -> None:
+        self.wires.delays.note_cpu_wait(now_s := self.now(), total_s)
+        while self.awaiting_cpu and self.wires.delays.knows_cpu_wait_at(self.awaiting_cpu[0][0]):
+            _, session, asked = self.awaiting_cpu.popleft()
+            self.call_at(now_s, session.answer, asked)
+
+    def spawn(self, work: Any) -> asyncio.Task[None]:
+        self.tasks[task := asyncio.create_task(work)] = None
+        task.add_done_callback(self.tasks.pop)
+        return task
+
+    async def cancel(self) -> None:
+        """Every session ends with no verdict."""
+        self._mishaps.clear()
+        for session in list(self.sessions):
+            session.cancel()
+            session.work.close()
+        self.sessions.clear()
+        await asyncio.gather(*self.tasks, return_exceptions=True)
+
+    async def _connect(self, session: "Session") -> None:
+        try:
+            link = await self.wires.new_link(pooled=False)
+        except TransportError as error:
+            if session in self.sessions:
+                self.end(session, error)
+        else:
+            self.call_at(self.now(), self._begin, session, link)
+
+    def _begin(self, session: "Session", link: Link) -> None:
+        session.begin(link)
+        for kind, cause in self._mishaps.items():
+            session.mishap(kind, cause)
+
+
+class Session:
+    """One scenario's place on the clock and on the wire."""
+
+    __slots__ = (
+        *("_behind_s", "_driver", "_identities", "_line", "_playing", "_track", "_wake_s", "_what"),
+        *("link", "scenario", "work"),
+    )
+    work: Work
+
+    def __init__(
+        self,
+        driver: Driver,
+        scenario: Scenario,
+        identities: Identities,
+        what: Callable[[Course], Waiting[Result]],
+        behind_s: float = 0.0,
+    ) -> None:
+        """`behind_s` is by how much it begins later than planned, which its first reply's latency includes."""
+        self._driver, self.scenario, self._identities, self._what = driver, scenario, identities, what
+        self._behind_s, self._wake_s = behind_s, math.inf
+        self._track = Track() if scenario.course.job.scenario < _TRACKS else None
+        self._playing: asyncio.Task[None] | None = None
+        self.link: Link | None = None
+
+    def begin(self, link: Link) -> None:
+        if not self.scenario.ended:
+            self.link, course = link, self.scenario.course
+            self._line = self._driver.wires.dialect.attach(course.name, self._identities, course.state, self)
+            self.feed(self.scenario.begin, self._driver.now(), self._what)
+
+    def output(
+        self, role: int, name: str, fields: dict[str, Any], content: bytes, at_s: float, topic: str, is_change: bool
+    ) -> None:
+        self.feed(self.scenario.received, role, name, fields, content, at_s, topic, is_change)
+
+    def malformed(self, problem: str) -> None:
+        self.mishap(MALFORMED, problem)
+
+    def mishap(self, kind: str, cause: str) -> None:
+        self.feed(self.scenario.mishap, self._driver.now(), kind, cause)
+
+    def answer(self, asked: Measure) -> None:
+        assert self.link is not None
+        wires, now_s = self._driver.wires, self._driver.now()
+        if loss := wires.lost_since(self.link, self.scenario.course.state.started_s):
+            self.mishap(LOST, loss)
+        self.feed(self.scenario.measured, asked, wires.delays.measure(asked, now_s, wires.heard_s))
+
+    def cancel(self) -> None:
+        self.scenario.cancel()
+        if self.link is not None:
+            for send in self.scenario.commands:
+                self._publish(send, self._driver.now(), None)
+            self._leave()
+
+    def feed(self, entry: Callable[..., None], *arguments: Any) -> None:
+        scenario, driver = self.scenario, self._driver
+        if scenario.ended:
+            return
+        try:
+            entry(*arguments)
+            if driver.wires.mapped and not scenario.ended:
+                try:
+                    self._line.refresh()
+                except ValueError as error:
+                    scenario.mishap(driver.now(), UNSENDABLE, str(error))
+            for command in scenario.commands:
+                if type(command) is Send:
+                    driver.call_at(command.at_s, self._send, command)
+                elif type(command) is Latency:
+                    self._count(command)
+                elif type(command) is not Result or command.interim:
+                    self._carry_out(command)
+        except Exception as error:  # a defect of Tutti's must cost one scenario, not the results of all the others
+            self.cancel()
+            driver.end(self, error)
+            return
+        if scenario.ended:
+            self._leave()
+            driver.end(self, self._completed(scenario.commands[-1]))
+        elif scenario.wake_s < self._wake_s:  # a later time waits for the entry that is in the heap already
+            self._wake_s = scenario.wake_s
+            driver.call_at(scenario.wake_s, self._wake, scenario.wake_s)
+        scenario.commands.clear()
+
+    def _wake(self, due_s: float) -> None:
+        if due_s == self._wake_s:
+            self._wake_s = wake_s = self.scenario.wake_s
+            if wake_s <= due_s:
+                self._wake_s = math.inf
+                self.feed(self.scenario.woke, max(due_s, self._driver.now()))
+            elif wake_s < math.inf:
+                self._driver.call_at(wake_s, self._wake, wake_s)
+
+    def _send(self, send: Send) -> None:
+        scenario = self.scenario
+        if not scenario.ended and scenario.wants(send):
+            self.feed(self._sent, send)
+
+    def _sent(self, send: Send) -> None:
+        scenario, now_s = self.scenario, self._driver.now()
+        content = None if send.kind is RAW or send.kind is STAMP else to_json(send.sample.data)
+        try:
+            self._publish(send, now_s, content)
+        except ValueError as error:  # the event cannot be put in the format
+            scenario.mishap(now_s, UNSENDABLE, str(error))
+            if scenario.ended or not scenario.wants(send):
+                return
+        scenario.sent(send, now_s, content or b"")
+
+    def _publish(self, send: Send, now_s: float, content: bytes | None) -> None:
+        assert self.link is not None
+        wires, sample, handling, role = self._driver.wires, send.sample, send.handling, send.role
+        unix_s = now_s + wires.unix_offset_s
+        messages = handling.encoded or self._line.encode(
+            role, send.modality, sample.name, sample.data, unix_s + handling.skew_s, content
+        )
+        if send.kind is STAMP:
+            handling.encoded, device = messages, {"modality": send.modality}
+            for will in self._line.encode(role, CONTROL, OFFLINE, device, unix_s) if handling.disconnects else ():
+                self._driver.spawn(wires.leave_will(will))
+            return
+        for message in messages if handling.copies == 1 else [*messages] * handling.copies:
+            if wires.mapped:
+                wires.traffic.published(message[0])
+            self.link.publish(*message)
+        self._driver.sums.lateness.record(0 if send.planned_s is None else now_s - send.planned_s)
+        if send.kind is ACT and (send.watch is None or send.watch.task.fused):
+            self.link.cover(now_s)
+        if self._track is not None and send.modality == "gps":
+            self._track.add(sample.data)
+
+    def _count(self, wait: Latency) -> None:
+        sums, taken_s = self._driver.sums, wait.until_s - wait.since_s
+        sums.latency.record(taken_s + wait.late_s + self._behind_s)
+        not_its_own_s = self._driver.wires.delays.measured_s(min(wait.since_s, wait.until_s), wait.until_s)
+        sums.net_latency.record(taken_s - not_its_own_s)
+        self._behind_s = 0.0
+
+    def _carry_out(self, command: Measure | Knock | Consult | Play | Result) -> None:
+        assert self.link is not None
+        driver, now_s = self._driver, self._driver.now()
+        if isinstance(command, Measure):
+            self.link.when_confirmed(command.through_s, self._confirmed, command, now_s)
+        elif isinstance(command, Knock):
+            driver.wires.suspect_application()
+        elif isinstance(command, Consult):
+            driver.call_at(now_s, self.feed, self._consult, command)
+        elif isinstance(command, Play):
+            self.scenario.course.record.whole = False  # what a plug-in does cannot be worked out again
+            self._playing = driver.spawn(run_play(command, lambda: self.feed(self.scenario.woke, driver.now())))
+        else:
+            driver.tell(self._completed(command))
+
+    def _consult(self, asked: Consult) -> None:
+        self.scenario.consulted(asked, consult(self._driver.oracles, asked.transcript, self._driver.now))
+
+    def _confirmed(self, asked: Measure, asked_s: float) -> None:
+        if asked.thorough and not self._driver.wires.delays.knows_cpu_wait_at(asked_s):
+            self._driver.awaiting_cpu.append((asked_s, self, asked))
+        else:
+            self.answer(asked)
+
+    def _completed(self, result: Result) -> Result:
+        wires, started_s = self._driver.wires, self.scenario.course.state.started_s
+        result.track = self._track.points if self._track else []
+        if (formats := wires.wiring.formats) and result.violation and result.violation.defect is Defect.UNANSWERED:
+            topics, names = [rule.topic.text for rule in formats.receives], [each.name for each in self._identities]
+            result.nearby = wires.traffic.nearest(started_s, topics, names)
+        return result
+
+    def _leave(self) -> None:
+        self._line.close()
+        if self._playing is not None:
+            self._playing.cancel()

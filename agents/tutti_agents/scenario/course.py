@@ -1,0 +1,303 @@
+"""The course of one scenario, from the handshake to a verdict, and the errands that are run around that."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from tutti_agents.choices.playback import Cue, Playback
+from tutti_agents.choices.recording import Recording
+from tutti_agents.choices.steering import Steerer
+from tutti_agents.choices.streams import Stream, generator
+from tutti_agents.judge import closing, waiting
+from tutti_agents.judge.commands import Waiting
+from tutti_agents.judge.judge import Halt, Judge
+from tutti_agents.judge.record import HALTED, Record
+from tutti_agents.judge.verdicts import Job, Result, Verdict
+from tutti_agents.program.places import numbering_of
+from tutti_agents.program.requests import Wait
+from tutti_agents.program.routines import MODEL_FAULTS
+from tutti_agents.program.tables import MAX_ROWS
+from tutti_agents.scenario.terms import Shared
+from tutti_agents.totals import coverage
+from tutti_agents.user.injection import Injector
+from tutti_agents.user.person import Person, ideal
+from tutti_agents.user.player import Player
+from tutti_agents.user.script import TASKS_KEPT, Action, Script
+from tutti_agents.user.sending import Sender
+from tutti_agents.user.visitor import Visitor
+from tutti_agents.wire.native import READY, START, STOP
+from tutti_agents.wire.rules import Errand, Errands
+
+# How much is remembered: rows of `trace`, tasks, messages of a finding's trace, and bytes of the record.
+_MEMORY, _LASTING_MEMORY = (MAX_ROWS, TASKS_KEPT, 500, 256_000), (1000, 50, 40, 16_000)
+_COUNT_EVERY_S = 1.0
+
+
+class Course:
+    rules: Waiting[None] | None = None  # what watches its `whenever` rules
+    cut_off: str | None = None  # the kind of mishap that has ended it
+    _visitor: Visitor | None = None
+    _unsure_until_s = 0.0  # until when a reply to this scenario may still come
+    _playing = _cut_short = _has_failed = False
+
+    def __init__(self, shared: Shared, job: Job, name: str, cue: Cue | None) -> None:
+        terms, runnable, case = shared.terms, shared.runnable, cue and cue.case
+        self._shared, self.job, self.name, self.cue, lasts = shared, job, name, cue, terms.lasting_s is not None
+        self._row = row = (case and case.row) or (terms.rows[job.scenario % len(terms.rows)] if terms.rows else None)
+        rows_kept, tasks_kept, *recorded = _LASTING_MEMORY if lasts else _MEMORY
+        self.record = Record(*recorded)
+        self.state = state = runnable.new_state(case.seed if case else terms.seed, job.scenario, terms.body, rows_kept)
+        max_steps = max(terms.max_steps, len(case.steps) - 1 if case else 0)
+        self.script = Script(runnable, state, max_steps, max_steps if runnable.offline else tasks_kept)
+        drawing = Steerer(state, shared.costs) if terms.steered and not cue else Recording(state)
+        self.recording = Playback(state, cue) if cue else drawing
+        simulators = row.simulators(terms.simulators) if row else terms.simulators
+        self._person = Person(state, runnable.routines, simulators if not case or case.noise else ideal(simulators))
+        self.judge = judge = Judge(runnable, state, [], strict=shared.errands is None, follows=lasts)
+        faults = terms.faults if not case or case.faults else None
+        injector = Injector(faults, generator(state.seed, job.scenario, Stream.FAULTS), shared.sums) if faults else None
+        self.sender = Sender(judge, self._person, injector)
+        self.player = Player(self.sender, self._person, self.script, self.recording, shared.acts)
+        if row is not None:
+            state.params, judge.kept = row.params, dict.fromkeys(each.output for each in row.expectations)
+            self.player.covered.append(coverage.row(row.name))
+        if terms.exploring:
+            self._visitor = Visitor(terms.exploring, self.sender, self._person, shared.troubles, shared.sums)
+        state.doing = judge.task.name
+
+    def around(self, work: Callable[["Course"], Waiting[Result]]) -> Waiting[None]:
+        """The verdict comes last, when the scenario's sessions are closed and its identities can be used again."""
+        with contextlib.closing(self.state):
+            try:
+                self.judge.run(self._shared.runnable.begin)
+                result = yield from work(self)
+            finally:
+                self.sender.turn, self.rules = self.sender.turn + 1, None
+                self.sender.agenda.clear()
+                self.recording.close(truncated=self.script.truncated)
+                stops = [self.sender.notify(role, STOP, {}) for role in self.sender.open_roles]
+            while stops and stops[-1].left_s is None:
+                yield math.inf
+        self.judge.commands.append(result)
+
+    def play(self) -> Waiting[Result]:
+        judge, errands, self._playing = self.judge, self._shared.errands, True
+        try:
+            yield from self._walk()
+        except Halt:
+            pass
+        except MODEL_FAULTS as error:
+            judge.caught(error)
+        self._playing, self.rules = False, None
+        self.sender.fall_silent()
+        if self.state.offline:
+            return Result(self.job, self.name, Verdict.PASSED)
+        yield from waiting.rule_out_own_faults(judge)
+        result = self._conclude()
+        if self._has_failed and result.verdict is not Verdict.FAILED:
+            result.verdict, result.disrupted, result.excused = Verdict.FAILED, False, False
+        if judge.follows or result.verdict is not Verdict.INCONCLUSIVE:
+            self._count()
+        answered = result.verdict is Verdict.PASSED and not result.excused and self.player.all_answered
+        if not answered or judge.program.streams or judge.program.rules:
+            self._unsure_until_s = self.state.now_s + judge.program.settings.deadline_s
+        if errands and errands.reset and self.cut_off != HALTED:
+            yield from self._run_errand(errands.reset)
+        if self._shared.rests:
+            yield from self._rest()
+        return result
+
+    def prepare(self) -> Waiting[Result]:
+        """Set its identities up, and probe. If that fails, it lasts until it is time to try again."""
+        errands = self._shared.errands or Errands()
+        yield from self._run_errand(errands.setup)
+        result = yield from self._run_errand(errands.ready)
+        yield from self._run_errand(errands.reset if errands.ready else Errand())
+        if result.verdict is not Verdict.PASSED:
+            self._unsure_until_s = max(self._unsure_until_s, self.state.started_s + errands.ready_every_s)
+        yield from self._rest()
+        return result
+
+    def tear_down(self) -> Waiting[Result]:
+        return self._run_errand((self._shared.errands or Errands()).teardown)
+
+    def stop(self) -> None:
+        """The run's time is up."""
+        if self._playing:
+            self.script.stop()
+            self._cut_short = not self.judge.follows
+
+    def _walk(self) -> Waiting[None]:
+        judge, state, program, root = self.judge, self.state, self.judge.program, self.judge.task
+        judge.check()
+        if judge.strict and self._shared.acts:
+            yield from self._greet()
+        self.recording.end("", None)
+        if self.recording.is_over:
+            self.script.stop()
+        for stream in program.streams if self._shared.acts else ():
+            self.sender.stream(stream, state.now_s)
+        if state.offline:
+            yield from [0.0] * (len(self.sender.agenda) + 1)  # with no clock, a stream has only its first reading
+            yield from self.player.follow(self.script.actions())
+            return
+        self.rules = waiting.watch_rules(judge) if program.rules else None
+        yield from self._last() if judge.follows else self.player.follow(self.script.actions())
+        if self._visitor is not None:
+            yield from self._visitor.explore(self.script)
+        judge.arming = False  # what is owed is still waited for, with the streams running, but nothing new is owed
+        yield from waiting.pause(judge, math.inf, lambda: not judge.owed)
+        yield from waiting.confirm(judge)  # one round trip more, in which an output too many can still arrive
+        judge.count_assertions()
+        judge.task = root
+        # A case that stops half-way is no whole scenario, and owes nothing that only a whole one does.
+        halfway = self.cue is not None and self.script.truncated and state.step < self._shared.terms.max_steps
+        if not self._cut_short and not halfway:
+            judge.run(self._shared.runnable.closing)
+            if self._row is not None and self._row.expectations and not self.script.truncated:
+                yield from closing.judge_row(judge, self._row)
+            if self._shared.consults and not judge.halted():
+                yield from closing.consult(judge, self.script.tasks, self.record.trace(state.started_s))
+
+    def _greet(self) -> Waiting[None]:
+        """The handshake can fail a scenario but is not counted as a check: alone, it has tested nothing."""
+        judge, roles = self.judge, self.judge.program.roles
+        self.sender.open_roles = tuple(judge.unready)
+        for role in judge.unready:
+            send = self.sender.notify(role, START, {"role": roles[role], "scenario": self.name} if roles else {})
+        while send.left_s is None:
+            yield math.inf
+        if not self.state.offline:
+            yield from waiting.require(judge, judge.task, f"`{READY}` for `{START}`", lambda: not judge.unready)
+
+    def _last(self) -> Waiting[None]:
+        actions = self._again_and_again()
+        while True:
+            with contextlib.suppress(Halt):
+                yield from self.player.follow(actions)
+                return
+            yield from self._get_over_it()
+
+    def _again_and_again(self) -> Iterator[Action]:
+        script, state = self.script, self.state
+        until_s, count_s = (state.started_s + each for each in (self._shared.terms.lasting_s or 0, _COUNT_EVERY_S))
+        while not script.truncated and state.now_s < until_s:
+            first_step = state.step
+            for action in script.actions():
+                yield action
+                if state.now_s >= until_s:
+                    script.stop()
+                if state.now_s >= count_s:
+                    count_s = state.now_s + _COUNT_EVERY_S
+                    self._count()
+                    self.recording.forget()
+                    self.record.whole &= not self._shared.terms.steered  # or the seed would give what is forgotten
+            if state.step == first_step and not script.truncated:  # only its streams do anything
+                yield Wait(1.0)
+                script.truncated = script.out_of_steps()
+        script.truncated = False
+
+    def _get_over_it(self) -> Waiting[None]:
+        """Halts if the scenario cannot go on."""
+        judge, sums = self.judge, self._shared.sums
+        yield from waiting.rule_out_own_faults(judge)
+        result = self._conclude()
+        if judge.disrupted or result.verdict is Verdict.ERRORED:
+            raise Halt
+        if result.verdict is Verdict.INCONCLUSIVE:
+            sums.doubted_checks[result.cause] += 1
+        elif result.excused:
+            sums.counts["excused checks"] += 1
+        elif self._shared.terms.keep_going:
+            result.interim = self._has_failed = True
+            judge.commands.append(result)
+        else:
+            raise Halt
+        self.sender.turn += 1
+        yield from waiting.come_to_rest(judge)
+        self.player.brackets = (None,) * len(self.player.brackets)
+
+    def _run_errand(self, errand: Errand) -> Waiting[Result]:
+        """With the variables as the scenario has left them. Each task is tried, even if one before it failed."""
+        if self.judge.error is not None and not self.state.variables:
+            return self._conclude()
+        self.sender.injector, self.record.whole, first = None, False, None
+        self._hand_over()
+        roles = range(max(1, len(self.judge.program.roles)))
+        notices = [self.sender.notify(role, name, {}) for name in errand.send for role in roles]
+        while notices and notices[-1].left_s is None:
+            yield math.inf
+        for task in errand.tasks:
+            self._hand_over(keeping_doubt=True)
+            self.player = Player(self.sender, self._person, self.script, Recording(self.state))
+            try:
+                yield from self.player.follow(self.script.errand([task]))
+            except Halt:
+                pass
+            except MODEL_FAULTS as error:
+                self.judge.caught(error)
+            if (result := self._conclude()).verdict is not Verdict.PASSED:
+                first = first or result
+        yield from waiting.confirm(self.judge)
+        if first is not None:
+            self._unsure_until_s = self.state.now_s + self.judge.program.settings.deadline_s
+        return first or Result(self.job, self.name, Verdict.PASSED)
+
+    def _hand_over(self, *, keeping_doubt: bool = False) -> None:
+        """To a judge that knows nothing of what went before, and does not make sure of a missed deadline."""
+        old, judge = self.judge, Judge(self._shared.runnable, self.state, self.judge.commands, strict=False)
+        judge.sent_s, judge.patient = old.sent_s, False
+        if keeping_doubt and old.disrupted and old.doubt:
+            judge.disrupt(old.doubt)
+        self.judge = self.sender.judge = judge
+        self.sender.turn += 1
+
+    def _rest(self) -> Waiting[None]:
+        """Before the identity goes to another scenario, which must not get this one's late replies."""
+        self._hand_over()
+        self.judge.sent_s = None  # so it ignores what comes
+        while self.state.now_s < self._unsure_until_s and not self.cut_off:
+            yield self._unsure_until_s
+
+    def _count(self) -> None:
+        judge, sums, covered = self.judge, self._shared.sums, self.player.covered
+        for key, count in judge.passed.items():
+            sums.passed_checks[key] += count
+        if judge.silences and (judge.outputs or judge.strict):  # silence proves nothing of one that never spoke
+            sums.passed_checks.update(judge.silences)
+        for task, early in judge.lone_events:
+            sums.add_lone_events(task, self.job.scenario, 1, early)
+        sums.covered.update(covered)
+        for counted in (judge.passed, judge.silences, judge.lone_events, covered):
+            counted.clear()
+
+    def _conclude(self) -> Result:
+        judge, state, runnable, visitor, cue = self.judge, self.state, self._shared.runnable, self._visitor, self.cue
+        truncated, duration_s = self.script.truncated and not self._cut_short, state.now_s - state.started_s
+        result = Result(self.job, self.name, Verdict.PASSED, self.script.tasks, truncated, duration_s)
+        result.record = self.record.packed(self.recording.draws() if self._shared.terms.steered else None)
+        if judge.doubt:
+            result.verdict, result.cause, result.disrupted = Verdict.INCONCLUSIVE, judge.doubt, judge.disrupted
+        elif judge.error is not None:
+            result.verdict, (result.line, result.cause) = Verdict.ERRORED, judge.error
+        elif judge.violation is not None and judge.misheard:
+            result.excused = True
+        elif judge.violation is not None:
+            sketch = judge.violation.sketch and judge.violation.sketch.since(state.started_s)
+            result.verdict, result.violation = Verdict.FAILED, replace(judge.violation, sketch=sketch)
+        if notable := result.verdict is not Verdict.PASSED:
+            result.trace, result.row = self.record.trace(state.started_s), self._row
+        if (notable or cue) and not judge.follows and not visitor:
+
+            def place_of(node: Any) -> int:
+                return numbering_of(runnable).of(node or runnable.nodes.get(judge.program.root)) or 0
+
+            result.steps = self.recording.steps(self.player.unfinished, place_of)
+        if cue and self.player.measured and (ends_s := self.player.measured.gap_ends_s()):
+            cue.sent_gap_s = ends_s[1] - ends_s[0]
+        if visitor is not None:
+            result.tasks, result.path = list(map(str, visitor.path[:TASKS_KEPT])), visitor.path if notable else None
+            result.unanswered_s = visitor.unanswered_s and state.now_s - visitor.unanswered_s
+        return result

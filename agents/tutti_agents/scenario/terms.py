@@ -1,0 +1,43 @@
+"""What all the scenarios of a run, and those of one worker, have in common."""
+
+from dataclasses import dataclass, field
+
+from tutti_agents.choices.rows import Row
+from tutti_agents.choices.steering import Costs
+from tutti_agents.explorer.acts import Exploring
+from tutti_agents.judge.troubles import Troubles
+from tutti_agents.program.definitions import Program
+from tutti_agents.program.runnable import Runnable
+from tutti_agents.totals.sums import Sums
+from tutti_agents.user.injection import Faults
+from tutti_agents.wire.rules import Errands
+from tutti_simulators.body import Body
+from tutti_simulators.simulator import Settings
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Terms:
+    program: Program
+    body: Body
+    seed: int
+    max_steps: int
+    simulators: dict[str, Settings] = field(default_factory=dict)
+    faults: dict[str, Faults] = field(default_factory=dict)  # by modality
+    lasting_s: float | None = None  # how long each scenario is kept going
+    keep_going: bool = False  # after a failure too
+    rows: tuple[Row, ...] = ()  # of a design; scenarios take them in turn
+    steered: bool = False
+    exploring: Exploring | None = None  # after the model's tasks
+
+
+@dataclass(frozen=True, slots=True)
+class Shared:
+    terms: Terms
+    runnable: Runnable
+    errands: Errands | None  # None under the native protocol, whose sessions open with a handshake
+    consults: bool = False  # whether the suite has Python oracles
+    rests: bool = False  # whether a later scenario could get this one's late replies
+    acts: bool = True  # see `Player`
+    sums: Sums = field(default_factory=Sums)
+    costs: Costs = field(default_factory=dict)
+    troubles: Troubles = field(default_factory=Troubles)

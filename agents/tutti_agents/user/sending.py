@@ -1,0 +1,180 @@
+"""Turns a user's acts and streams into commands to send, with the faults that are injected into them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from heapq import heappush
+from typing import Any
+
+from tutti_agents.judge.commands import Waiting
+from tutti_agents.judge.judge import Judge
+from tutti_agents.judge.oracles import Watch
+from tutti_agents.program.definitions import Event, Stream
+from tutti_agents.program.routines import MODEL_FAULTS
+from tutti_agents.user.injection import CLEAN, ONLINE, Handling, Injector
+from tutti_agents.user.person import Person
+from tutti_agents.wire.native import CONTROL, STOP
+from tutti_simulators.simulator import Block, Sample, Simulator
+
+# What is sent: the event that ends an act, a raw sample before it, a stream's reading, or one that no body makes.
+ACT, RAW, READING, NOTICE = "act", "raw", "reading", "notice"
+STAMP = "stamp"  # nothing yet: an event that will arrive late, or never, is numbered and stamped as it sets out
+
+
+@dataclass(slots=True, eq=False)
+class Send:
+    """If the scenario still `wants` it at `at_s`, publish it, and answer with a `Sent`."""
+
+    kind: str
+    role: int
+    modality: str
+    sample: Sample
+    at_s: float
+    planned_s: float | None
+    turn: int
+    handling: Handling = CLEAN
+    event: Event | None = None
+    block: Block | None = None
+    watch: Watch | None = None
+    left_s: float | None = None
+    then: Callable[[float], None] | None = None
+
+
+@dataclass(slots=True)
+class Play:
+    """Run a simulator's own `play`, on an outlet that calls `emit`. Then set `outcome`, and wake the scenario."""
+
+    simulator: Simulator
+    block: Block
+    end_s: float
+    emit: Callable[[Block, float], Send]
+    outcome: float | Exception | None = None
+
+
+class Sender:
+    __slots__ = ("_acted", "_overtaken", "_person", "_planned", "agenda", "injector", "judge", "open_roles", "turn")
+
+    def __init__(self, judge: Judge, person: Person, injector: Injector | None) -> None:
+        self.judge, self._person, self.injector = judge, person, injector
+        self.turn = 0  # what was planned in an earlier one is not sent
+        self.agenda: list[tuple[float, int, Callable[..., None], tuple[Any, ...]]] = []  # a heap
+        self.open_roles: tuple[int, ...] = ()  # whose sessions have had `start`, and not `stop`
+        self._planned = 0
+        self._acted = False  # whether the latest act has had its last event
+        self._overtaken: dict[tuple[int, str], Send] = {}  # by device
+
+    def wants(self, send: Send) -> bool:
+        if send.kind is ACT or send.kind is RAW:
+            return send.turn == self.turn and not self.judge.halted()
+        return send.turn == self.turn or send.kind is NOTICE
+
+    def sent(self, send: Send, at_s: float) -> None:
+        judge, kind, send.left_s = self.judge, send.kind, at_s
+        if kind is RAW:  # one that comes after the event that ends its act may undo that event
+            judge.allow_for_error(self._acted and send.handling != CLEAN)
+        elif kind is STAMP and send.handling.disconnects and self.injector:
+            judge.allow_for_error()
+            back_s = at_s + self.injector.faults[send.modality].offline_s
+            self.notify(send.role, ONLINE, {"modality": send.modality}, back_s)
+        elif send.event is not None:
+            if (block := send.block) is not None:
+                self._acted = True
+                judge.allow_for_error(block.misrecognised)
+            if send.modality == CONTROL and send.sample.name == STOP:
+                self.open_roles = tuple(role for role in self.open_roles if role != send.role)
+            judge.state.remember(send.event, send.sample.data, block.truth if block else None)
+            if send.watch is not None:
+                judge.arm(send.watch, at_s, at_s - send.at_s)
+            judge.observe(at_s)
+            if send.then is not None:
+                send.then(at_s)
+
+    def notify(self, role: int, name: str, data: dict[str, Any], at_s: float = -math.inf) -> Send:
+        at_s = max(at_s, self.judge.state.now_s)
+        self.judge.commands.append(send := Send(NOTICE, role, CONTROL, Sample(0, name, data), at_s, None, self.turn))
+        return send
+
+    def handling(self, event: Event) -> Handling:
+        return self.injector.handling(event.role, event.modality, self.judge.state.now_s) if self.injector else CLEAN
+
+    def stamp(self, event: Event, sample: Sample, handling: Handling, at_s: float) -> None:
+        self.judge.commands.append(Send(STAMP, event.role, event.modality, sample, at_s, None, self.turn, handling))
+
+    def lead_in(self, event: Event, block: Block, end_s: float) -> Block:
+        """Plan all samples but the last, which is returned. So acts can overlap, and their ends keep the gaps."""
+        for sample in block.samples[:-1]:
+            due_s = end_s - block.duration_s + sample.offset_s
+            send = Send(RAW, event.role, event.modality, sample, due_s, due_s, self.turn)
+            if self.injector is None:
+                self.judge.commands.append(send)
+            else:  # its faults are drawn when it is due, and it must still come before what was planned after it
+                send.at_s = math.nextafter(due_s, -math.inf)
+                self._at(send.at_s, self._read, event, send)
+        return block.ending()
+
+    def act(self, event: Event, block: Block, end_s: float, watch: Watch | None, handling: Handling) -> Waiting[float]:
+        """Returns when it really ended."""
+
+        def emit(block: Block, end_s: float) -> Send:
+            if len(block.samples) > 1:
+                self.lead_in(event, block, end_s)
+            sample, self._acted = block.samples[-1], False
+            send = Send(ACT, event.role, block.modality, sample, end_s, end_s, turn, handling, event, block, watch)
+            judge.commands.append(send)
+            return send
+
+        judge, turn, simulator = self.judge, self.turn, self._person.simulator(event)
+        if type(simulator).play is Simulator.play or judge.state.offline:
+            send = emit(block, end_s)
+            while send.left_s is None:
+                judge.check()
+                yield math.inf
+            return send.left_s
+        judge.commands.append(play := Play(simulator, block, end_s, emit))
+        while play.outcome is None:
+            judge.check()
+            yield math.inf
+        if isinstance(play.outcome, Exception):
+            raise play.outcome
+        return play.outcome
+
+    def stream(self, stream: Stream, began_s: float, count: int = 0) -> None:
+        """Times come from the count, so that lateness does not add up."""
+        self._at(began_s + count * stream.every_s, self._sample, stream, began_s, count)
+
+    def fall_silent(self) -> None:
+        """End the streams."""
+        self.agenda = sorted(each for each in self.agenda if each[2] != self._sample)
+
+    def _at(self, due_s: float, call: Callable[..., None], *arguments: Any) -> None:
+        self._planned += 1
+        heappush(self.agenda, (due_s, self._planned, call, arguments))
+
+    def _sample(self, stream: Stream, began_s: float, count: int) -> None:
+        judge, event, due_s = self.judge, stream.event, began_s + count * stream.every_s
+        if not judge.listens() or (judge.doubt and not judge.follows):
+            return
+        try:
+            if (sample := self._person.sample(stream)) is not None:
+                send = Send(READING, event.role, event.modality, sample, due_s, due_s, self.turn, CLEAN, event)
+                self._read(event, send)
+        except MODEL_FAULTS as error:
+            judge.caught(error)
+        self.stream(stream, began_s, count + 1)
+
+    def _read(self, event: Event, send: Send) -> None:
+        """A reading leaves when its delay has passed, or right after the device's next one."""
+        if not self.wants(send):
+            return
+        if (handling := self.handling(event)) is not CLEAN:
+            self.stamp(event, send.sample, handling, send.at_s)
+            send.handling, send.at_s = handling, send.at_s + handling.hold_s
+            send.planned_s = None if handling.overtaken else send.at_s
+        earlier = self._overtaken.pop(device := (event.role, event.modality), None)
+        if handling.overtaken and earlier is None:
+            self._overtaken[device] = send
+        elif not handling.lost:
+            self.judge.commands.append(send)
+        if earlier is not None:
+            earlier.at_s = self.judge.state.now_s
+            self.judge.commands.append(earlier)
