@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format benchmarks install
+.PHONY: demo test pytest lint format benchmarks install
 
 demo: install
 	$(BIN)/tutti demo
@@ -9,7 +9,11 @@ demo: install
 # Tests start `tutti` hundreds of times, which is slow if Python may not keep its bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-test: lint
+# Side by side, as mypy would leave a core idle.
+test: install
+	@$(MAKE) --no-print-directory --jobs=2 lint pytest
+
+pytest: install
 	$(BIN)/pytest -n 4 --dist worksteal $(if $(ALL),,-m 'not slow')
 
 lint: install

@@ -1,5 +1,7 @@
 """The model against a second Memo, written from the rules alone, and against many ways to get those wrong."""
 
+from functools import cache
+
 import pytest
 from geographiclib.geodesic import Geodesic
 
@@ -37,16 +39,19 @@ RULES = {
 }
 
 
+@cache  # the tests share a seed, and so most of their places
+def way_between(here, there):
+    return Geodesic.WGS84.Inverse(*here, *there)
+
+
 class OtherMemo:
     def __init__(self, peer, **rules):
         vars(self).update(RULES | rules)
         self.peer, self.here, self.heading, self.carried, self.over = peer, HOME, 0, None, False
-        self.ground, self.times, self.ways = dict(enumerate(NOTES, 1)), {}, {}
+        self.ground, self.times = dict(enumerate(NOTES, 1)), {}
 
     def way(self, place):
-        if (self.here, place) not in self.ways:
-            self.ways[self.here, place] = Geodesic.WGS84.Inverse(*self.here, *place)
-        return self.ways[self.here, place]
+        return way_between(self.here, place)
 
     def displayed(self):
         seen = []
@@ -136,20 +141,29 @@ def judge(bus=None, scenarios=300, **rules):
     return play(MODEL, react, ready=ready, stopped=stopped, scenarios=scenarios, max_steps=30, bus=bus)
 
 
+@pytest.fixture(scope="module")
+def faithful():
+    return judge()
+
+
+def test_a_faithful_implementation_passes(faithful):
+    assert (faithful.summary.findings, faithful.summary.scenarios.passed) == ([], 300)
+
+
+def test_the_tasks_of_a_scenario_do_not_depend_on_timing(faithful):
+    quick, slow = ([result.tasks for result in played.results] for played in (faithful, judge(Bus(0.06))))
+    assert quick == slow
+    assert any("first_window_closed" in tasks for tasks in quick)
+
+
 @pytest.mark.parametrize(
     "rules",
-    [{}, {"skew_m": 0.49, "skew_deg": 0.99}, {"skew_m": -0.49, "skew_deg": -0.99}, {"reply_after_s": 0.3}],
+    [{"skew_m": 0.49, "skew_deg": 0.99}, {"skew_m": -0.49, "skew_deg": -0.99}, {"reply_after_s": 0.3}],
     ids=str,
 )
 def test_an_implementation_within_the_rules_passes(rules):
     summary = judge(**rules).summary
     assert (summary.findings, summary.scenarios.passed) == ([], 300)
-
-
-def test_the_tasks_of_a_scenario_do_not_depend_on_timing():
-    quick, slow = ([result.tasks for result in judge(Bus(delay_s)).results] for delay_s in (0.0002, 0.06))
-    assert quick == slow
-    assert any("first_window_closed" in tasks for tasks in quick)
 
 
 DEPARTURES = [
@@ -164,4 +178,4 @@ DEPARTURES = [
 
 @pytest.mark.parametrize("rules", DEPARTURES, ids=lambda rules: "".join(map(str, *rules.items()))[:20])
 def test_an_implementation_that_departs_from_them_fails(rules):
-    assert any(judge(scenarios=count, **rules).summary.verdict == "failed" for count in (30, 300))
+    assert any(judge(scenarios=count, **rules).summary.verdict == "failed" for count in (30, 100, 300))

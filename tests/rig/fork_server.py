@@ -4,6 +4,7 @@ A command is still a process of its own, with its folder, environment, streams, 
 What Python or a library reads only as it starts, such as PYTHONHASHSEED, stays as the server had it.
 """
 
+import atexit
 import gc
 import json
 import os
@@ -28,6 +29,7 @@ _PRELOADED = (
     "tutti.simulating.devices",
     "tutti.simulating.sending",
 )
+_exit_with = []
 
 
 class ForkServer:
@@ -92,7 +94,19 @@ def _become_tutti(arguments, folder, outputs, environment):
     os.environ.update(environment)
     sys.argv[1:] = arguments
     sys.path.insert(0, folder)  # as `python -m` does
-    runpy.run_module("tutti", run_name="__main__", alter_sys=True)
+    try:
+        runpy.run_module("tutti", run_name="__main__", alter_sys=True)
+    except SystemExit as ending:
+        _exit_with.append(int(ending.code or 0))
+
+
+def _skip_teardown():
+    """The last exit handler. To take the server's modules apart would cost more than most commands do."""
+    if _exit_with:
+        gc.collect()  # closes what the command left open
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(*_exit_with)
 
 
 def _warm_up():
@@ -111,6 +125,7 @@ def _warm_up():
 
 
 if __name__ == "__main__":
+    atexit.register(_skip_teardown)
     _warm_up()
     if order := _serve():
         _become_tutti(**order)

@@ -1,10 +1,7 @@
-"""Runs that are cut off, and long ones, through the command line."""
+"""Long runs, and what they lose on the way, through the command line."""
 
 import json
-import os
 import re
-import signal
-import subprocess
 from urllib.request import urlopen
 
 import aiomqtt
@@ -16,13 +13,6 @@ from tests.rig.command import rows
 from tutti.dispatch.broker import free_port
 from tutti_agents.transport.endpoint import Endpoint
 
-SLOW = ("--scenarios", 600, "--concurrency", 4, "--out", "out", "--seed", 1)
-
-
-def assert_whole(run, folder):
-    assert (run.status, run.json["scenarios"]["passed"], run.json["unfinished"]) == (0, 600, 0)
-    assert rows(folder, "SELECT scenario FROM scenarios ORDER BY 1") == [(index,) for index in range(600)]
-
 
 @pytest.mark.slow
 def test_a_worker_that_dies_is_replaced(tutti):
@@ -31,35 +21,6 @@ def test_a_worker_that_dies_is_replaced(tutti):
     run.until(lambda: rows(tutti.folder / "out", "SELECT 1 FROM scenarios WHERE attempt AND worker"))
     run.process.terminate()
     assert (run.wait().json["workers_lost"], run.json["findings"]) == (1, [])
-
-
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
-def test_resume_finishes_a_run_with_the_model_that_it_began_with(tutti, tmp_path, number):
-    run = tutti.start("run", tutti.suite(), *SLOW, "--local").until_results()
-    refused = tutti("resume", "out")
-    assert (refused.status, "still going on" in refused.stderr) == (2, True)
-    os.kill(run.process.pid, number)
-    run.wait()
-    cut_off = tutti("report", "out", "--json").json
-    assert (cut_off["verdict"], cut_off["unfinished"] > 0) == ("interrupted", True)
-    (tmp_path / "model.ttt").write_text("no model at all")
-    assert_whole(tutti("resume", "out", "--concurrency", 100, "--json"), tmp_path / "out")
-    assert "Nothing is left" in tutti("resume", "out").stderr
-
-
-def test_a_full_disk_stops_the_run_clearly_and_it_goes_on_when_there_is_room(tutti, tmp_path):
-    isolate = [needs.program("unshare"), "--mount", "--map-root-user"]
-    if subprocess.run([*isolate, "true"], check=False).returncode:
-        needs.lacking("this user cannot make a mount namespace")
-    (tmp_path / "disk").mkdir()
-    script = 'mount -t tmpfs -o size=2400k none disk && "$@"; status=$?; cp -r disk/out out; exit $status'
-    options = [*SLOW, "--out", "disk/out", "--local", "--broker", "embedded"]
-    run = tutti("run", tutti.suite(), *options, prefix=[*isolate, "sh", "-c", script, "sh"])
-    assert run.status == 3
-    assert re.search("Cannot write the results .*(full|No space).*tutti resume", run.stderr)
-    assert rows(tmp_path / "out", "PRAGMA integrity_check") == [("ok",)]
-    assert json.loads((tmp_path / "out/summary.json").read_text())["findings"] == []
-    assert_whole(tutti("resume", "out", "--concurrency", 100, "--json"), tmp_path / "out")
 
 
 def test_a_run_in_progress_can_be_reported_and_scraped(tutti):

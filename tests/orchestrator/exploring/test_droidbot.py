@@ -20,8 +20,8 @@ def tree(*views):
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory):
-    tutti = Tutti(tmp_path_factory.mktemp("serve"))
+def service(tmp_path_factory, fork_server):
+    tutti = Tutti(tmp_path_factory.mktemp("serve"), fork_server)
     serving = tutti.start("explorer", "serve", "--port", 0)
     address = re.search(r"-humanoid (\S+)", serving.until(lambda: "-humanoid" in serving.stderr).stderr)[1]
     assert address.startswith("127.0.0.1:")

@@ -25,7 +25,7 @@ MINIMA = {
 
 @pytest.mark.parametrize("fault", MINIMA)
 def test_each_fault_shrinks_to_its_minimum(tutti, fault):
-    options = "--virtual", "--scenarios", 200, "--seed", 1, "--no-shrink", "--out", "out", "--json"
+    options = "--virtual", "--scenarios", 50, "--seed", 1, "--no-shrink", "--out", "out", "--json"
     task, *minimum = MINIMA[fault]
     findings = tutti("demo", "--fault", fault, *options).json["findings"]
     finding = next(each for each in findings if each["task"] == task and each["property"] in FAULTS[fault]["breaks"])

@@ -1,0 +1,8 @@
+def test_analyze_reports_and_draws(tutti, tmp_path, snapshot):
+    (tmp_path / "m.ttt").write_text("interaction a, b, c; task T = (a >> [b @0.1])* [> c @0.25;")
+    assert tutti("analyze", "m.ttt").stdout == snapshot
+    drawings = tutti("analyze", "m.ttt", "--json").json["drawings"]
+    assert tutti("analyze", "m.ttt", "--draw", "tree").stdout.strip() == drawings["tree"]["mermaid"]
+    assert (
+        tutti("analyze", "m.ttt", "--draw", "machine", "--format", "dot").stdout.strip() == drawings["machine"]["dot"]
+    )
