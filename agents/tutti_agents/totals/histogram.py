@@ -1,44 +1,92 @@
-"""Times in buckets that are each 1% wider than the last: bounded in size, and merged by adding."""
+"""Times in buckets that are each 1% wider than the last: bounded in size, and merged by adding.
+
+NumPy and pydantic are imported where they are used, as `tutti check` imports this module and must start quickly.
+"""
 
 import math
-from collections import Counter
-from dataclasses import dataclass, field
+from array import array
+from typing import Any, Self
 
 _GROWTH = math.log(1.01)
 _LEAST_S = 1e-6
+_BUCKETS = 3200  # which reach two years
+_Stored = dict[str, dict[int, int]]
 
 
 def _top_s(bucket: int) -> float:
     return _LEAST_S * math.exp(bucket * _GROWTH)
 
 
-@dataclass(slots=True)
 class Histogram:
-    counts: Counter[int] = field(default_factory=Counter)
+    __slots__ = ("_counts", "_times_s")
+
+    def __init__(self) -> None:
+        import numpy as np
+
+        self._counts = np.zeros(_BUCKETS, np.int64)
+        self._times_s = array("d")  # put in their buckets all at once, when it is next read, merged or sent
 
     def record(self, seconds: float, times: int = 1) -> None:
-        self.counts[math.ceil(math.log(seconds / _LEAST_S) / _GROWTH) if seconds > _LEAST_S else 0] += times
+        if times == 1:
+            self._times_s.append(seconds)
+        else:
+            self._times_s += array("d", [seconds]) * times
 
     def count(self) -> int:
-        return self.counts.total()
+        return int(self._counts.sum()) + len(self._times_s)
 
     def count_up_to(self, seconds: float) -> int:
-        return sum(count for bucket, count in self.counts.items() if _top_s(bucket) <= seconds)
+        return sum(count for bucket, count in self._by_bucket().items() if _top_s(bucket) <= seconds)
 
     def sum_s(self) -> float:
-        return sum(_top_s(bucket) * count for bucket, count in self.counts.items())
+        return sum(_top_s(bucket) * count for bucket, count in self._by_bucket().items())
 
     def merge(self, other: "Histogram") -> None:
-        self.counts.update(other.counts)
+        self._counts += other._bucketed()
 
     def percentile_ms(self, percent: float) -> float:
         """Never below the true value, and at most 1% above it."""
-        wanted = math.ceil(self.count() * percent / 100)
-        for bucket in sorted(self.counts):
-            wanted -= self.counts[bucket]
-            if wanted <= 0:
-                return round(_top_s(bucket) * 1000, 2)
-        return 0.0
+        up_to = self._bucketed().cumsum()
+        wanted = max(1, math.ceil(int(up_to[-1]) * percent / 100))
+        return round(_top_s(int(up_to.searchsorted(wanted))) * 1000, 2) if up_to[-1] else 0.0
 
     def figures_ms(self) -> dict[str, float]:
         return {name: self.percentile_ms(percent) for name, percent in (("p50", 50), ("p99", 99), ("max", 100))}
+
+    def _bucketed(self) -> Any:
+        if self._times_s:
+            import numpy as np
+
+            buckets = np.ceil(np.log(np.fmax(self._times_s, _LEAST_S) / _LEAST_S) / _GROWTH)
+            self._counts += np.bincount(np.fmin(buckets, _BUCKETS - 1).astype(np.intp), minlength=_BUCKETS)
+            del self._times_s[:]
+        return self._counts
+
+    def _by_bucket(self) -> dict[int, int]:
+        used = (self._bucketed() > 0).nonzero()[0]
+        return dict(zip(used.tolist(), self._counts[used].tolist(), strict=True))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Histogram) and self._by_bucket() == other._by_bucket()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        used = (self._bucketed() > 0).nonzero()[0]
+        return Histogram, (), (used.astype("<u2").tobytes(), self._counts[used].astype("<i8").tobytes())
+
+    def __setstate__(self, state: tuple[bytes, bytes]) -> None:
+        import numpy as np
+
+        self._counts.put(np.frombuffer(state[0], "<u2"), np.frombuffer(state[1], "<i8"))
+
+    @classmethod
+    def _restored(cls, stored: _Stored) -> Self:
+        histogram, counts = cls(), stored.get("counts", {})
+        histogram._counts.put(list(counts), list(counts.values()))
+        return histogram
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: type, handler: Any) -> Any:
+        from pydantic_core import core_schema
+
+        stored = core_schema.plain_serializer_function_ser_schema(lambda histogram: {"counts": histogram._by_bucket()})
+        return core_schema.no_info_after_validator_function(cls._restored, handler(_Stored), serialization=stored)

@@ -1,8 +1,10 @@
 """All that merely adds up. Workers sum it, so that the orchestrator's work does not grow with their scenarios."""
 
 from collections import Counter
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import repeat
+from operator import add
 
 from tutti_agents.explorer.atlas import Atlas
 from tutti_agents.program.definitions import Property
@@ -19,6 +21,12 @@ def check_key(task: str, kind: str) -> str:
 
 def count_trials(checks: Counter[str]) -> int:
     return sum(count for key, count in checks.items() if key.partition(" ")[0] in TRIALS)
+
+
+def _add(mine: Counter[str], theirs: Counter[str]) -> None:
+    """As `Counter.update` does, with no loop in Python."""
+    if theirs:
+        dict.update(mine, zip(theirs, map(add, theirs.values(), map(mine.get, theirs, repeat(0))), strict=True))
 
 
 @dataclass(slots=True)
@@ -41,13 +49,13 @@ class Sums:
         self.lone_events[task] = min(first, earlier[0]), sent + earlier[1], early + earlier[2]
 
     def merge(self, other: "Sums") -> None:
-        self.counts.update(other.counts)
-        self.passed_checks.update(other.passed_checks)
-        self.doubted_checks.update(other.doubted_checks)
-        self.injected.update(other.injected)
+        _add(self.counts, other.counts)
+        _add(self.passed_checks, other.passed_checks)
+        _add(self.doubted_checks, other.doubted_checks)
+        _add(self.injected, other.injected)
         self.evaluations |= other.evaluations
         if len(self.covered) < MOST_KEYS:
-            self.covered.update(other.covered)
+            _add(self.covered, other.covered)
         for task, lone in other.lone_events.items():
             self.add_lone_events(task, *lone)
         self.atlas.merge(other.atlas)
@@ -58,7 +66,7 @@ class Sums:
     def drain(self) -> "Sums":
         """Hand over what has been added, and start again."""
         drained = Sums()
-        for name in (each.name for each in fields(self)):
+        for name in self.__dataclass_fields__:
             mine, empty = getattr(self, name), getattr(drained, name)
             setattr(drained, name, mine)
             setattr(self, name, empty)

@@ -1,4 +1,8 @@
+import pickle
+
 import pytest
+from hypothesis import given, strategies as st
+from pydantic import TypeAdapter
 
 from tutti_agents.totals.histogram import Histogram
 
@@ -12,3 +16,28 @@ def test_merged_histograms_give_percentiles_within_one_percent():
             part = Histogram()
     assert (whole.count(), part.count(), part.percentile_ms(99)) == (1000, 0, 0)
     assert [whole.percentile_ms(p) for p in (50, 99, 100)] == pytest.approx([500, 990, 1000], rel=0.01)
+
+
+def recorded(*times_s):
+    histogram = Histogram()
+    for seconds in times_s:
+        histogram.record(seconds)
+    return histogram
+
+
+@given(st.lists(st.floats(-1, 1e6)))
+def test_a_histogram_is_the_same_after_it_was_sent_or_stored(times_s):
+    adapter = TypeAdapter(Histogram)
+    sent = pickle.loads(pickle.dumps(recorded(*times_s)))
+    assert sent == adapter.validate_json(adapter.dump_json(recorded(*times_s))) == recorded(*times_s)
+    assert (sent.count(), sent == recorded(*times_s, 1)) == (len(times_s), False)
+
+
+def test_a_time_can_be_recorded_many_times_at_once():
+    histogram = recorded(0.2)
+    histogram.record(0.1, 3)
+    assert histogram == recorded(0.1, 0.1, 0.1, 0.2)
+
+
+def test_a_stored_histogram_has_a_count_for_each_bucket_in_use():
+    assert TypeAdapter(Histogram).dump_json(recorded(-1, 0, 0.001, 0.001, 1)) == b'{"counts":{"0":2,"695":2,"1389":1}}'
