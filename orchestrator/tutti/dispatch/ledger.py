@@ -1,13 +1,16 @@
 """Knows where each scenario is, so that each gets exactly one verdict whatever becomes of the workers."""
 
 import math
-from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Sequence
 
-from tutti.results.totals import Position
+import numpy as np
+
+from tutti.results.position import Indices, Position
 from tutti_agents.runtime import DROPPED, Job, Report, Result, Verdict
 
 _MOST_DISRUPTIONS = 10  # of one scenario, which may itself be what brings a worker down
+_NONE: Indices = np.zeros(0, np.int64)
 
 
 class Ledger:
@@ -19,9 +22,9 @@ class Ledger:
         self._retries = retries
         self._tried = dict(position.tried)
         self._again = deque(
-            [*(Job(index, tries[0]) for index, tries in self._tried.items()), *map(Job, position.untried)]
+            [*(Job(index, tries[0]) for index, tries in self._tried.items()), *map(Job, position.untried_indices())]
         )
-        self._held: defaultdict[int, set[int]] = defaultdict(set)  # by worker
+        self._held: dict[int, Indices] = {}  # by worker, in order
         self._open = len(self._again)
         self._closed = False
 
@@ -29,8 +32,8 @@ class Ledger:
         return not self._open and self.next >= self.end
 
     def position(self) -> Position:
-        untried = {job.scenario for job in self._again}.union(*self._held.values()).difference(self._tried)
-        return Position.model_construct(next=self.next, untried=list(untried), tried=dict(self._tried))
+        waiting = np.sort(np.array([job.scenario for job in self._again], np.int64))
+        return Position.of(self.next, [waiting, *self._held.values()], dict(self._tried))
 
     def close(self) -> None:
         """The time is up for a run with no set number of scenarios. Those that never started are not counted."""
@@ -45,7 +48,11 @@ class Ledger:
         again = tuple(self._again.popleft() for _ in range(min(count, len(self._again))))
         fresh = range(self.next, int(max(self.next, min(self.next + count - len(again), self.end, before))))
         self.next, self._open = fresh.stop, self._open + len(fresh)
-        self._held[worker].update(fresh, (job.scenario for job in again))
+        if fresh or again:
+            held = np.concatenate((self._held.get(worker, _NONE), np.arange(fresh.start, fresh.stop)))
+            if again:
+                held = np.sort(np.append(held, [job.scenario for job in again]), kind="stable")
+            self._held[worker] = held
         return fresh, again
 
     def drop_before(self, index: int) -> list[Result]:
@@ -58,7 +65,7 @@ class Ledger:
         """Those results that stand, and those whose scenarios are to run again."""
         ended = [result for result in report.results if result.verdict is not Verdict.PASSED and not result.interim]
         gone = [*report.passed, *(result.job.scenario for result in ended), *(job.scenario for job in report.returned)]
-        self._held[worker].difference_update(gone)
+        self._release(worker, gone)
         self._open -= len(gone)
         retried = {result.job.scenario: result for result in ended if self._runs_again(result)}
         for index in (self._tried.keys() & gone) - retried.keys() - {job.scenario for job in report.returned}:
@@ -69,8 +76,15 @@ class Ledger:
 
     def abandoned_by(self, worker: int, cause: str) -> Report:
         """What a worker would have reported of the scenarios that it still holds."""
-        jobs = (Job(index, self._tried.get(index, (0, 0))[0]) for index in sorted(self._held[worker]))
+        jobs = (Job(index, self._tried.get(index, (0, 0))[0]) for index in self._held.get(worker, _NONE).tolist())
         return Report([Result(job, "", Verdict.INCONCLUSIVE, disrupted=True, cause=cause) for job in jobs])
+
+    def _release(self, worker: int, indices: Sequence[int]) -> None:
+        if indices and len(held := self._held.get(worker, _NONE)):
+            gone, kept = np.sort(np.fromiter(indices, np.int64, len(indices))), np.ones(len(held), bool)
+            places = held.searchsorted(gone)
+            kept[places[held.take(places, mode="clip") == gone]] = False
+            self._held[worker] = held[kept]
 
     def _runs_again(self, result: Result) -> bool:
         index, attempt = result.job

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from tutti.errors import NoVerdict
 from tutti.results.batch import Batch
 from tutti.results.folder import RunFolder
+from tutti.results.position import Position
 from tutti.results.store import Store
 from tutti.results.stream import Reporter
 from tutti.results.summary import Summary
 from tutti.results.tally import Tally
-from tutti.results.totals import Position
 from tutti.results.verdict import Ending
 
 _CHECKPOINT_EVERY_S = 0.25

@@ -4,16 +4,9 @@ from collections import Counter
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from tutti.results.position import Position
 from tutti.results.summary import Error, Finding, Incident, Node
 from tutti_agents.totals import Sums
-
-
-class Position(BaseModel):
-    """Which scenarios have no verdict yet."""
-
-    next: int = 0  # all from this one on
-    untried: list[int] = []
-    tried: dict[int, tuple[int, int]] = {}  # with the next attempt, and how many ended in a doubt of their own
 
 
 class Totals(BaseModel):

@@ -34,7 +34,7 @@ def resume_run(path: Path, changes: dict[str, Any], showing: Showing) -> Exit:
         is_whole = bool(stored.summary and stored.summary.coverage.stopped)
     if (
         is_whole
-        and not position.untried
+        and not position.untried_indices()
         and not position.tried
         and stored.summary
         and stored.summary.verdict != "running"
@@ -51,7 +51,7 @@ def resume_run(path: Path, changes: dict[str, Any], showing: Showing) -> Exit:
         folder.free_reserve()
         raise
     plan = replace(plan, setup=plan.setup.model_copy(update={"run": setup.run}), leg=totals.legs)
-    again = len(position.untried) + len(position.tried)
+    again = len(position.untried_indices()) + len(position.tried)
     totals.legs += 1
     totals.incidents.append(Incident(at_s=round(totals.played_s, 1), message="the run was resumed", scenarios=again))
     tally = Tally(plan.setup, loaded, path, totals, stored.timeline)
