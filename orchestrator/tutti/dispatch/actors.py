@@ -6,6 +6,8 @@ from collections.abc import Awaitable, Callable
 from functools import cache
 from typing import Any, TypeVar
 
+from tutti.dispatch import hotline
+from tutti.dispatch.broker import LOOPBACK
 from tutti.results.summary import Node
 
 T = TypeVar("T")
@@ -18,7 +20,8 @@ class WorkerLost(Exception):
 
 async def answer(call: Awaitable[T], within_s: float) -> T:
     try:
-        return await asyncio.wait_for(call, within_s)
+        async with asyncio.timeout(within_s):
+            return await call
     except TimeoutError:
         raise WorkerLost(f"it did not answer for {within_s:g} s") from None
 
@@ -57,6 +60,16 @@ def _host() -> Any:
         async def call(self, method: str, *arguments: Any) -> Any:
             return await getattr(self.guest, method)(*arguments)
 
+        async def listen(self, host: str, method: str) -> hotline.Invitation | None:
+            try:
+                self.server, invitation = await hotline.listen(host, getattr(self.guest, method))
+            except OSError:
+                return None
+            return invitation
+
+        async def stop_listening(self) -> None:
+            self.server.close()
+
     return Worker
 
 
@@ -64,6 +77,7 @@ def _host() -> Any:
 def _remote_host() -> Any:
     import ray
 
+    ray.cloudpickle.register_pickle_by_value(hotline)  # type: ignore[no-untyped-call]
     return ray.remote(_host())
 
 
@@ -72,6 +86,7 @@ class Actor:
         self._kind = kind
         self._in_cluster = in_cluster
         self._actor = _remote_host().options(num_cpus=1, scheduling_strategy="SPREAD").remote()
+        self._hotlines: dict[str, hotline.Hotline] = {}  # by method
 
     async def arrive(self) -> tuple[Node | None, str | None]:
         node = None
@@ -83,13 +98,27 @@ class Actor:
         await self._result(self._actor.make.remote(self._kind))
         return node, None
 
+    async def connect(self, method: Callable[[Any, Any], Awaitable[object]], node: Node | None) -> None:
+        """From now on, calls of that method bypass Ray, if they can."""
+        host = LOOPBACK if node is None else node.address
+        if (invitation := await self._result(self._actor.listen.remote(host, method.__name__))) is None:
+            return
+        if (line := await hotline.dial(invitation)) is None:
+            await self._result(self._actor.stop_listening.remote())
+        else:
+            self._hotlines[method.__name__] = line
+
     async def call(self, method: Callable[..., Awaitable[T]], *arguments: Any) -> T:
-        result: T = await self._result(self._actor.call.remote(method.__name__, *arguments))
+        line = self._hotlines.get(method.__name__)
+        call = self._actor.call.remote(method.__name__, *arguments) if line is None else line.call(*arguments)
+        result: T = await self._result(call)
         return result
 
     def dismiss(self) -> None:
         import ray
 
+        for line in self._hotlines.values():
+            line.close()
         ray.kill(self._actor)
 
     async def _read_clock(self) -> Node:
@@ -105,6 +134,8 @@ class Actor:
 
         try:
             return await call
+        except hotline.Broken as error:
+            raise WorkerLost(str(error)) from None
         except ray.exceptions.RayTaskError as error:
             raise WorkerLost(f"it raised {error.cause!r}") from error
         except ray.exceptions.RayError as error:

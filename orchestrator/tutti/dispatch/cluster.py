@@ -23,6 +23,14 @@ def cluster_address(given: str | None, *, local: bool) -> str | None:
     return given or ("auto" if "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ and not local else None)
 
 
+def allows_direct_connections() -> bool:
+    """Not if Ray encrypts its own, nor from outside the cluster, where a node's address may be another machine's."""
+    from ray.util.client import ray as client
+
+    is_encrypted = os.environ.get("RAY_USE_TLS", "0").lower() in ("1", "true")
+    return not (is_encrypted or client.is_connected())  # type: ignore[no-untyped-call]
+
+
 class Cluster:
     """Counts in a thread, as a head that is slow to answer must not hold up the run."""
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from tutti.dispatch.actors import Actor
-from tutti.dispatch.cluster import Cluster, joined
+from tutti.dispatch.cluster import Cluster, allows_direct_connections, joined
 from tutti.dispatch.private_ray import private_ray
 from tutti.results.summary import Node
 from tutti_agents.runtime import Brief, Orders, Report, Worker
@@ -54,6 +54,12 @@ class InProcess:
 
 
 class RayWorker(Actor):
+    async def arrive(self) -> tuple[Node | None, str | None]:
+        node, objection = await super().arrive()
+        if objection is None and (node is None or allows_direct_connections()):
+            await self.connect(Worker.exchange, node)
+        return node, objection
+
     async def open(self, brief: Brief) -> str | None:
         return await self.call(Worker.open, brief)
 
