@@ -22,6 +22,7 @@ class _Thread:
 class Usage:
     def __init__(self, pids: Sequence[int]) -> None:
         self._roots = pids
+        self._is_measured = bool(pids) and Path("/proc/self/schedstat").exists()
         self._family: list[int] = []
         self._family_s = self._read_s = 0.0
         self._threads: dict[str, _Thread] = {}
@@ -29,11 +30,9 @@ class Usage:
 
     def cpu_wait_s(self) -> float | None:
         """None if there is nothing to measure, or no way to."""
-        if not self._roots or not Path("/proc/self/schedstat").exists():
+        if not self._is_measured:
             return None
         now_s = time.monotonic()
-        if now_s - self._family_s > _FAMILY_EVERY_S:
-            self._family, self._family_s = list(self._descendants()), now_s
         if now_s - self._read_s > _FRESH_S:
             self._threads = dict(self._read(now_s - self._read_s))
             self._read_s = now_s
@@ -42,10 +41,16 @@ class Usage:
     def memory_bytes(self) -> int | None:
         """Of the same processes, resident."""
         total = 0
-        for pid in self._descendants():
+        for pid in self._members():
             with contextlib.suppress(psutil.Error):
                 total += psutil.Process(pid).memory_info().rss
         return total or None
+
+    def _members(self) -> list[int]:
+        """Finding them takes a look at every process of the machine."""
+        if (now_s := time.monotonic()) - self._family_s > _FAMILY_EVERY_S:
+            self._family, self._family_s = list(self._descendants()), now_s
+        return self._family
 
     def _descendants(self) -> Iterator[int]:
         for pid in self._roots:
@@ -53,7 +58,7 @@ class Usage:
                 yield from (child.pid for child in psutil.Process(pid).children(recursive=True))
 
     def _read(self, elapsed_s: float) -> Iterator[tuple[str, _Thread]]:
-        for pid in self._family:
+        for pid in self._members():
             with contextlib.suppress(OSError):
                 for entry in list(os.scandir(f"/proc/{pid}/task")):
                     with contextlib.suppress(OSError, ValueError):  # a thread may end while it is read

@@ -83,6 +83,7 @@ class Goals:
     def __init__(self, program: Program, fused_away: Collection[str] = (), rows: Iterable[Row] = ()) -> None:
         """Events of the modalities `fused_away` are sent at task level, where there is nothing to combine."""
         self._tasks = program.tasks
+        self._items_by_key: dict[str, tuple[Item, ...]] = {}
         reached = flow.reachable(program.tasks, [program.root] if program.body is None else [*program.performed])
         leaves = [task for task in program.tasks.values() if not isinstance(task, AbstractTask)]
         self.never = [task.name for task in leaves if task.name not in reached and program.body is None]
@@ -96,10 +97,13 @@ class Goals:
                 self.items |= dict.fromkeys(_possible_items(task))
 
     def met(self, covered: Mapping[str, int]) -> Counter[Item]:
-        items: Counter[Item] = Counter()
+        met: dict[Item, int] = {}
         for key, count in covered.items():
-            items.update(dict.fromkeys(self._items_of(*key.split("\t")), count))
-        return items
+            if (items := self._items_by_key.get(key)) is None:
+                items = self._items_by_key[key] = tuple(dict.fromkeys(self._items_of(*key.split("\t"))))
+            for item in items:
+                met[item] = met.get(item, 0) + count
+        return Counter(met)
 
     def _items_of(self, kind: str, *parts: str) -> Iterable[Item]:
         if kind == TRANSITION:
