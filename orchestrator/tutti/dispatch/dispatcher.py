@@ -50,25 +50,31 @@ class Dispatcher:
         self._ending: NoVerdict | Interrupted | None = None
         self._trouble = "no worker could start: the Ray cluster has no free CPU"
         self._posts: dict[asyncio.Task[None], int] = {}
+        self._vacated: list[asyncio.Task[None]] = []  # posts whose workers are gone
+        self._deserted = asyncio.Event()  # all of them are
+        self._numbers = count()
         self._placed: set[int] = set()
         self._unpooled: set[int] = set()
         self._openings = count()
-        self._false_starts = 0
+        self._false_starts = 0  # workers lost before the start
+        self._false_start_s = -math.inf
         self._troubles_told: set[str] = set()
 
     async def run(self, executor: Executor) -> None:
         self._now = asyncio.get_running_loop().time
-        self._patience_s, began_s, numbers = executor.patience_s, self._now(), count()
+        self._patience_s, self._began_s = executor.patience_s, self._now()
         try:
+            self._hire(executor)
             while not self._is_over():
-                wanted = min(self._setup.workers or executor.capacity(), self._setup.concurrency)
-                for number in (next(numbers) for _ in range(wanted - len(self._posts))):
-                    self._posts[asyncio.create_task(self._employ(number, executor.hire()))] = number
-                await asyncio.wait(self._posts, timeout=self._plan.pace_s(self._elapsed_s()))
-                for post in [post for post in self._posts if post.done()]:
-                    del self._posts[post]
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(self._plan.pace_s(self._elapsed_s())):
+                        await self._deserted.wait()
+                self._deserted.clear()
+                while self._vacated:
+                    del self._posts[post := self._vacated.pop()]
                     post.result()
-                self._supervise(self._now() - began_s)
+                self._hire(executor)
+                self._supervise()
         finally:
             self._ended_s = min(self._ended_s, self._now())
             self._started.set()
@@ -78,6 +84,19 @@ class Dispatcher:
             await asyncio.gather(*self._posts, return_exceptions=True)
         if self._ending is not None:
             raise self._ending
+
+    def _hire(self, executor: Executor) -> None:
+        wanted = min(self._setup.workers or executor.capacity(), self._setup.concurrency)
+        is_hopeless = not self._started.is_set() and self._false_starts >= _TRIES_TO_START * wanted
+        for _ in range(0 if is_hopeless or self._is_over() else wanted - len(self._posts)):
+            number = next(self._numbers)
+            self._posts[post := asyncio.create_task(self._employ(number, executor.hire()))] = number
+            post.add_done_callback(self._vacate)
+
+    def _vacate(self, post: asyncio.Task[None]) -> None:
+        self._vacated.append(post)
+        if len(self._vacated) == len(self._posts):
+            self._deserted.set()
 
     def _elapsed_s(self) -> float:
         return self._played_s + max(0.0, self._now() - self._started_s)
@@ -94,15 +113,11 @@ class Dispatcher:
         except (NoVerdict, Interrupted) as error:
             self._end(error)
 
-    def _supervise(self, waited_s: float) -> None:
+    def _supervise(self) -> None:
         self._check()
         serving, now_s = self._shares.serving(), self._now()
         if not self._started.is_set():
-            if serving and (serving + len(self._unpooled) >= len(self._posts) or waited_s > _GATHER_S):
-                self._started_s = self._served_s = now_s
-                self._started.set()
-            elif waited_s > _PLACE_S + _OPEN_S * bool(self._placed):
-                self._end(NoVerdict(self._trouble))
+            self._start_if_ready()
             return
         self._served_s = now_s if serving else self._served_s
         if now_s - self._served_s > self._plan.loaded.suite.run.reconnect_timeout:
@@ -111,6 +126,14 @@ class Dispatcher:
         overdue = count_before(self._plan.ramps, self._elapsed_s() - LATEST_START_S)
         if (dropped := self._ledger.drop_before(overdue)) or not (serving or self._is_over()):
             self._overseer.record(Batch(self._elapsed_s(), None, final=dropped))
+
+    def _start_if_ready(self) -> None:
+        serving, now_s, hired_s = self._shares.serving(), self._now(), max(self._began_s, self._false_start_s)
+        if serving and (serving + len(self._unpooled) >= len(self._posts) or now_s - self._began_s > _GATHER_S):
+            self._started_s = self._served_s = now_s
+            self._started.set()
+        elif not self._posts or now_s - hired_s > _PLACE_S + _OPEN_S * bool(self._placed):
+            self._end(NoVerdict(self._trouble))
 
     def _enter_phase(self) -> Phase:
         if self._ended_s < math.inf:
@@ -135,11 +158,12 @@ class Dispatcher:
                 await asyncio.sleep(_AGAIN_S * (not self._is_over()))
         except WorkerLost as error:
             self._check()  # an interruption may be what took it away
+            cause = f"{_named(node)} was lost: {error}"
+            if not self._started.is_set():
+                self._trouble, self._false_starts, self._false_start_s = cause, self._false_starts + 1, self._now()
             # One that never arrived may have been sent to a node that Ray did not yet know was gone.
-            self._false_starts += number not in self._placed
-            hopeless = not self._started.is_set() and self._false_starts >= _TRIES_TO_START * len(self._posts)
-            if number in self._placed or hopeless:
-                self._let_go(number, f"{_named(node)} was lost: {error}", worker_lost=True)
+            if number in self._placed:
+                self._let_go(number, cause, worker_lost=True)
             await asyncio.sleep(_AGAIN_S * (not self._is_over()))
         finally:
             self._placed.discard(number)
@@ -170,9 +194,9 @@ class Dispatcher:
             await answer(worker.close(), _CLOSE_S)
 
     async def _serve(self, number: int, worker: WorkerHandle) -> None:
-        report, give_up_s, retried = Report(room=1), math.inf, 0
+        room, active, give_up_s, retried = 1, 0, math.inf, 0
         while True:
-            report = await answer(worker.exchange(self._orders(number, report)), self._patience_s)
+            report = await answer(worker.exchange(self._orders(number, room, active)), self._patience_s)
             if report.fatal:
                 self._check()
                 self._end(NoVerdict(report.fatal))
@@ -181,14 +205,16 @@ class Dispatcher:
                 give_up_s = min(give_up_s, self._now() + 2 * _DRAIN_S)
                 if not report.active or self._now() > give_up_s:
                     break
+            room, active = report.room, report.active
+            del report  # kept for each of a thousand workers, they would crowd everything out of the CPU's cache
         self._let_go(number, report.cut_off, retried)
 
-    def _orders(self, number: int, latest: Report) -> Orders:
+    def _orders(self, number: int, room: int, active: int) -> Orders:
         setup, elapsed_s, phase, serving = self._setup, self._elapsed_s(), self._enter_phase(), self._shares.serving()
-        share, identities = self._shares.renew(number, latest.active, self._now())
+        share, identities = self._shares.renew(number, active, self._now())
         every_s = max(self._plan.pace_s(elapsed_s), min(serving / _REPORTS_PER_S, 1.0))
-        room, before = latest.room * (phase is not Phase.HOLD and share > 0), math.inf
-        room = min(room, max(0, share - latest.active)) if setup.steered else room  # any of them may be the last
+        room, before = room * (phase is not Phase.HOLD and share > 0), math.inf
+        room = min(room, max(0, share - active)) if setup.steered else room  # any of them may be the last
         if ramps := self._plan.ramps:
             before = count_before(ramps, elapsed_s + every_s + _LEAD_S)
             coming = count_before(ramps, elapsed_s + 3 * every_s + _LEAD_S) - before
@@ -213,8 +239,6 @@ class Dispatcher:
     def _let_go(self, number: int, cause: str | None, retried: int = 0, *, worker_lost: bool = False) -> None:
         self._shares.leave(number, self._now())
         self._trouble = cause or self._trouble
-        if cause is not None and not self._started.is_set():
-            self._end(NoVerdict(cause))
         report = self._ledger.abandoned_by(number, cause or str(self._ending or "") or "the run was interrupted")
         self._absorb(number, report, cause, worker_lost=worker_lost, earlier=retried)
 

@@ -10,6 +10,7 @@ from hypothesis import given, settings, strategies as st
 from tests.rig.virtual import Bus, echo, later, play
 from tutti.dispatch.actors import WorkerLost
 from tutti.dispatch.executors import InProcess
+from tutti.results.summary import Node
 
 MODEL = "think 200ms..600ms; interaction a -> a; task T = a(3);"
 
@@ -176,3 +177,88 @@ def test_a_worker_that_never_arrives_is_replaced_a_few_times_before_the_run_give
     summary = play("interaction a -> a; task Main = a;", executor=(executor := Unlucky())).summary
     assert (summary.verdict, executor.hired) == (verdict, 3)
     assert summary.reason == (None if verdict == "passed" else "a worker was lost: its node is gone")
+
+
+NODE = Node(address="10.0.0.7", clock_offset_ms=0, within_ms=1)
+# A worker that is lost while it waits for the others is found out at its first exchange.
+MOMENTS = ("open", "await_application", "exchange")
+
+
+class LostEarly(InProcess):
+    """Those hired in the given turns are lost at one moment of their start. Opening takes `open_s`."""
+
+    patience_s = 10
+
+    def __init__(self, moment, turns, *, silent=False, open_s=0):
+        self._moment, self._turns, self._silent, self._open_s = moment, turns, silent, open_s
+        self.hired = 0
+
+    def hire(self):
+        worker, self.hired = super().hire(), self.hired + 1
+        open_now = worker.open
+
+        async def arrive():
+            return NODE, None
+
+        async def open_slowly(brief):
+            await asyncio.sleep(self._open_s)
+            return await open_now(brief)
+
+        async def lose(*arguments):
+            await (asyncio.Event().wait() if self._silent else asyncio.sleep(0.1 * self.hired))
+            raise WorkerLost("it died")
+
+        worker.arrive, worker.open = arrive, open_slowly
+        if self.hired - 1 in self._turns:
+            setattr(worker, self._moment, lose)
+        return worker
+
+
+@pytest.mark.parametrize("moment", MOMENTS)
+@pytest.mark.parametrize(("silent", "workers"), [(False, 1), (False, 3), (True, 1)])
+def test_a_worker_lost_before_it_has_played_is_replaced(moment, silent, workers):
+    executor = LostEarly(moment, [0], silent=silent, open_s=2)
+    summary = play(MODEL, scenarios=30, concurrency=3, workers=workers, executor=executor).summary
+    assert (summary.verdict, summary.scenarios.passed) == ("passed", 30)
+    assert (summary.workers_lost, executor.hired) == (1, workers + 1)
+    assert [each.message.partition(":")[0] for each in summary.incidents] == ["a worker on node 10.0.0.7 was lost"]
+
+
+@pytest.mark.parametrize("moment", MOMENTS[:2])
+def test_the_start_waits_for_a_replacement_which_takes_over_the_identities(moment):
+    batches, executor = [], LostEarly(moment, [0])
+    summary = play(
+        MODEL,
+        scenarios=40,
+        concurrency=4,
+        workers=2,
+        executor=executor,
+        watch=batches.append,
+        tables="identity.pool = 4",
+    ).summary
+    assert [(batch.worker, batch.at_s) for batch in batches if batch.node] == [(1, 0), (2, 0)]
+    assert (summary.verdict, summary.peak_concurrency, summary.scenarios.retried) == ("passed", 4, 0)
+
+
+@pytest.mark.parametrize("moment", MOMENTS[:2])
+@pytest.mark.parametrize(("silent", "cause"), [(False, "it died"), (True, "it did not answer for")])
+@pytest.mark.parametrize("workers", [1, 3])
+def test_a_run_whose_workers_are_all_lost_before_the_start_ends_and_says_why(moment, silent, cause, workers):
+    executor = LostEarly(moment, range(1000), silent=silent)
+    summary = play(MODEL, workers=workers, executor=executor).summary
+    assert (summary.verdict, summary.workers_lost) == ("inconclusive", executor.hired)
+    assert 3 * workers <= executor.hired < 4 * workers
+    assert summary.reason.startswith(f"a worker on node 10.0.0.7 was lost: {cause}")
+
+
+def test_the_others_start_without_a_worker_that_goes_silent_and_its_replacement_joins_them():
+    batches, executor = [], LostEarly("open", [0], silent=True)
+    model = "think 20s; interaction a -> a; task T = a(3);"
+    summary = play(model, scenarios=6, concurrency=2, workers=2, executor=executor, watch=batches.append).summary
+    assert (summary.verdict, summary.workers_lost) == ("passed", 1)
+    assert [(batch.worker, batch.at_s > 0) for batch in batches if batch.node] == [(1, False), (2, True)]
+
+
+def test_a_worker_that_is_slow_to_open_is_waited_for_however_many_others_are_lost():
+    summary = play(MODEL, workers=2, executor=LostEarly("open", range(1, 1000), open_s=100)).summary
+    assert (summary.verdict, summary.scenarios.passed) == ("passed", 20)
