@@ -14,15 +14,21 @@ from tutti.dispatch.dispatcher import Dispatcher
 from tutti.dispatch.executors import InProcess
 from tutti.dispatch.ledger import Ledger
 from tutti.dispatch.options import Options
-from tutti.dispatch.plan import Plan, make_plan
+from tutti.dispatch.plan import Plan, make_plan, terms_of
 from tutti.dispatch.preflight import preflight
 from tutti.errors import NoVerdict
 from tutti.language.compiler import compile_text
+from tutti.results import records
+from tutti.results.store import Recorded
 from tutti.results.summary import Summary
 from tutti.results.tally import Tally
+from tutti.runs.rejudging import rejudge
 from tutti.suite.loading import Loaded, load_suite
 from tutti.suite.schema import Suite
+from tutti_agents.judge import unpack
+from tutti_agents.program import Runnable
 from tutti_agents.runtime.virtual_time import EPOCH_S, VirtualLoop
+from tutti_agents.scenario import Shared, Terms
 from tutti_agents.transport.connection import TransportError
 
 
@@ -247,6 +253,19 @@ def dispatch(
             ending = error
         runner.run(asyncio.sleep(1))  # for the last messages to arrive
     assert not [result.cause for result in results if "Tutti itself" in result.cause]
+    _judge_again(plan, results)
     tally.totals.position = ledger.position()
     results.sort(key=lambda result: result.job)
     return Played(tally.summary(ending), results, bus.events, bus.sent, tally.timeline.intervals)
+
+
+def _judge_again(plan, results):
+    """Whatever a test has thrown at the worker, a stored record must give the verdict that its scenario got."""
+    loaded, terms = plan.loaded, Terms(**terms_of(plan.loaded, plan.setup))
+    errands = loaded.formats.errands if loaded.formats else None
+    shared = Shared(terms, Runnable(terms.program), errands, consults=bool(loaded.suite.hooks.oracles))
+    for result in {(each.kind(), each.excused): each for each in results if each.record}.values():
+        entries = records.from_json(records.as_json(unpack(result.record)))
+        again = rejudge(shared, Recorded(result.job, result.session, "", "", None, entries)).result
+        assert again is not None, result
+        assert (again.kind(), again.message(), again.excused) == (result.kind(), result.message(), result.excused)

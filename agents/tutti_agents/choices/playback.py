@@ -11,6 +11,8 @@ from typing import Any
 from tutti_agents.choices.recording import Case, Recording
 from tutti_agents.choices.streams import STREAMS, Choices, Progress
 
+Draws = Mapping[str, Sequence[float] | None]
+
 
 @dataclass(slots=True)
 class Cue:
@@ -70,7 +72,7 @@ class _Replayed(Choices):
         return bisect_right(totals, self.random() * totals[-1])
 
 
-def load_draws(progress: Progress, draws: Mapping[str, Sequence[float] | None], salt: int = 0) -> None:
+def load_draws(progress: Progress, draws: Draws, salt: int = 0) -> None:
     """Have the streams give these outcomes next. None stands for new ones."""
     for number, name in enumerate(STREAMS):
         if not isinstance(stream := getattr(progress, name), _Replayed):

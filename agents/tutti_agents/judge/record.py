@@ -51,6 +51,7 @@ class Delay(NamedTuple):
     """The answer to a `Measure`."""
 
     at_s: float
+    through_s: float
     since_s: float | None = None
     excuse_s: float = 0.0  # how much of the time since then may not be the application's doing
     cpu_wait_s: float = 0.0  # the application's part of that

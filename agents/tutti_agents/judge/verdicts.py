@@ -97,6 +97,9 @@ class Result:
     path: list[Move] | None = None  # of one that explored, and did not pass
     unanswered_s: float | None = None  # for how long its last move had shown no screen
 
+    def message(self) -> str | None:
+        return f"expected {it.expected}, but {it.got}" if (it := self.violation) else self.cause or None
+
     def kind(self) -> str:
         """Equal for results that tell the same story."""
         if (violation := self.violation) is not None:

@@ -32,7 +32,7 @@ def measure(judge: Judge, asked: Measure) -> Waiting[Delay]:
         judge.commands.append(asked)
     while asked.answer is None and judge.doubt is None:
         yield math.inf
-    return asked.answer or Delay(judge.state.now_s, guards_s=(GUARD_FLOOR_S,) * len(asked.sent_s))
+    return asked.answer or Delay(judge.state.now_s, 0, guards_s=(GUARD_FLOOR_S,) * len(asked.sent_s))
 
 
 def confirm(judge: Judge) -> Waiting[Delay]:
@@ -112,7 +112,7 @@ def note_lone_event(judge: Judge, watch: Watch) -> Waiting[None]:
     if watch.answered_s and watch.task.timing is Timing.EARLY and watch.property is Property.EQUIVALENCE:
         window_s, sent_s = watch.task.settings.window_s, watch.sent_s[0]
         early = watch.answered_s[0] < sent_s + window_s - GUARD_FLOOR_S
-        if early or (yield from measure(judge, Measure(-math.inf, sent_s))).excuse_s < window_s / 2:
+        if early or (yield from measure(judge, Measure(0, sent_s))).excuse_s < window_s / 2:
             judge.lone_events.append((watch.task.name, early))
 
 

@@ -1,1 +1,4 @@
+from .course import Course as Course
+from .machine import Scenario as Scenario
 from .offline import Generator as Generator
+from .terms import Shared as Shared, Terms as Terms

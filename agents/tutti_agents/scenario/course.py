@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from tutti_agents.choices.playback import Cue, Playback
+from tutti_agents.choices.playback import Cue, Draws, Playback, load_draws
 from tutti_agents.choices.recording import Recording
 from tutti_agents.choices.steering import Steerer
 from tutti_agents.choices.streams import Stream, generator
@@ -38,11 +38,12 @@ _COUNT_EVERY_S = 1.0
 class Course:
     rules: Waiting[None] | None = None  # what watches its `whenever` rules
     cut_off: str | None = None  # the kind of mishap that has ended it
+    result: Result | None = None  # the latest verdict, but for those of errands
     _visitor: Visitor | None = None
     _unsure_until_s = 0.0  # until when a reply to this scenario may still come
     _playing = _cut_short = _has_failed = False
 
-    def __init__(self, shared: Shared, job: Job, name: str, cue: Cue | None) -> None:
+    def __init__(self, shared: Shared, job: Job, name: str, cue: Cue | None, drawn: Draws | None) -> None:
         terms, runnable, case = shared.terms, shared.runnable, cue and cue.case
         self._shared, self.job, self.name, self.cue, lasts = shared, job, name, cue, terms.lasting_s is not None
         self._row = row = (case and case.row) or (terms.rows[job.scenario % len(terms.rows)] if terms.rows else None)
@@ -51,8 +52,10 @@ class Course:
         self.state = state = runnable.new_state(case.seed if case else terms.seed, job.scenario, terms.body, rows_kept)
         max_steps = max(terms.max_steps, len(case.steps) - 1 if case else 0)
         self.script = Script(runnable, state, max_steps, max_steps if runnable.offline else tasks_kept)
-        drawing = Steerer(state, shared.costs) if terms.steered and not cue else Recording(state)
+        drawing = Steerer(state, shared.costs) if terms.steered and not (cue or drawn) else Recording(state)
         self.recording = Playback(state, cue) if cue else drawing
+        if drawn:
+            load_draws(state, drawn)
         simulators = row.simulators(terms.simulators) if row else terms.simulators
         self._person = Person(state, runnable.routines, simulators if not case or case.noise else ideal(simulators))
         self.judge = judge = Judge(runnable, state, [], strict=shared.errands is None, follows=lasts)
@@ -95,7 +98,7 @@ class Course:
         if self.state.offline:
             return Result(self.job, self.name, Verdict.PASSED)
         yield from waiting.rule_out_own_faults(judge)
-        result = self._conclude()
+        result = self.result = self._conclude()
         if self._has_failed and result.verdict is not Verdict.FAILED:
             result.verdict, result.disrupted, result.excused = Verdict.FAILED, False, False
         if judge.follows or result.verdict is not Verdict.INCONCLUSIVE:
@@ -203,7 +206,7 @@ class Course:
         """Halts if the scenario cannot go on."""
         judge, sums = self.judge, self._shared.sums
         yield from waiting.rule_out_own_faults(judge)
-        result = self._conclude()
+        result = self.result = self._conclude()
         if judge.disrupted or result.verdict is Verdict.ERRORED:
             raise Halt
         if result.verdict is Verdict.INCONCLUSIVE:

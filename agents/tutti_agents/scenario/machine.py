@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from heapq import heappop
 from typing import Any
 
-from tutti_agents.choices.playback import Cue
+from tutti_agents.choices.playback import Cue, Draws
 from tutti_agents.judge.commands import Consult, Measure, Waiting
 from tutti_agents.judge.record import (
     ABANDONED,
@@ -33,8 +33,9 @@ from tutti_agents.wire.native import STOP
 class Scenario:
     __slots__ = ("_record", "_state", "_work", "commands", "course", "ended", "wake_s", "wants")
 
-    def __init__(self, shared: Shared, job: Job, name: str, cue: Cue | None = None) -> None:
-        self.course = course = Course(shared, job, name, cue)
+    def __init__(self, shared: Shared, job: Job, name: str, cue: Cue | None = None, drawn: Draws | None = None) -> None:
+        """`drawn` are the choices of one that was steered, if it is to make them again."""
+        self.course = course = Course(shared, job, name, cue, drawn)
         self._state, self.commands, self.wants = course.state, course.judge.commands, course.sender.wants
         self._record: Record = course.record
         self._work: Any = None

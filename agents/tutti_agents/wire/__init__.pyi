@@ -1,6 +1,13 @@
 from .dialect import Dialect as Dialect, Identity as Identity, Line as Line, Nobody as Nobody, Outgoing as Outgoing
 from .mapped import Mapped as Mapped
-from .native import CONTROL as CONTROL, READY as READY, START as START, STOP as STOP, Native as Native
+from .native import (
+    CONTROL as CONTROL,
+    READY as READY,
+    START as START,
+    STOP as STOP,
+    Native as Native,
+    to_json as to_json,
+)
 from .rules import (
     ANY_NAME as ANY_NAME,
     Errand as Errand,

@@ -5,6 +5,7 @@ import os
 import secrets
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -76,22 +77,12 @@ class Plan:
         run = setup.run if self.bus is None else f"v{setup.seed}"
         return Brief(
             group=f"{run}{f'r{self.leg}' if self.leg else ''}w{opening}",
-            program=loaded.model.program,
             wiring=self.wiring(worker),
-            body=loaded.body(),
-            seed=setup.seed,
-            max_steps=setup.max_steps,
             identities=identities,
-            simulators=loaded.simulators,
-            faults={modality: faults.for_workers() for modality, faults in loaded.suite.faults.items()},
             ramps=self.ramps,
-            lasting_s=setup.scenario_duration_s,
-            keep_going=setup.keep_going,
-            rows=loaded.rows,
-            steered=setup.steered,
-            exploring=self.exploring,
             oracles=tuple(loaded.suite.hooks.oracles),
             lease_s=lease_s,
+            **terms_of(loaded, setup, self.exploring),
         )
 
     def pace_s(self, elapsed_s: float) -> float:
@@ -176,6 +167,23 @@ def make_plan(loaded: Loaded, options: Options) -> Plan:
         bus=Bus() if virtual else None,
         exploring=_exploring(loaded, setup),
     )
+
+
+def terms_of(loaded: Loaded, setup: Setup, exploring: Exploring | None = None) -> dict[str, Any]:
+    """The fields of `Terms`."""
+    return {
+        "program": loaded.model.program,
+        "body": loaded.body(),
+        "seed": setup.seed,
+        "max_steps": setup.max_steps,
+        "simulators": loaded.simulators,
+        "faults": {modality: faults.for_workers() for modality, faults in loaded.suite.faults.items()},
+        "lasting_s": setup.scenario_duration_s,
+        "keep_going": setup.keep_going,
+        "rows": loaded.rows,
+        "steered": setup.steered,
+        "exploring": exploring or _exploring(loaded, setup),
+    }
 
 
 def _exploring(loaded: Loaded, setup: Setup) -> Exploring | None:

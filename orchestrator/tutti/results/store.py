@@ -11,6 +11,7 @@ import orjson
 
 from tutti.errors import BadInput
 from tutti.language.analysis.drawing import Drawing
+from tutti.results import records
 from tutti.results.batch import Batch
 from tutti.results.findings import traced
 from tutti.results.stream import Reporter
@@ -19,11 +20,11 @@ from tutti.results.tally import Tally
 from tutti.results.timeline import Interval, Timeline
 from tutti.results.totals import Totals
 from tutti_agents.choices import Step
-from tutti_agents.runtime import Result, Verdict
+from tutti_agents.judge import Entry, Job, Result, Verdict, unpack
 
 STORE_FILE = "run.sqlite"
-SCHEMA_VERSION = 1
-TRACES_KEPT = 20  # of each finding, error and cause of doubt; and always that of a finding's first scenario
+SCHEMA_VERSION = 2
+TRACES_KEPT = 20  # and records, of each kind of result; and always those of a finding's first scenario
 ROWS_KEPT = 10_000  # of those that passed, and of each finding, error and cause of doubt
 _INTERVAL_COLUMNS = [each.name for each in fields(Interval)]
 _SCHEMA = f"""
@@ -45,7 +46,8 @@ CREATE TABLE attempts (
     message TEXT,
     trace TEXT,
     steps TEXT,
-    track TEXT
+    track TEXT,
+    record TEXT
 );
 CREATE VIEW scenarios AS SELECT * FROM attempts WHERE final;
 CREATE TABLE intervals ({", ".join(_INTERVAL_COLUMNS)});
@@ -72,6 +74,24 @@ class Attempt:
     kind: str
     message: str | None
     steps: tuple[Step, ...]  # empty if they were not kept
+
+
+@dataclass(frozen=True, slots=True)
+class Recorded:
+    job: Job
+    session: str
+    verdict: str
+    kind: str
+    message: str | None
+    entries: list[Entry]
+
+
+def _writing(folder: Path) -> sqlite3.Connection:
+    """A store of format 1 is brought up to date."""
+    database = sqlite3.connect(folder / STORE_FILE)
+    if database.execute("PRAGMA user_version").fetchone()[0] == 1:
+        database.executescript("BEGIN; ALTER TABLE attempts ADD COLUMN record TEXT; PRAGMA user_version = 2; COMMIT;")
+    return database
 
 
 @contextmanager
@@ -106,6 +126,15 @@ def read_attempt(folder: Path, scenario: int) -> Attempt | None:
         return _attempt(database, scenario)
 
 
+def read_records(folder: Path) -> list[Recorded]:
+    with _reading(folder) as database:
+        if database.execute("PRAGMA user_version").fetchone()[0] == 1:
+            return []
+        query = "SELECT scenario, attempt, session, verdict, kind, message, record FROM attempts WHERE record NOT NULL"
+        rows = database.execute(f"{query} ORDER BY scenario, rowid").fetchall()
+    return [Recorded(Job(*row[:2]), *row[2:6], records.from_json(row[6])) for row in rows]  # type: ignore[call-arg]
+
+
 def _attempt(database: sqlite3.Connection, scenario: int) -> Attempt | None:
     """The one that counts. Of a scenario that went on after failures, the first of those."""
     query = "SELECT verdict, kind, message, steps FROM attempts WHERE scenario = ?"
@@ -117,7 +146,7 @@ def _attempt(database: sqlite3.Connection, scenario: int) -> Attempt | None:
 
 def amend(folder: Path, totals: Totals, summary: Summary) -> None:
     """For what is learnt of a run after it has ended."""
-    with closing(sqlite3.connect(folder / STORE_FILE)) as database, database:
+    with closing(_writing(folder)) as database, database:
         database.execute(
             "UPDATE run SET totals = ?, summary = ?", (totals.model_dump_json(), summary.model_dump_json())
         )
@@ -126,7 +155,7 @@ def amend(folder: Path, totals: Totals, summary: Summary) -> None:
 class Store(Reporter):
     def __init__(self, folder: Path, start: tuple[str, Drawing] | None) -> None:
         """With no `start` and task tree, the store is there already."""
-        self._database = database = sqlite3.connect(folder / STORE_FILE)
+        self._database = database = _writing(folder)
         database.execute("PRAGMA synchronous = NORMAL")
         if start is not None:
             database.executescript(_SCHEMA)
@@ -166,14 +195,13 @@ class Store(Reporter):
         self._database.close()
 
     def _insert(self, result: Result, worker: int | None, *, final: bool, whole: bool) -> None:
-        violation = result.violation
-        message = f"expected {violation.expected}, but {violation.got}" if violation else result.cause or None
         trace = steps = None
         if whole and result.trace:
             trace, steps = (_json([traced(each).model_dump() for each in result.trace]), _json(result.steps))
         row = (
             *(result.job.scenario, result.job.attempt, final, worker, result.session, result.verdict),
             *(round(result.duration_s, 4), result.truncated, _json(result.tasks), result.kind()),
-            *(message, trace, steps, _json(result.track) if result.track else None),
+            *(result.message(), trace, steps, _json(result.track) if result.track else None),
+            records.as_json(unpack(result.record)) if whole and result.record else None,
         )
         self._database.execute(f"INSERT INTO attempts VALUES ({', '.join('?' * len(row))})", row)
