@@ -14,5 +14,6 @@ ENTRY_POINT = "tutti.simulators"
 SIMULATORS: dict[str, type[Simulator]] = {
     simulator.modality: simulator for simulator in (Speech, Gesture, Mouse, Gps, Magnetometer, Task, Control)
 }
-for _entry in entry_points(group=ENTRY_POINT):
+PLUGGED_IN = entry_points(group=ENTRY_POINT)
+for _entry in PLUGGED_IN:
     SIMULATORS.setdefault(_entry.name, _entry.load())

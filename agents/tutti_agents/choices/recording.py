@@ -59,11 +59,11 @@ class Recording:
         pass
 
     def draws(self) -> dict[str, list[float]]:
-        return {name: getattr(self._progress, name).record for name in STREAMS}
+        return {name: getattr(self._progress, name).record.tolist() for name in STREAMS}
 
     def forget(self) -> None:
-        for record in (self._marks, *self.draws().values()):
-            record.clear()
+        for record in (self._marks, *(getattr(self._progress, name).record for name in STREAMS)):
+            del record[:]
 
     def steps(self, unfinished: str, place_of: Callable[[Any], int]) -> tuple[Step, ...]:
         """`unfinished` is the task in progress, if there is one."""

@@ -4,11 +4,11 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
 from enum import IntEnum
-from itertools import accumulate, starmap
+from itertools import accumulate
 from random import Random
 
-_AHEAD, _LITTLE = 40, 200  # numbers
-_NONE_AHEAD = array("d")
+from tutti_agents.choices.numbers import Numbers
+
 STREAMS = ("tasks", "values", "fusion", "timing")  # those that are recorded
 
 
@@ -27,33 +27,22 @@ def first_seed(*given: int | None) -> int:
     return next((seed for seed in given if seed is not None), Random().randrange(1_000_000))
 
 
+def key(seed: int, index: int, stream: int) -> int:
+    return (seed << 64 | index) << 8 | stream
+
+
 def generator(seed: int, index: int, stream: int) -> Random:
-    return Random((seed << 64 | index) << 8 | stream)
+    return Random(key(seed, index, stream))
 
 
-class Choices:
-    """One stream of decisions. `record` holds the outcome of each, in order.
+class Choices(Numbers):
+    """One stream of decisions. `record` holds the outcome of each, in order."""
 
-    A generator takes 2.5 kB, so a stream that has drawn little keeps only its next few numbers.
-    """
-
-    __slots__ = ("_ahead", "_drawn", "_source", "gauss_next", "record")
+    __slots__ = ("record",)
 
     def __init__(self, seed: int, index: int, stream: int) -> None:
-        self._source: Random | tuple[int, int, int] = seed, index, stream
-        self._ahead = _NONE_AHEAD
-        self._drawn = 0
-        self.gauss_next: float | None = None
-        self.record: list[float] = []
-
-    def random(self) -> float:
-        if not self._ahead:
-            if not isinstance(source := self._source, Random):
-                (source := generator(*source)).getrandbits(64 * self._drawn)
-                self._source = source if self._drawn >= _LITTLE else self._source
-            self._ahead = array("d", [*starmap(source.random, [()] * _AHEAD)][::-1])
-            self._drawn += _AHEAD
-        return self._ahead.pop()
+        Numbers.__init__(self, key(seed, index, stream))
+        self.record = array("d")
 
     def chance(self, probability: float) -> bool:
         if not 0 < probability < 1:
@@ -87,7 +76,7 @@ class Choices:
         return outcome
 
     def normal(self, mean: float, deviation: float) -> float:
-        outcome = Random.gauss(self, mean, deviation)  # type: ignore[arg-type]  # it needs only these two names
+        outcome = Random.gauss(self, mean, deviation)  # type: ignore[arg-type]
         self.record.append(outcome)
         return outcome
 

@@ -6,12 +6,14 @@ A running scenario adds each entry as a plain tuple, led by its class's letter, 
 import contextlib
 import io
 import marshal
+import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import orjson
 
 SHOWN_BYTES = 2000  # of one message, in a trace
+_WORTH_COMPRESSING = 600  # bytes
 _MOST_BRACKETS = 100  # JSON writers refuse deep nesting
 LOST, ABANDONED, HALTED = "lost", "abandoned", "halted"  # messages; the scenario; and the broker or application too
 MALFORMED, UNSENDABLE, TIME_UP = "malformed", "unsendable", "time up"
@@ -130,7 +132,7 @@ class Record:
 
     def add(self, entry: tuple[Any, ...]) -> None:
         if self.whole:
-            self._newer += marshal.dumps(entry, 2)
+            self._newer += marshal.dumps(entry)
             self.whole = len(self._newer) < self._most_bytes
 
     def show(self, entry: tuple[Any, ...]) -> None:
@@ -139,21 +141,29 @@ class Record:
             if entry[0] == "S" and entry[8] and entry[2:4] == self._latest[0]:
                 del self._newer[self._latest[1] :]
             elif (count := self._count + 1) > self._shown:
-                self._older, self._newer, self._count = bytes(self._newer), bytearray(), 1
+                self._older, self._newer, self._count = zlib.compress(self._newer, 1), bytearray(), 1
             else:
                 self._count = count
             self._latest = entry[2:4], len(self._newer)
             entry = (*entry[:3], entry[3][:SHOWN_BYTES], entry[4][:SHOWN_BYTES], *entry[5:])
-        self._newer += marshal.dumps(entry, 2)
+        self._newer += marshal.dumps(entry)
         self.whole = self.whole and len(self._newer) < self._most_bytes
 
+    def compress(self) -> None:
+        if self.whole and len(self._newer) > _WORTH_COMPRESSING > len(self._older) // 8:
+            self._most_bytes -= len(self._newer)
+            self._older, self._newer = zlib.compress(self._all(), 1, 12), bytearray()
+
+    def _all(self) -> bytes:
+        return (zlib.decompress(self._older) if self._older else b"") + self._newer
+
     def packed(self, draws: dict[str, list[float]] | None) -> bytes | None:
-        return (marshal.dumps(("C", draws), 2) if draws else b"") + self._newer if self.whole else None
+        return (marshal.dumps(("C", draws)) if draws else b"") + self._all() if self.whole else None
 
     def trace(self, began_s: float) -> list[Message]:
         """Of a run of one stream's readings, it has the last."""
         trace: list[Message] = []
-        for entry in unpack(self._older + self._newer):
+        for entry in unpack(self._all()):
             if isinstance(entry, Sent | Received) and entry.task is not None:
                 if isinstance(entry, Sent) and entry.in_stream and trace and trace[-1][2:4] == entry[1:3]:
                     trace.pop()

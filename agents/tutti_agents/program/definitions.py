@@ -239,7 +239,7 @@ class Program:
     invariants: Routine | None = None
     closing: Routine | None = None  # `finally`
     steered_by_events: bool = False  # whether what was sent can change which task comes next
-    read_events: frozenset[str] = frozenset()  # the labels of those whose fields a routine reads
+    read_events: dict[str, set[str]] = field(default_factory=dict)  # by label, the fields that routines read
     tables: tuple[Table, ...] = ()
     queries: tuple[Query, ...] = ()
 

@@ -32,6 +32,7 @@ class State(Progress):
 
     # What only some models use has its first value here, where it costs a scenario nothing.
     doing = ""  # the task, or the symbol, that the latest events belong to
+    read_events: Mapping[str, set[str]] = {}
     params: Mapping[str, Any] = {}  # by folded name, what a design gives
     tables: Tables | None = None
     traced = False  # whether the model reads the table `trace`
@@ -50,7 +51,6 @@ class State(Progress):
 
     def __init__(self, seed: int, index: int, body: Body, *, offline: bool) -> None:
         super().__init__(seed, index)
-        self.read_events: frozenset[str] = frozenset()
         self.body = body
         self.bodies = [body]  # by role
         self.now_s = self.started_s = 0.0  # the time of the record's latest entry, and of its first
@@ -78,8 +78,8 @@ class State(Progress):
     def remember(self, event: Event, fields: dict[str, Any], truth: Mapping[str, Any] | None = None) -> None:
         """Under its own name and, for `ann.Drop`, as the latest `Drop` of anyone."""
         for label in (event.label, event.label.rpartition(".")[2]):
-            if label in self.read_events:
-                self.sent[label] = {"truth": truth} | fields if truth else fields
+            if read := self.read_events.get(label):
+                self.sent[label] = {name: fields.get(name, truth or None if name == "truth" else None) for name in read}
 
     def follow(self, lookback: int, holds: bool) -> None:
         if holds or self.true_until_s.get(lookback) == math.inf:

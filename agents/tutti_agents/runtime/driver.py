@@ -4,7 +4,7 @@ import asyncio
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from tutti_agents.judge.commands import Consult, Knock, Latency, Measure, Waiting
 from tutti_agents.judge.record import LOST, MALFORMED, UNSENDABLE
@@ -24,7 +24,8 @@ from tutti_agents.wire.native import CONTROL, to_json
 from tutti_agents.wire.rules import Identities
 
 _TRACKS = 12  # scenarios whose way is kept for the report
-Work = Generator["Session", Result, None]  # yields sessions one after another, and is sent the result of each
+T = TypeVar("T")
+Work = Generator["Session", Result, T]  # yields sessions one after another, and is sent the result of each
 
 
 class Driver:
@@ -34,28 +35,28 @@ class Driver:
         """`tell` gets each failure after which a scenario goes on."""
         self.wires, self.sums, self.oracles, self.tell = wires, sums, oracles, tell
         self.now, self.call_at = wires.scheduler.now, wires.scheduler.call_at
-        self.sessions: dict[Session, None] = {}  # in order, so that a virtual run repeats exactly
+        self.sessions: dict[Session, tuple[Work[Any], Callable[[Any], None]]] = {}
         self.tasks: dict[asyncio.Task[None], None] = {}  # of connections that one scenario has, and of plug-ins
         self.awaiting_cpu: deque[tuple[float, Session, Measure]] = deque()
         self._mishaps: dict[str, str] = {}  # that befall every scenario from now on
 
-    def advance(self, work: Work, outcome: Result | Exception | None = None) -> None:
-        """Start its next session, if it has one."""
+    def advance(self, work: Work[T], then: Callable[[T], None], outcome: Any = None) -> None:
+        """Start its next session or, if it has none, pass on what it returns or raises."""
         try:
-            session = work.throw(outcome) if isinstance(outcome, Exception) else work.send(outcome)  # type: ignore[arg-type]
-        except StopIteration:
+            session = work.throw(outcome) if isinstance(outcome, Exception) else work.send(outcome)
+        except Exception as end:
+            self.call_at(self.now(), then, end.value if isinstance(end, StopIteration) else end)
             return
-        self.sessions[session], session.work = None, work
+        self.sessions[session] = work, then
         if self.wires.wiring.per_scenario:
             self.spawn(self._connect(session))
         else:
             self.call_at(self.now(), self._begin, session, self.wires.pooled_link(session.scenario.course.job.scenario))
 
     def end(self, session: "Session", outcome: Result | Exception) -> None:
-        del self.sessions[session]
         if session.link is not None and self.wires.wiring.per_scenario:
             self.spawn(self.wires.give_back(session.link))
-        self.advance(session.work, outcome)
+        self.advance(*self.sessions.pop(session), outcome)
 
     def befall(self, kind: str, cause: str = "") -> None:
         if kind not in self._mishaps:
@@ -77,9 +78,9 @@ class Driver:
     async def cancel(self) -> None:
         """Every session ends with no verdict."""
         self._mishaps.clear()
-        for session in list(self.sessions):
+        for session, (work, _) in self.sessions.items():
             session.cancel()
-            session.work.close()
+            work.close()
         self.sessions.clear()
         await asyncio.gather(*self.tasks, return_exceptions=True)
 
@@ -103,9 +104,8 @@ class Session:
 
     __slots__ = (
         *("_behind_s", "_driver", "_identities", "_line", "_playing", "_track", "_wake_s", "_what"),
-        *("link", "scenario", "work"),
+        *("link", "scenario"),
     )
-    work: Work
 
     def __init__(
         self,

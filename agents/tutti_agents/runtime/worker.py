@@ -1,10 +1,9 @@
 """Takes jobs from the orchestrator, and reports on them. The same class is a Ray actor and an in-process worker."""
 
 import asyncio
-import contextlib
 import math
 import traceback
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from itertools import count
 from typing import TypeVar
 
@@ -29,7 +28,6 @@ from tutti_agents.user.person import prepare_simulators
 from tutti_agents.wire.rules import Errands, Identities
 
 T = TypeVar("T")
-Doing = Generator[Session, Result, T]
 GRACE_S = 30.0  # for scenarios to end by themselves when the run's time is up
 ERRAND_ATTEMPT = 1000  # which no scenario has, so that an errand's session has a new name
 _ADMIT_EVERY_S = 0.02
@@ -108,7 +106,8 @@ class Worker:
             return None if await self._wires.knock() else self._wires.halted() or ""
         identities = self._pool.take(f"{self._brief.group}-ready")
         try:
-            return await self._await(self._prepare(identities))
+            problem = await self._await(self._prepare(identities))
+            return problem and str(problem)
         finally:
             self._pool.give_back(identities)
             self._shared.sums.drain()
@@ -117,18 +116,10 @@ class Worker:
         """A caller in the same process may do this beside `exchange`, and must keep to the worker's share."""
         return await self._await(self._play(job, 0.0, cue))
 
-    def _await(self, doing: Doing[T]) -> asyncio.Future[T]:
-        def work() -> Work:
-            with contextlib.suppress(asyncio.InvalidStateError):  # nobody waits for it any more
-                try:
-                    future.set_result((yield from doing))
-                except TransportError as error:
-                    future.set_exception(error)
-                finally:
-                    future.cancel()
-
+    def _await(self, work: Work[T]) -> asyncio.Future[T]:
+        """Whoever waits must be cancelled before the worker is closed."""
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._driver.advance(work())
+        self._driver.advance(work, lambda outcome: None if future.done() else future.set_result(outcome))
         return future
 
     def _report(self) -> Report:
@@ -180,14 +171,11 @@ class Worker:
         self._results += [Result(job, "", Verdict.INCONCLUSIVE, cause=DROPPED) for job in self._jobs.expired(now_s)]
         while self._active < self._admission.limit and (due := self._jobs.next_due(now_s)):
             self._active += 1
-            self._driver.advance(self._run(*due))
+            self._driver.advance(self._play(*due, None), self._ended)
 
-    def _run(self, job: Job, behind_s: float) -> Work:
-        self._tell(result := (yield from self._play(job, behind_s, None)))
+    def _ended(self, result: Result) -> None:
+        self._tell(result)
         self._admission.note_attempt(doubted=result.verdict is Verdict.INCONCLUSIVE)
-        self._driver.call_at(self._driver.now(), self._ended)
-
-    def _ended(self) -> None:
         self._active -= 1
         self._start_due()
         if not self._active and not self._brief.ramps:
@@ -209,7 +197,7 @@ class Worker:
     def _name(self, job: Job) -> str:
         return f"{self._brief.group}-s{job.scenario}-a{job.attempt}"
 
-    def _play(self, job: Job, behind_s: float, cue: Cue | None) -> Doing[Result]:
+    def _play(self, job: Job, behind_s: float, cue: Cue | None) -> Work[Result]:
         identities = self._pool.take(name := self._name(job))
         try:
             needs_setup = self._errands.setup and identities[0].name not in self._pool.prepared
@@ -234,7 +222,7 @@ class Worker:
         job = Job(next(self._errands_run), ERRAND_ATTEMPT)
         return Session(self._driver, Scenario(self._shared, job, self._name(job)), identities, what)
 
-    def _prepare(self, identities: Identities) -> Doing[str | None]:
+    def _prepare(self, identities: Identities) -> Work[str | None]:
         """Again and again, until the application answers. Returns why it never did."""
         give_up_s = self._driver.now() + self._brief.wiring.ready_timeout_s
         self._pool.prepared[identities[0].name] = identities
@@ -245,7 +233,7 @@ class Worker:
                 return halted or problem + "".join(f"; nearby was {each}" for each in result.nearby[:1])
         return None
 
-    def _tear_down(self, identities: Identities) -> Doing[None]:
+    def _tear_down(self, identities: Identities) -> Work[None]:
         self._pool.prepared.pop(identities[0].name, None)
         if self._errands.teardown and not self._wires.halted():
             yield self._errand(identities, Course.tear_down)

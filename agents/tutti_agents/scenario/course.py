@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from tutti_agents.choices.numbers import Numbers
 from tutti_agents.choices.playback import Cue, Draws, Playback, load_draws
 from tutti_agents.choices.recording import Recording
 from tutti_agents.choices.steering import Steerer
@@ -125,6 +126,12 @@ class Course:
 
     def tear_down(self) -> Waiting[Result]:
         return self._run_errand((self._shared.errands or Errands()).teardown)
+
+    def stow(self) -> None:
+        self.record.compress()
+        for numbers in (self.state.tasks, self.state.values, self.state.fusion, self.state.timing, self._person.noise):
+            if isinstance(numbers, Numbers):
+                numbers.shed()
 
     def stop(self) -> None:
         """The run's time is up."""

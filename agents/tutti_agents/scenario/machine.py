@@ -29,6 +29,8 @@ from tutti_agents.scenario.terms import Shared
 from tutti_agents.user.sending import NOTICE, RAW, READING, STAMP, Send
 from tutti_agents.wire.native import STOP
 
+_LONG_S = 3.0  # before a wait this long, saving memory is worth some CPU
+
 
 class Scenario:
     __slots__ = ("_record", "_state", "_work", "commands", "course", "ended", "wake_s", "wants")
@@ -144,3 +146,5 @@ class Scenario:
             self.wake_s, self.ended = math.inf, True
         if sender.agenda:
             self.wake_s = min(self.wake_s, sender.agenda[0][0])
+        elif at_s + _LONG_S < self.wake_s < math.inf:
+            course.stow()

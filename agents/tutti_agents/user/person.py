@@ -6,13 +6,14 @@ from random import Random
 from typing import Any, get_args
 
 from tutti_agents.choices import streams as choices
+from tutti_agents.choices.numbers import Numbers
 from tutti_agents.choices.streams import Choices, generator, shares
 from tutti_agents.program.definitions import Event, Form, Interaction, Program, Stream, Timing
 from tutti_agents.program.routines import ModelError, Routines
 from tutti_agents.program.state import FUEL, State
 from tutti_agents.program.trials import Shape, Trial
 from tutti_agents.user.fusion import Planner
-from tutti_simulators.catalogue import SIMULATORS
+from tutti_simulators.catalogue import PLUGGED_IN, SIMULATORS
 from tutti_simulators.simulator import Block, Sample, Settings, Simulator
 
 _USUAL = Settings()
@@ -44,15 +45,15 @@ class Person:
         self._settings = settings
         self._simulators: dict[object, Simulator] = {}
         self._streams: dict[str, tuple[Simulator, Choices]] = {}
-        self._noise: Random | None = None
+        key = choices.key(state.seed, state.index, choices.Stream.NOISE)
+        self.noise: Any = Random(key) if PLUGGED_IN else Numbers(key)  # a plug-in may need the real thing
         self._fuses = any(each.level == "task" for each in settings.values())
         self.planner = Planner(state.fusion, state.timing, draws=not state.offline)
 
     def simulator(self, event: Event) -> Simulator:
         key = (event.role, event.modality) if event.role else event.modality
         if (simulator := self._simulators.get(key)) is None:
-            self._noise = self._noise or generator(self._state.seed, self._state.index, choices.Stream.NOISE)
-            simulator = self._simulators[key] = self._new_simulator(event, self._noise)
+            simulator = self._simulators[key] = self._new_simulator(event, self.noise)
         return simulator
 
     def plan(self, task: Interaction) -> tuple[Interaction, list[Trial]]:
@@ -96,7 +97,7 @@ class Person:
             arguments = self._arguments(event)
         finally:
             state.values = outer
-            values.record.clear()
+            del values.record[:]
         try:
             return simulator.sample(event.name, stream.every_s, **arguments)
         except ValueError as error:

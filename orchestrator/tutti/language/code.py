@@ -27,7 +27,7 @@ class Code:
         self.constants: dict[str, int] = {}
         self.assertions: list[Assertion] = []
         self.decisions: list[Decision] = []
-        self.read_events: set[str] = set()  # by label
+        self.read_events: dict[str, set[str]] = {}  # by label, the fields
         self.queries: list[Query] = []
         self.sites: list[Tree] = []
         self.checks: dict[Interaction, tuple[int, int]] = {}  # equal checks are one: its number and first line

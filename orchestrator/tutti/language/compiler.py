@@ -132,7 +132,7 @@ class _Compiler:
             invariants=invariants,
             closing=closing,
             steered_by_events=self._code.steered_by_events(),
-            read_events=frozenset(self._code.read_events),
+            read_events=self._code.read_events,
             tables=tuple(
                 Table(str(name), len(table.columns), table.created, table.rows or ()) for name, table in model.tables
             ),

@@ -192,7 +192,7 @@ class Expressions(Operands):
             body = "s.body" if role is None else f"s.bodies[{self._model.role(role)}]"
             return Value(f"{body}.{_BODY[field]}", FLOAT)
         label = known.event.label if role is None else self._model.acted_by(role, known.event).label
-        self._model.code.read_events.add(label)
+        self._model.code.read_events.setdefault(label, set()).add(str(field))
         return Value(f"(s.sent.get({self._text_of(label)}) or {{}}).get({self._text_of(field)})", fields[field])
 
     def _negative(self, node: Node, inner: Node) -> Value:

@@ -248,4 +248,4 @@ def test_a_program_names_the_events_whose_fields_it_reads():
         task Main = act;
         on done begin expect Drop.confidence >= 0 and bob.Take.confidence >= 0; end
     """).program
-    assert program.read_events == {"Drop", "bob.Take"}
+    assert program.read_events == {"Drop": {"confidence"}, "bob.Take": {"confidence"}}
