@@ -41,6 +41,14 @@ def _run(out: Path, *options: object) -> dict[str, Any]:
     return dict(json.loads((out / "summary.json").read_bytes()))
 
 
+def _sums_field(report: Any) -> str:
+    return "digest" if hasattr(report, "digest") else "sums"  # the release has the first
+
+
+def _sums(report: Any) -> Any:
+    return getattr(report, _sums_field(report))
+
+
 def _read_sample(folder: Path) -> Sample:
     return Sample(*pickle.loads((folder / _SAMPLE_FILE).read_bytes()))
 
@@ -54,14 +62,14 @@ def sample(folder: Path) -> dict[str, float]:
         results.extend(result for result in report.results if result.verdict == "passed")
         if orders.elapsed_s > _SETTLED_S and not kept:
             kept.extend((orders, type(report)()))
-        if kept and kept[1].sums.lateness.count() < EVENTS_PER_S:
-            kept[1].sums.merge(report.sums)
+        if kept and _sums(kept[1]).lateness.count() < EVENTS_PER_S:
+            _sums(kept[1]).merge(_sums(report))
         return report
 
     with patch.object(executors._LocalWorker, "exchange", overhear):
         _run(folder / "sampled", "--concurrency", 1000, "--duration", f"{2 * _SETTLED_S}s")
     (folder / _SAMPLE_FILE).write_bytes(pickle.dumps((*kept, results[0])))
-    return {"events": kept[1].sums.lateness.count()}
+    return {"events": _sums(kept[1]).lateness.count()}
 
 
 def carry(folder: Path) -> dict[str, float]:
@@ -98,8 +106,9 @@ class Crowd:
     """What all the stand-ins share, and what they have spent and done."""
 
     def __init__(self, sampled: Sample) -> None:
-        self.sums = pickle.dumps(sampled.report.sums)
-        self.report = replace(sampled.report, sums=None)
+        self.sums = pickle.dumps(_sums(sampled.report))
+        self.field = _sums_field(sampled.report)
+        self.report = replace(sampled.report, **{self.field: None})
         self.doubt = replace(sampled.result, verdict=type(sampled.result.verdict)("inconclusive"), cause="lateness")
         self.random = np.random.default_rng(1)
         self.spent_s, self.reports, self.passed = 0.0, 0, 0
@@ -130,7 +139,7 @@ class StandIn:
         began_s = time.thread_time()
         data = pickle.dumps(self._play(orders))
         crowd.spent_s, crowd.reports = crowd.spent_s + time.thread_time() - began_s, crowd.reports + 1
-        return replace(pickle.loads(data), sums=pickle.loads(crowd.sums))
+        return replace(pickle.loads(data), **{crowd.field: pickle.loads(crowd.sums)})
 
     def _play(self, orders: Any) -> Any:
         crowd, again = self._crowd, np.array([job.scenario for job in orders.again], np.int64)
