@@ -7,12 +7,12 @@ from tests.rig import manual
 from tests.rig.needs import ROOT
 from tests.rig.pages import PAGES, blocks
 from tutti.language.compiler import compile_text
+from tutti.language.generation import Generator
 from tutti.results.summary import Summary
 from tutti.suite import schema, wire
 from tutti.suite.loading import load_suite
 from tutti.suite.presets import presets
 from tutti_agents.program.library import BUILTINS
-from tutti_agents.scenario.offline import Generator
 from tutti_agents.wire.templates import FILTERS
 
 LAMP = "interaction say = Speech_command -> intent, lamp; task Main = say;"

@@ -25,10 +25,10 @@ from tutti.results.tally import Tally
 from tutti.runs.rejudging import rejudge
 from tutti.suite.loading import Loaded, load_suite
 from tutti.suite.schema import Suite
-from tutti_agents.judge import unpack
-from tutti_agents.program import Runnable
-from tutti_agents.runtime.virtual_time import EPOCH_S, VirtualLoop
-from tutti_agents.scenario import Shared, Terms
+from tutti.virtual.clock import EPOCH_S, VirtualLoop
+from tutti_agents.judge.record import unpack
+from tutti_agents.program.runnable import Runnable
+from tutti_agents.scenario.terms import Shared, Terms
 from tutti_agents.transport.connection import TransportError
 
 

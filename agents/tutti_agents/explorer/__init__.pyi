@@ -20,12 +20,7 @@ from .screens import (
 )
 from .search import Search as Search, deed_of as deed_of
 from .texts import text_for as text_for
-from .troubles import (
-    CRASH as CRASH,
-    SERVER_ERROR as SERVER_ERROR,
-    UNCAUGHT_ERROR as UNCAUGHT_ERROR,
-    Trouble as Trouble,
-)
+from .troubles import CRASH as CRASH, SERVER_ERROR as SERVER_ERROR, UNCAUGHT_ERROR as UNCAUGHT_ERROR, Trouble as Trouble
 from .ui_trees import read_node as read_node, read_screen as read_screen, walk as walk
 from .views import (
     HISTORY as HISTORY,

@@ -28,6 +28,7 @@ from .definitions import (
 from .library import BUILTINS as BUILTINS, Builtin as Builtin
 from .operations import MAX_INT as MAX_INT, show as show
 from .places import Numbering as Numbering
+from .routines import ModelError as ModelError
 from .runnable import Runnable as Runnable, first_tasks as first_tasks
 from .state import State as State
 from .stepping import Code as Code, Node as Node

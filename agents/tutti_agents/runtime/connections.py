@@ -13,7 +13,6 @@ from tutti_agents.judge.verdicts import in_words
 from tutti_agents.runtime.delays import Delays
 from tutti_agents.runtime.link import PATIENCE_S, Link
 from tutti_agents.runtime.scheduler import Scheduler
-from tutti_agents.runtime.virtual_time import EPOCH_S
 from tutti_agents.transport.connection import Connection, Connector, TransportError, Vanisher
 from tutti_agents.wire import native
 from tutti_agents.wire.dialect import Dialect, Outgoing
@@ -40,7 +39,7 @@ class Wiring:
     ready_timeout_s: float = 12.0
     formats: Formats | None = None  # in place of the native protocol
     vanish: Vanisher | None = None
-    virtual: bool = False  # whether the clock is, so that nothing can lag
+    epoch_s: float | None = None  # of a virtual clock, on which nothing can lag: the Unix time at which it reads 0
     echo_qos: int = 0  # the highest of any event: one with a lower QoS may overtake those that wait for their turn
 
 
@@ -63,7 +62,7 @@ class Connections:
         self.strays = 0
         self.fatal: str | None = None
         self.cut_off: str | None = None
-        self.unix_offset_s = EPOCH_S if wiring.virtual else time.time() - self.scheduler.now()
+        self.unix_offset_s = wiring.epoch_s or time.time() - self.scheduler.now()
         self._echo_topic = f"{wiring.echo_topic}/{group}"
         self._serials = count()
         self._links: dict[int, Link] = {}
@@ -203,7 +202,7 @@ class Connections:
         now_s = self.scheduler.now()
         for link in self._pool:
             link.cover(now_s)
-        if not self.wiring.virtual:
+        if not self.wiring.epoch_s:
             self.scheduler.call_at(now_s + _HEARTBEAT_S, self._beat)
         # An echo that a stall of this very process kept waiting is no sign of a dead broker.
         stalled_s = self.delays.loop.longest_s(now_s - PATIENCE_S, now_s) if self.backlog_s() > PATIENCE_S else 0

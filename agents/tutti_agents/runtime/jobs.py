@@ -3,8 +3,9 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 
+from tutti_agents.judge.verdicts import Job
 from tutti_agents.runtime.arrivals import LATEST_START_S, Ramp, time_of
-from tutti_agents.runtime.messages import Job, Orders
+from tutti_agents.runtime.messages import Orders
 
 _ORDERS_REMEMBERED = 100  # few enough to follow a clock's drift
 

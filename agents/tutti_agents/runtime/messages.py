@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import Enum
 
-from tutti_agents.judge.verdicts import Job as Job, Result as Result, Verdict as Verdict
+from tutti_agents.judge.verdicts import Job, Result
 from tutti_agents.runtime.arrivals import Ramp
 from tutti_agents.runtime.connections import Wiring
 from tutti_agents.runtime.user_code import Function

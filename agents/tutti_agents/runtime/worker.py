@@ -43,7 +43,7 @@ class Worker:
         """Returns why the broker or a simulator cannot be used, if so."""
         margin_s, formats = brief.program.settings.margin_s, brief.wiring.formats
         self._brief = brief
-        self._admission = Admission(margin_s, adapts=not brief.wiring.virtual)
+        self._admission = Admission(margin_s, adapts=not brief.wiring.epoch_s)
         self._jobs = JobQueue(brief.ramps)
         self._orders = Orders()
         self._ordered_s = self._stop_s = math.inf
@@ -68,7 +68,7 @@ class Worker:
             await self._wires.open()
         except (TransportError, ValueError) as error:
             return str(error)
-        if not brief.wiring.virtual:
+        if not brief.wiring.epoch_s:
             self._admit(self._driver.now())
         return None
 

@@ -1,4 +1,3 @@
 from .course import Course as Course
 from .machine import Scenario as Scenario
-from .offline import Generator as Generator
 from .terms import Shared as Shared, Terms as Terms

@@ -3,8 +3,8 @@ from .connection import (
     Congested as Congested,
     Connection as Connection,
     Connector as Connector,
+    OnLost as OnLost,
+    OnMessage as OnMessage,
     TransportError as TransportError,
 )
 from .endpoint import Endpoint as Endpoint, Tls as Tls
-from .memory import Bus as Bus, Client as Client
-from .reconnecting import Reconnecting as Reconnecting

@@ -3,10 +3,10 @@ from .mapped import Mapped as Mapped
 from .native import (
     CONTROL as CONTROL,
     READY as READY,
-    START as START,
-    STOP as STOP,
     Native as Native,
     to_json as to_json,
+    topic_of as topic_of,
+    undated_events as undated_events,
 )
 from .rules import (
     ANY_NAME as ANY_NAME,

@@ -36,7 +36,7 @@ def _host() -> Any:
             from importlib import metadata, util
             from pathlib import Path
 
-            specs = [util.find_spec(package) for package in ("tutti_agents", "tutti_simulators")]
+            specs = [util.find_spec(package) for package in ("tutti", "tutti_agents", "tutti_simulators")]
             if not all(specs):
                 return "no Tutti"
             files = [file for spec in specs if spec for file in sorted(Path(spec.origin or "").parent.rglob("*.py"))]

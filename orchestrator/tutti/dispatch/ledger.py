@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from tutti.results.position import Indices, Position
-from tutti_agents.runtime import DROPPED, Job, Report, Result, Verdict
+from tutti_agents.judge import Job, Result, Verdict
+from tutti_agents.runtime import DROPPED, Report
 
 _MOST_DISRUPTIONS = 10  # of one scenario, which may itself be what brings a worker down
 _NONE: Indices = np.zeros(0, np.int64)

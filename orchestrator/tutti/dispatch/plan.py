@@ -20,10 +20,12 @@ from tutti.results.summary import Node, Setup
 from tutti.suite.formats import pool_of
 from tutti.suite.loading import Loaded
 from tutti.suite.schema import EMBEDDED, Application, Mqtt
+from tutti.virtual.broker import Bus
+from tutti.virtual.clock import EPOCH_S
 from tutti_agents.choices import first_seed
 from tutti_agents.explorer import Exploring
 from tutti_agents.runtime import Brief, Ramp, Wiring
-from tutti_agents.transport import Bus, Endpoint, client_for, connector, vanisher
+from tutti_agents.transport import Endpoint, client_for, connector, vanisher
 from tutti_agents.wire import Identities
 
 _MESSAGES_PER_INTERACTION = 2.5
@@ -67,7 +69,7 @@ class Plan:
             self.ready_timeout_s(),
             formats,
             vanisher(endpoint) if self.bus is None else self.bus.vanish,
-            virtual=self.bus is not None,
+            epoch_s=None if self.bus is None else EPOCH_S,
             echo_qos=max([mqtt.qos, *(rule.qos or 0 for rule in (formats.sends.values() if formats else ()))]),
         )
 

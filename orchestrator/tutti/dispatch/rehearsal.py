@@ -10,7 +10,8 @@ from typing import TypeVar
 from tutti.dispatch.stage import Stage
 from tutti.errors import NoVerdict
 from tutti_agents.choices import Cue
-from tutti_agents.runtime import ERRAND_ATTEMPT, Job, Orders, Result, Verdict, Worker
+from tutti_agents.judge import Job, Result, Verdict
+from tutti_agents.runtime import ERRAND_ATTEMPT, Orders, Worker
 
 T = TypeVar("T")
 SAVED, SHRINKING = "c", "k"

@@ -18,8 +18,9 @@ from tutti.dispatch.process import ManagedProcess
 from tutti.dispatch.usage import Usage
 from tutti.errors import ApplicationEnded, NoVerdict
 from tutti.suite.schema import Application
-from tutti_agents.runtime import EPOCH_S, Function, VirtualLoop
-from tutti_agents.transport import Bus, Client
+from tutti.virtual.broker import Bus, Client
+from tutti.virtual.clock import EPOCH_S, VirtualLoop
+from tutti_agents.runtime import Function
 
 T = TypeVar("T")
 

@@ -23,9 +23,9 @@ from tutti_agents.explorer import (
     Search,
     Trouble,
 )
-from tutti_agents.judge import Troubles
+from tutti_agents.judge import Job, Result, Troubles, Verdict
 from tutti_agents.program import Property
-from tutti_agents.runtime import Job, Report, Result, Verdict
+from tutti_agents.runtime import Report
 from tutti_agents.totals import Sums, check_key
 
 _MOST_SHORTENED = 10

@@ -9,6 +9,7 @@ from typing import Any
 import orjson
 
 from tutti.errors import BadInput
+from tutti.language.generation import Generator
 from tutti.language.source import printable
 from tutti.suite.formats import pool_of
 from tutti.suite.loading import Loaded, load_suite
@@ -16,7 +17,6 @@ from tutti.suite.models import show_warnings
 from tutti_agents.choices import first_seed
 from tutti_agents.program import State
 from tutti_agents.runtime import IdentityPool
-from tutti_agents.scenario import Generator
 from tutti_agents.user import Send
 from tutti_agents.wire import CONTROL, Dialect, Errands, Line, Mapped, Native, Nobody, Outgoing
 

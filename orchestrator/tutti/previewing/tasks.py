@@ -7,9 +7,9 @@ import orjson
 
 from tutti import limits
 from tutti.errors import Exit
+from tutti.language.generation import Generator
 from tutti.suite.models import load_model
 from tutti_agents.choices import first_seed
-from tutti_agents.scenario import Generator
 
 
 def print_tasks(model: Path, scenarios: int, seed: int | None, max_steps: int | None, *, json: bool) -> Exit:

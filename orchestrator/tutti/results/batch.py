@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from tutti.results.summary import Node
-from tutti_agents.runtime import Report, Result
+from tutti_agents.judge import Result
+from tutti_agents.runtime import Report
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,9 +7,8 @@ from tutti.language.compiler import Compiled
 from tutti.language.source import Source, printable
 from tutti.results.summary import Demand, Error, Finding, Judged, Place, TracedMessage
 from tutti_agents.explorer import CRASH
-from tutti_agents.judge import Message, Sketch, in_words
+from tutti_agents.judge import Message, Result, Sketch, in_words
 from tutti_agents.program import Interaction, Property, Timing
-from tutti_agents.runtime import Result
 
 _TRACE_SHOWN = 10
 _DESIGNED_NAMED = 20

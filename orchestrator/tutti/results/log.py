@@ -13,7 +13,7 @@ from tutti.results.batch import Batch
 from tutti.results.stream import Reporter
 from tutti.results.summary import Setup, Summary
 from tutti.results.tally import Tally
-from tutti_agents.runtime import Result, Verdict
+from tutti_agents.judge import Result, Verdict
 
 _MOST_ALIKE = 1000
 

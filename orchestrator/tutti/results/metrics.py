@@ -11,7 +11,7 @@ from tutti.errors import BadInput
 from tutti.results.stream import Reporter
 from tutti.results.summary import Summary
 from tutti.results.tally import Tally
-from tutti_agents.runtime import Verdict
+from tutti_agents.judge import Verdict
 from tutti_agents.totals import Histogram
 
 _BOUNDS_S = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10)

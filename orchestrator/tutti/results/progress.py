@@ -8,7 +8,7 @@ from rich.text import Text
 from tutti.results.stream import Reporter
 from tutti.results.summary import Setup, Summary
 from tutti.results.tally import Tally
-from tutti_agents.runtime import Verdict
+from tutti_agents.judge import Verdict
 
 _LIVE_EVERY_S = 0.2
 _FIRST_LINES_EVERY_S = 5.0

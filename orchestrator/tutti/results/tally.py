@@ -17,7 +17,8 @@ from tutti.results.trends import find_trends
 from tutti.results.verdict import Ending, conclude
 from tutti.suite.loading import Loaded
 from tutti_agents.explorer import CRASH
-from tutti_agents.runtime import DROPPED, Result, Verdict
+from tutti_agents.judge import Result, Verdict
+from tutti_agents.runtime import DROPPED
 from tutti_agents.totals import Sums
 
 _INCIDENTS_KEPT = 100

@@ -11,8 +11,8 @@ from tutti.results.summary import Checks, Exercised, Exploration, Finding, Judge
 from tutti.results.thresholds import judge
 from tutti.results.totals import Totals
 from tutti.suite.thresholds import FAILURE_RATE, read_threshold
+from tutti_agents.judge import Verdict
 from tutti_agents.program import Property
-from tutti_agents.runtime import Verdict
 from tutti_agents.totals import check_key, count_trials
 
 MOST_INCONCLUSIVE = 0.01

@@ -9,7 +9,7 @@ from tutti.errors import BadInput
 from tutti.results.stream import Reporter
 from tutti.results.summary import Summary
 from tutti.results.tally import Tally
-from tutti_agents.transport import Bus
+from tutti.virtual.broker import Bus
 
 
 class Wiretap(Reporter):

@@ -13,8 +13,7 @@ from tutti.results.showing import say
 from tutti.results.summary import Finding, Recurrence
 from tutti.runs.visit import Visit, page_of
 from tutti_agents.choices import Cue
-from tutti_agents.judge import Message
-from tutti_agents.runtime import Result, Verdict
+from tutti_agents.judge import Message, Result, Verdict
 
 _MORE_TRIES = 9
 _STATUSES = {Verdict.PASSED: Exit.PASSED, Verdict.FAILED: Exit.FAILED}

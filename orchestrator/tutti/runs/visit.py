@@ -22,7 +22,7 @@ from tutti.shrinking.saved import read_saved
 from tutti.suite.loading import load_suite
 from tutti_agents.choices import Case
 from tutti_agents.explorer import CRASH
-from tutti_agents.runtime import Verdict
+from tutti_agents.judge import Verdict
 
 T = TypeVar("T")
 

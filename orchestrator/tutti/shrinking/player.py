@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from tutti_agents.choices import Cue
-from tutti_agents.runtime import Result
+from tutti_agents.judge import Result
 
 
 class CasePlayer(Protocol):

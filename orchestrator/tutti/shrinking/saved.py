@@ -13,7 +13,7 @@ from tutti.files import read_text, write_whole
 from tutti.results.summary import Shrunk
 from tutti.shrinking.player import CasePlayer
 from tutti_agents.choices import Case, Cue
-from tutti_agents.runtime import Result, Verdict
+from tutti_agents.judge import Result, Verdict
 
 FORMAT = 1
 STALE = "stale"

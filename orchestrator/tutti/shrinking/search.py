@@ -17,7 +17,7 @@ from tutti.shrinking import window
 from tutti.shrinking.candidates import EXTRAS, Ways, candidates
 from tutti.shrinking.player import CasePlayer
 from tutti_agents.choices import Case, Cue
-from tutti_agents.runtime import Result
+from tutti_agents.judge import Result
 from tutti_agents.wire import CONTROL
 
 _TRIES = 5

@@ -5,8 +5,8 @@ import time
 
 from tutti.shrinking.player import CasePlayer
 from tutti_agents.choices import Case, Cue
+from tutti_agents.judge import Result, Verdict
 from tutti_agents.program import Shape
-from tutti_agents.runtime import Result, Verdict
 
 _FARTHEST = 4  # windows of the model's
 _GAPS = 64  # in each round, if that many can be played at once; two rounds then narrow 2 s to under 1 ms

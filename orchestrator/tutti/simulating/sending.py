@@ -8,14 +8,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from tutti.dispatch import sinks
 from tutti.dispatch.endpoints import given_endpoint
 from tutti.dispatch.executors import on_ray
-from tutti.dispatch.simulation import Spread
 from tutti.errors import BadInput, Exit, NoVerdict
+from tutti.simulating import sinks
+from tutti.simulating.readings import Devices, Output, Simulation
+from tutti.simulating.reconnecting import Reconnecting
+from tutti.simulating.spread import Spread
 from tutti.suite.schema import Mqtt
-from tutti_agents.runtime import Devices, Output, Simulation
-from tutti_agents.transport import Connection, Connector, Reconnecting, TransportError, client_for, connector
+from tutti_agents.transport import Connection, Connector, TransportError, client_for, connector
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,8 @@
 import pytest
 
 from tutti.language.compiler import compile_text
-from tutti_agents.program import PER_LEAF, SIGNS, Runnable
+from tutti_agents.program.decisions import PER_LEAF, SIGNS
+from tutti_agents.program.runnable import Runnable
 from tutti_simulators import Body
 
 

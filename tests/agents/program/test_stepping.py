@@ -7,7 +7,7 @@ from tests.rig import trees
 from tests.rig.needs import ROOT
 from tests.rig.trees import assert_frequencies
 from tutti.language.compiler import compile_text
-from tutti_agents.scenario.offline import Generator
+from tutti.language.generation import Generator
 
 EXACT = [json.loads(line) for line in (ROOT / "tests/data/probabilities.jsonl").read_text().splitlines()]
 

@@ -4,8 +4,8 @@ import pytest
 
 from tests.rig.virtual import play
 from tutti.language.compiler import compile_text
+from tutti.language.generation import Generator
 from tutti_agents.program.runnable import Runnable
-from tutti_agents.scenario.offline import Generator
 
 ROWS = """create table t(name, n, flag);
     insert into t values('a', 3, true);

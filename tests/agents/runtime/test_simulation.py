@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
+from tutti.simulating.readings import Devices, Simulation
 from tutti_agents.runtime import simulation
-from tutti_agents.runtime.simulation import Devices, Simulation
 from tutti_agents.transport.connection import Congested
 from tutti_agents.wire.rules import ANY_NAME, Formats, Send
 from tutti_agents.wire.templates import Template

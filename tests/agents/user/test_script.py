@@ -6,7 +6,7 @@ from tests.rig.needs import ROOT
 from tests.rig.trees import assert_frequencies
 from tests.rig.virtual import play, silent
 from tutti.language.compiler import compile_text
-from tutti_agents.scenario.offline import Generator
+from tutti.language.generation import Generator
 
 
 def walks(body, declarations="", count=2000, max_steps=200):

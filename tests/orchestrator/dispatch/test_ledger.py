@@ -4,7 +4,8 @@ import pytest
 
 from tutti.dispatch.ledger import Ledger
 from tutti.results.position import Bitmap, Position
-from tutti_agents.runtime import Job, Report, Result, Verdict
+from tutti_agents.judge.verdicts import Job, Result, Verdict
+from tutti_agents.runtime.messages import Report
 
 
 def stored(ledger):

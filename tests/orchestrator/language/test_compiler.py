@@ -8,7 +8,7 @@ from hypothesis import given, settings, strategies as st
 from tests.rig.needs import ROOT
 from tutti.errors import BadInput
 from tutti.language.compiler import compile_file, compile_text
-from tutti_agents.scenario.offline import Generator
+from tutti.language.generation import Generator
 
 MEMO = (ROOT / "examples/memo/memo.ttt").read_text(encoding="utf-8")
 ABC = "interaction a, b, c;\n"

@@ -3,11 +3,11 @@ from collections import Counter
 from hypothesis import given, settings, strategies as st
 
 from tutti.language.compiler import compile_text
+from tutti.language.generation import Generator
 from tutti.results.explored_model import export_model
 from tutti_agents.explorer.atlas import Atlas, Move
 from tutti_agents.explorer.screens import RESTART, Action, make_screen
 from tutti_agents.explorer.views import Kind, View
-from tutti_agents.scenario.offline import Generator
 
 
 def screen(title):

@@ -5,8 +5,8 @@ from collections.abc import Hashable
 
 from tutti.errors import NoVerdict
 from tutti.language.analysis.chain import END, START, Chain, Transition
+from tutti.language.generation import Generator
 from tutti_agents.program import AbstractTask, Code, Numbering, Program, Runnable, State, Task
-from tutti_agents.scenario import Generator
 from tutti_agents.user import Script
 
 SCENARIOS = 10_000

@@ -11,8 +11,8 @@ from tutti.language.analysis.chain import END, START
 from tutti.language.analysis.drawing import Format, draw_machine, draw_tree
 from tutti.language.analysis.report import as_text
 from tutti.language.compiler import compile_text
+from tutti.language.generation import Generator
 from tutti.language.importing.thesis_rules import ProceduralWriter
-from tutti_agents.scenario.offline import Generator
 
 EXACT = [json.loads(line) for line in (needs.ROOT / "tests/data/probabilities.jsonl").read_text().splitlines()]
 

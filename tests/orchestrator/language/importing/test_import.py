@@ -9,10 +9,10 @@ from tests.rig.needs import ROOT
 from tests.rig.virtual import Bus, play
 from tutti.errors import BadInput
 from tutti.language.compiler import compile_file, compile_text
+from tutti.language.generation import Generator
 from tutti.language.importing.ctte import OPERATORS, read_ctte
 from tutti.language.importing.task_tree import TaskTreeWriter
 from tutti.language.importing.thesis_rules import ProceduralWriter
-from tutti_agents.scenario.offline import Generator
 
 KIOSK = ROOT / "tests/data/kiosk.xml"
 NAMES = {sign: name for name, sign in OPERATORS.items()}

@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Sequence
 from typing import Self
 
-from tutti_agents.transport.connection import Congested, Connection, Connector, TransportError
+from tutti_agents.transport import Congested, Connection, Connector, TransportError
 
 _PATIENCE_S = 60.0
 _AGAIN_S = 0.5

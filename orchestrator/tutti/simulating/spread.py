@@ -8,11 +8,42 @@ from dataclasses import dataclass, replace
 from tutti.dispatch.actors import Actor, WorkerLost, answer
 from tutti.dispatch.executors import OnRay
 from tutti.errors import NoVerdict
-from tutti_agents.runtime import Devices, Output, Sender
-from tutti_agents.transport import Connector
+from tutti.simulating.readings import Devices, Output, Simulation
+from tutti.simulating.reconnecting import Reconnecting
+from tutti_agents.transport import Connector, TransportError
 
 _OPEN_S = 120.0
 _CLOSE_S = 10.0
+_REPORT_EVERY_S = 0.5
+
+
+class Sender:
+    """A share of the devices, on a worker. Call `open`, then `report` until it is done, then `close`."""
+
+    async def open(self, devices: Devices, numbers: range, connect: Connector, fast: bool) -> str | None:
+        """Returns why the broker or the simulator cannot be used, if so."""
+        self._fast = fast
+        self._playing: asyncio.Task[None] | None = None
+        try:
+            self._simulation = Simulation(devices, numbers)
+            self._connection = await Reconnecting.open(connect)
+        except (TransportError, ValueError) as error:
+            return str(error)
+        return None
+
+    async def report(self) -> tuple[Output, bool, str | None]:
+        """What was sent since the last report, whether that was all, and why it stopped early, if so."""
+        simulation = self._simulation
+        if self._playing is None:
+            self._playing = asyncio.create_task((simulation.pour if self._fast else simulation.play)(self._connection))
+        await asyncio.wait([self._playing], timeout=_REPORT_EVERY_S)
+        output, simulation.output, done = simulation.output, Output(), self._playing.done()
+        return output, done, str(error) if done and (error := self._playing.exception()) else None
+
+    async def close(self) -> None:
+        if self._playing is not None:
+            self._playing.cancel()
+        await self._connection.close()
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from typing import Any
 import aiomqtt
 from paho.mqtt.matcher import MQTTMatcher
 
-from tutti_agents.transport.connection import OnLost, OnMessage
+from tutti_agents.transport import OnLost, OnMessage
 
 HOP_S = 0.0001  # time must pass, or a model that never pauses would never end
 

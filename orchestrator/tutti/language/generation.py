@@ -5,18 +5,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from operator import attrgetter
 
-from tutti_agents.choices.recording import Recording
-from tutti_agents.choices.rows import Row
-from tutti_agents.judge.verdicts import Job
-from tutti_agents.program.definitions import Program
-from tutti_agents.program.routines import ModelError
-from tutti_agents.program.runnable import Runnable
-from tutti_agents.program.state import State
-from tutti_agents.scenario.machine import Scenario
-from tutti_agents.scenario.terms import Shared, Terms
-from tutti_agents.user.script import Script
-from tutti_agents.user.sending import Send
-from tutti_agents.wire.rules import Errands
+from tutti_agents.choices import Recording, Row
+from tutti_agents.judge import Job
+from tutti_agents.program import ModelError, Program, Runnable, State
+from tutti_agents.scenario import Scenario, Shared, Terms
+from tutti_agents.user import Script, Send
+from tutti_agents.wire import Errands
 from tutti_simulators.body import Body
 from tutti_simulators.simulator import Settings
 

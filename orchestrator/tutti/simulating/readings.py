@@ -17,15 +17,11 @@ from typing import Any
 
 import numpy as np
 
-from tutti_agents.choices.streams import Stream, generator
-from tutti_agents.runtime.collector import Collector
-from tutti_agents.totals.histogram import Histogram
-from tutti_agents.transport.connection import Congested, Connection, Connector, TransportError
-from tutti_agents.transport.reconnecting import Reconnecting
-from tutti_agents.wire.dialect import Dialect, Identity, Line, Nobody
-from tutti_agents.wire.mapped import Mapped
-from tutti_agents.wire.native import Native, topic_of, undated_events
-from tutti_agents.wire.rules import Formats
+from tutti_agents.choices import Stream, generator
+from tutti_agents.runtime import Collector
+from tutti_agents.totals import Histogram
+from tutti_agents.transport import Congested, Connection
+from tutti_agents.wire import Dialect, Formats, Identity, Line, Mapped, Native, Nobody, topic_of, undated_events
 from tutti_simulators.body import Body
 from tutti_simulators.catalogue import SIMULATORS
 from tutti_simulators.gps import GpsSettings
@@ -39,7 +35,6 @@ _DUE_S = itemgetter(0)
 _FEWEST_IN_CROWD = 32  # fewer are cheaper one by one
 _MOST_AT_ONCE = 512  # more would hold a tick up
 _TICK_S = 0.0015  # at least, between writes, each of which costs as much as dozens of samples
-_REPORT_EVERY_S = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -208,32 +203,3 @@ class Simulation:
                 self.output.samples += 1
             self._ready.clear()
             await asyncio.sleep(0)
-
-
-class Sender:
-    """A share of the devices, on a worker. Call `open`, then `report` until it is done, then `close`."""
-
-    async def open(self, devices: Devices, numbers: range, connect: Connector, fast: bool) -> str | None:
-        """Returns why the broker or the simulator cannot be used, if so."""
-        self._fast = fast
-        self._playing: asyncio.Task[None] | None = None
-        try:
-            self._simulation = Simulation(devices, numbers)
-            self._connection = await Reconnecting.open(connect)
-        except (TransportError, ValueError) as error:
-            return str(error)
-        return None
-
-    async def report(self) -> tuple[Output, bool, str | None]:
-        """What was sent since the last report, whether that was all, and why it stopped early, if so."""
-        simulation = self._simulation
-        if self._playing is None:
-            self._playing = asyncio.create_task((simulation.pour if self._fast else simulation.play)(self._connection))
-        await asyncio.wait([self._playing], timeout=_REPORT_EVERY_S)
-        output, simulation.output, done = simulation.output, Output(), self._playing.done()
-        return output, done, str(error) if done and (error := self._playing.exception()) else None
-
-    async def close(self) -> None:
-        if self._playing is not None:
-            self._playing.cancel()
-        await self._connection.close()
