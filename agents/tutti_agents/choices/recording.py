@@ -35,6 +35,18 @@ class Case:
         return [step.task or "?" for step in self.steps if step.task != ""]
 
 
+@dataclass(slots=True)
+class Cue:
+    """Has a worker play a case in place of drawing one."""
+
+    case: Case
+    on_message: Callable[[Any], None] | None = None
+    sent_gap_s: float | None = None  # a gap that was forced, as it really left
+
+    def recording(self, progress: Progress) -> "Recording":
+        raise NotImplementedError
+
+
 class Recording:
     """Make it before anything is drawn. For each action, call `allows`, and then `end` if it comes to an end."""
 
@@ -54,6 +66,9 @@ class Recording:
             it = self._progress
             tasks, values, fusion, timing = it.tasks.record, it.values.record, it.fusion.record, it.timing.record
             self._marks += task, remains, len(tasks), len(values), len(fusion), len(timing)
+
+    def forced_gap_s(self, shape: str) -> float | None:
+        return None
 
     def close(self, *, truncated: bool) -> None:
         pass

@@ -22,11 +22,6 @@ class Stream(IntEnum):
     EXPLORING = 255  # those between are for the model's streams
 
 
-def first_seed(*given: int | None) -> int:
-    """The first that is given, or else a new one that is short enough to type."""
-    return next((seed for seed in given if seed is not None), Random().randrange(1_000_000))
-
-
 def key(seed: int, index: int, stream: int) -> int:
     return (seed << 64 | index) << 8 | stream
 

@@ -1,37 +1,15 @@
-from .acts import SCREEN as SCREEN, Act as Act, Exploring as Exploring, Pointer as Pointer, acts_of as acts_of
+from .acts import Act as Act, Exploring as Exploring, Pointer as Pointer, SCREEN as SCREEN, acts_of as acts_of
 from .atlas import Atlas as Atlas, Move as Move, Road as Road, Site as Site
-from .features import FEATURES as FEATURES, ROLE_COLUMNS as ROLE_COLUMNS, Array as Array, describe as describe
-from .rankings import (
-    SHIPPED as SHIPPED,
-    Learned as Learned,
-    Ranking as Ranking,
-    largest_interactive as largest_interactive,
-    learned as learned,
-    ranking_named as ranking_named,
-    weigh as weigh,
-)
-from .screens import (
-    BACK as BACK,
-    RESTART as RESTART,
-    Action as Action,
-    Screen as Screen,
-    fingerprint as fingerprint,
-    make_screen as make_screen,
-)
+from .features import Array as Array, FEATURES as FEATURES, ROLE_COLUMNS as ROLE_COLUMNS, describe as describe
+from .rankings import Learned as Learned, Ranking as Ranking, SHIPPED as SHIPPED
+from .rankings import largest_interactive as largest_interactive, learned as learned, ranking_named as ranking_named
+from .rankings import weigh as weigh
+from .screens import Action as Action, BACK as BACK, RESTART as RESTART, Screen as Screen, fingerprint as fingerprint
+from .screens import make_screen as make_screen
 from .search import Search as Search, deed_of as deed_of
 from .texts import text_for as text_for
-from .troubles import CRASH as CRASH, SERVER_ERROR as SERVER_ERROR, UNCAUGHT_ERROR as UNCAUGHT_ERROR, Trouble as Trouble
+from .troubles import CRASH as CRASH, SERVER_ERROR as SERVER_ERROR, Trouble as Trouble, UNCAUGHT_ERROR as UNCAUGHT_ERROR
 from .ui_trees import read_node as read_node, read_screen as read_screen, walk as walk
-from .views import (
-    HISTORY as HISTORY,
-    MOST_ELEMENTS as MOST_ELEMENTS,
-    PREDICTED as PREDICTED,
-    Box as Box,
-    Deed as Deed,
-    Element as Element,
-    Kind as Kind,
-    Name as Name,
-    View as View,
-    area as area,
-    centre as centre,
-)
+from .views import Box as Box, Deed as Deed, Element as Element, HISTORY as HISTORY, Kind as Kind
+from .views import MOST_ELEMENTS as MOST_ELEMENTS, Name as Name, PREDICTED as PREDICTED, View as View, area as area
+from .views import centre as centre

@@ -1,6 +1,5 @@
 """What exploring has found: screens, and the moves between them. Those of many scenarios add up."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -73,19 +72,6 @@ class Atlas:
 
     def mark(self, screen: Screen) -> None:
         self._add_site(screen.key, Site(screen.title, screen.view.size, failures=1))
-
-    def depths(self) -> dict[str, tuple[int, Road | None]]:
-        """Breadth first: for each screen, the fewest moves to it and the last of those."""
-        leaving = defaultdict(list)
-        for road in self.roads.values():
-            leaving[road.source].append(road)
-        found: dict[str, tuple[int, Road | None]] = {key: (0, None) for key, site in self.sites.items() if site.starts}
-        for key in (queue := list(found)):
-            for road in leaving[key]:
-                if road.target in self.sites and road.target not in found:
-                    found[road.target] = found[key][0] + 1, road
-                    queue.append(road.target)
-        return found
 
     def wants_sight_of(self, screen: Screen) -> bool:
         return len(self.sights) < MOST_SIGHTS and screen.key not in self.sights and bool(screen.view.elements)

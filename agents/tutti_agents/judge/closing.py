@@ -8,8 +8,7 @@ from tutti_agents.choices.rows import Row
 from tutti_agents.judge import waiting
 from tutti_agents.judge.commands import Consult, Waiting
 from tutti_agents.judge.judge import Judge
-from tutti_agents.judge.record import Message
-from tutti_agents.judge.transcript import Seen, Transcript
+from tutti_agents.judge.record import Message, Seen, Transcript
 from tutti_agents.judge.verdicts import Defect, Violation
 from tutti_agents.program.definitions import Property
 from tutti_agents.program.operations import equal, member, show

@@ -5,8 +5,7 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from tutti_agents.judge.record import Delay, Opinion
-from tutti_agents.judge.transcript import Transcript
+from tutti_agents.judge.record import Delay, Opinion, Transcript
 
 T = TypeVar("T")
 Waiting = Generator[float, None, T]  # yields when to be woken at the latest, and goes on after any entry

@@ -30,12 +30,6 @@ class Judge:
     Only the judge sets `violation`, `error` and `doubt`. A doubt makes the attempt inconclusive, whatever was found.
     """
 
-    __slots__ = (
-        *("_claimed", "_states", "_triggered", "arming", "commands", "disrupted", "doubt", "error", "follows", "kept"),
-        *("last_output", "last_output_s", "lone_events", "misheard", "outputs", "owed", "passed", "patient", "program"),
-        *("runnable", "sent_s", "silences", "state", "strict", "task", "unready", "unsure", "violation", "watch"),
-    )
-
     def __init__(
         self, runnable: Runnable, state: State, commands: list[Any], *, strict: bool, follows: bool = False
     ) -> None:
@@ -64,6 +58,14 @@ class Judge:
         self.error: tuple[int, str] | None = None
         self.doubt: str | None = None
         self.disrupted = False  # whether messages may have been lost, so that it cannot go on
+
+    def __enter__(self) -> None:
+        """Inside, a halt or a fault of the model ends the work, and is not raised further."""
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, MODEL_FAULTS):
+            self.caught(error)
+        return isinstance(error, (Halt, *MODEL_FAULTS))
 
     def settled(self) -> bool:
         return self.violation is not None or self.error is not None
@@ -153,7 +155,7 @@ class Judge:
         """Something was sent or has come, so what `whenever` and `was` follow may have changed."""
         if not (self.program.rules or self.program.lookbacks) or self.settled() or self.state.offline:
             return
-        try:
+        with self:
             for number, routine in enumerate(self.program.lookbacks):
                 self.state.follow(number, self._holds(routine))
             for number, rule in enumerate(self.program.rules):
@@ -163,8 +165,6 @@ class Judge:
             for rule, deadline in list(self.owed):
                 if self._holds(rule.holds) if rule.holds else output == rule.output:
                     self._pay(rule, deadline, at_s)
-        except MODEL_FAULTS as error:
-            self.caught(error)
 
     def _holds(self, routine: str) -> bool:
         self.state.fuel = FUEL
@@ -184,9 +184,6 @@ class Judge:
     def malformed(self, problem: str) -> None:
         if not self.settled():
             self.violation = self._unanswerable(Defect.MALFORMED, "a JSON object with a text `output`", problem)
-
-    def check_invariants(self) -> None:
-        self.run(self.runnable.invariants, _INVARIANT)
 
     def run(self, routine: Callable[[State], Any] | None, counts_as: Property | None = _EXPECTATION) -> None:
         if routine is None or self.error is not None or (self.violation is not None and not self.follows):

@@ -46,11 +46,6 @@ def _answers(task: Interaction, trial: Trial) -> tuple[Answer, ...]:
 class Watch:
     """Follows one trial, from its first event until another interaction claims its output."""
 
-    __slots__ = (
-        *("allowed", "answered_s", "answers", "cut_in_s", "earlier", "late_s", "latencies", "others", "owed"),
-        *("property", "sent_s", "task", "trial"),
-    )
-
     def __init__(
         self, task: Interaction, trial: Trial, owed: Sequence[Answer] | None = None, allowed: Sequence[int] = ()
     ) -> None:

@@ -8,6 +8,7 @@ import io
 import marshal
 import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import orjson
@@ -15,7 +16,8 @@ import orjson
 SHOWN_BYTES = 2000  # of one message, in a trace
 _WORTH_COMPRESSING = 600  # bytes
 _MOST_BRACKETS = 100  # JSON writers refuse deep nesting
-LOST, ABANDONED, HALTED = "lost", "abandoned", "halted"  # messages; the scenario; and the broker or application too
+# Of messages; of the scenario; and of the broker or the application too.
+DISRUPTIONS = LOST, ABANDONED, HALTED = "lost", "abandoned", "halted"
 MALFORMED, UNSENDABLE, TIME_UP = "malformed", "unsendable", "time up"
 
 
@@ -122,8 +124,6 @@ def unpack(packed: bytes) -> Iterator[Entry]:
 class Record:
     """Past `most_bytes` it is no longer whole, and keeps only its last `shown` messages, for the trace."""
 
-    __slots__ = ("_count", "_latest", "_most_bytes", "_newer", "_older", "_shown", "whole")
-
     def __init__(self, shown: int, most_bytes: int) -> None:
         self._shown, self._most_bytes, self.whole = shown, most_bytes, True
         self._older, self._newer = b"", bytearray()
@@ -169,3 +169,31 @@ class Record:
                     trace.pop()
                 trace.append(Message.of(entry, began_s))
         return trace[-self._shown :]
+
+
+@dataclass(frozen=True, slots=True)
+class Seen:
+    """An event that was sent, or an output that came."""
+
+    at_s: float  # since the scenario began
+    modality: str  # empty for an output
+    name: str
+    data: dict[str, Any]
+    task: str
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """What an oracle is given. It has the scenario's last 500 messages."""
+
+    index: int
+    tasks: list[str]
+    messages: list[Seen]
+
+    @property
+    def events(self) -> list[Seen]:
+        return [each for each in self.messages if each.modality]
+
+    @property
+    def outputs(self) -> list[Seen]:
+        return [each for each in self.messages if not each.modality]

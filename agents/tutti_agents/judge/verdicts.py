@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tutti_agents.choices.recording import Step
 from tutti_agents.choices.rows import Row
 from tutti_agents.explorer.atlas import Move
+from tutti_agents.explorer.troubles import Trouble
 from tutti_agents.judge.record import Message
 from tutti_agents.program.definitions import Property, Rule
 from tutti_agents.program.trials import Shape
@@ -106,3 +107,22 @@ class Result:
             parts = violation.property, violation.task, violation.line, violation.defect, violation.signature
             return "/".join(map(str, parts)).removesuffix("/")
         return f"{self.verdict}/{self.line or self.cause[:200]}"
+
+
+_MOST_KINDS = 100
+
+
+class Troubles:
+    """Keeps the number of findings bounded, whatever an application puts in its messages."""
+
+    def __init__(self) -> None:
+        self._signatures: set[str] = set()
+
+    def violation(self, trouble: Trouble) -> Violation:
+        if len(self._signatures) < _MOST_KINDS:
+            self._signatures.add(trouble.signature())
+        signature = trouble.signature() if trouble.signature() in self._signatures else "others"
+        expected = f"no {trouble.kind}"
+        return Violation(
+            Property.INVARIANT, trouble.kind, 0, Defect.UNTRUE, expected, trouble.message, signature=signature
+        )

@@ -172,8 +172,6 @@ def watch_rules(judge: Judge) -> Waiting[None]:
         while not judge.owed or judge.halted():
             yield math.inf
         rule, deadline = first = min(judge.owed, key=lambda each: each[1].due_s)
-        try:
+        with judge:
             if not (yield from expect(judge, deadline, lambda: earliest() is not first)):  # noqa: B023
                 judge.fail(Violation.of_rule(rule, "that did not happen"))
-        except Halt:
-            pass

@@ -13,8 +13,7 @@ from tutti_agents.program.decisions import Evaluations, order
 from tutti_agents.program.definitions import Number, Program, Routine
 from tutti_agents.program.library import BUILTINS
 from tutti_agents.program.operations import OPERATIONS
-from tutti_agents.program.operator_calls import ask, at_once
-from tutti_agents.program.requests import Request
+from tutti_agents.program.requests import Request, ask, at_once
 from tutti_agents.program.state import AssertionBroken, State
 
 _FILE_NAME = "<model>"

@@ -6,16 +6,7 @@ from dataclasses import replace
 from graphlib import TopologicalSorter
 
 from tutti_agents.program import stepping
-from tutti_agents.program.definitions import (
-    AbstractTask,
-    ApplicationTask,
-    Interaction,
-    Number,
-    Operator,
-    Program,
-    Task,
-    Tree,
-)
+from tutti_agents.program.definitions import AbstractTask, ApplicationTask, Interaction, Operator, Program, Task, Tree
 from tutti_agents.program.routines import Routines
 from tutti_agents.program.state import State
 from tutti_agents.program.stepping import Amount, Code, Node
@@ -113,7 +104,7 @@ class Runnable:
                 if call.before is None:
                     self.nodes[name] = call.body
 
-    def _amount(self, number: Number | None) -> Amount | None:
+    def _amount(self, number: float | str | None) -> Amount | None:
         return self.routines[number] if isinstance(number, str) else number
 
     def _build(self, tree: Tree | str) -> Node:

@@ -1,4 +1,4 @@
-from .arrivals import DROPPED as DROPPED, LATEST_START_S as LATEST_START_S, Ramp as Ramp, count_before as count_before
+from .arrivals import DROPPED as DROPPED, LATEST_START_S as LATEST_START_S, Ramp as Ramp
 from .collector import Collector as Collector
 from .connections import Wiring as Wiring
 from .identities import IdentityPool as IdentityPool

@@ -19,15 +19,6 @@ class Ramp:
         return elapsed_s * (self.from_per_s + (self.to_per_s - self.from_per_s) * elapsed_s / self.duration_s / 2)
 
 
-def count_before(ramps: Sequence[Ramp], at_s: float) -> int:
-    """How many arrive before that time."""
-    count = 0.0
-    for ramp in ramps:
-        count += ramp.count_by(max(at_s, 0))
-        at_s -= ramp.duration_s
-    return math.ceil(count - 1e-6)
-
-
 def time_of(ramps: Sequence[Ramp], index: float) -> float:
     start_s = 0.0
     for ramp in ramps:

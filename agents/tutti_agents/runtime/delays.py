@@ -62,15 +62,8 @@ class Delays:
         if (since_s := asked.since_s) is None:
             return Delay(now_s, asked.through_s, guards_s=tuple(guards_s))
         excuse_s = self.measured_s(since_s, now_s, GUARD_FLOOR_S)
-        return Delay(
-            now_s,
-            asked.through_s,
-            since_s,
-            excuse_s,
-            self.cpu_wait_s(since_s, asked.cpu_until_s),
-            tuple(guards_s),
-            heard_s,
-        )
+        cpu_wait_s = self.cpu_wait_s(since_s, asked.cpu_until_s)
+        return Delay(now_s, asked.through_s, since_s, excuse_s, cpu_wait_s, tuple(guards_s), heard_s)
 
     def recent_s(self, since_s: float, now_s: float) -> float:
         """The worst lag of the loop or the broker in that time."""

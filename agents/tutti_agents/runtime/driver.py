@@ -102,11 +102,6 @@ class Driver:
 class Session:
     """One scenario's place on the clock and on the wire."""
 
-    __slots__ = (
-        *("_behind_s", "_driver", "_identities", "_line", "_playing", "_track", "_wake_s", "_what"),
-        *("link", "scenario"),
-    )
-
     def __init__(
         self,
         driver: Driver,

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import count
 from typing import TypeVar
 
-from tutti_agents.choices.playback import Cue
+from tutti_agents.choices.recording import Cue
 from tutti_agents.judge.commands import Waiting
 from tutti_agents.judge.record import ABANDONED, HALTED, TIME_UP
 from tutti_agents.judge.verdicts import Job, Result, Verdict

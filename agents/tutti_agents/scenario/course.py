@@ -4,21 +4,20 @@ import contextlib
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from tutti_agents.choices.numbers import Numbers
-from tutti_agents.choices.playback import Cue, Draws, Playback, load_draws
-from tutti_agents.choices.recording import Recording
+from tutti_agents.choices.recording import Cue, Recording
 from tutti_agents.choices.steering import Steerer
-from tutti_agents.choices.streams import Stream, generator
+from tutti_agents.choices.streams import Progress, Stream, generator
 from tutti_agents.judge import closing, waiting
 from tutti_agents.judge.commands import Waiting
 from tutti_agents.judge.judge import Halt, Judge
-from tutti_agents.judge.record import HALTED, Record
+from tutti_agents.judge.record import ABANDONED, HALTED, Record
 from tutti_agents.judge.verdicts import Job, Result, Verdict
 from tutti_agents.program.places import numbering_of
 from tutti_agents.program.requests import Wait
-from tutti_agents.program.routines import MODEL_FAULTS
 from tutti_agents.program.tables import MAX_ROWS
 from tutti_agents.scenario.terms import Shared
 from tutti_agents.totals import coverage
@@ -34,17 +33,18 @@ from tutti_agents.wire.rules import Errand, Errands
 # How much is remembered: rows of `trace`, tasks, messages of a finding's trace, and bytes of the record.
 _MEMORY, _LASTING_MEMORY = (MAX_ROWS, TASKS_KEPT, 500, 256_000), (1000, 50, 40, 16_000)
 _COUNT_EVERY_S = 1.0
+Recorder = Callable[[Progress], Recording] | None  # makes a recording other than the usual one
 
 
 class Course:
     rules: Waiting[None] | None = None  # what watches its `whenever` rules
-    cut_off: str | None = None  # the kind of mishap that has ended it
+    disruptions: tuple[str, ...] = ()
     result: Result | None = None  # the latest verdict, but for those of errands
     _visitor: Visitor | None = None
     _unsure_until_s = 0.0  # until when a reply to this scenario may still come
     _playing = _cut_short = _has_failed = False
 
-    def __init__(self, shared: Shared, job: Job, name: str, cue: Cue | None, drawn: Draws | None) -> None:
+    def __init__(self, shared: Shared, job: Job, name: str, cue: Cue | None, record: Recorder) -> None:
         terms, runnable, case = shared.terms, shared.runnable, cue and cue.case
         self._shared, self.job, self.name, self.cue, lasts = shared, job, name, cue, terms.lasting_s is not None
         self._row = row = (case and case.row) or (terms.rows[job.scenario % len(terms.rows)] if terms.rows else None)
@@ -53,10 +53,8 @@ class Course:
         self.state = state = runnable.new_state(case.seed if case else terms.seed, job.scenario, terms.body, rows_kept)
         max_steps = max(terms.max_steps, len(case.steps) - 1 if case else 0)
         self.script = Script(runnable, state, max_steps, max_steps if runnable.offline else tasks_kept)
-        drawing = Steerer(state, shared.costs) if terms.steered and not (cue or drawn) else Recording(state)
-        self.recording = Playback(state, cue) if cue else drawing
-        if drawn:
-            load_draws(state, drawn)
+        record = record or (cue.recording if cue else partial(Steerer, costs=shared.costs) if terms.steered else None)
+        self.recording = (record or Recording)(state)
         simulators = row.simulators(terms.simulators) if row else terms.simulators
         self._person = Person(state, runnable.routines, simulators if not case or case.noise else ideal(simulators))
         self.judge = judge = Judge(runnable, state, [], strict=shared.errands is None, follows=lasts)
@@ -88,12 +86,8 @@ class Course:
 
     def play(self) -> Waiting[Result]:
         judge, errands, self._playing = self.judge, self._shared.errands, True
-        try:
+        with judge:
             yield from self._walk()
-        except Halt:
-            pass
-        except MODEL_FAULTS as error:
-            judge.caught(error)
         self._playing, self.rules = False, None
         self.sender.fall_silent()
         if self.state.offline:
@@ -107,7 +101,7 @@ class Course:
         answered = result.verdict is Verdict.PASSED and not result.excused and self.player.all_answered
         if not answered or judge.program.streams or judge.program.rules:
             self._unsure_until_s = self.state.now_s + judge.program.settings.deadline_s
-        if errands and errands.reset and self.cut_off != HALTED:
+        if errands and errands.reset and HALTED not in self.disruptions:
             yield from self._run_errand(errands.reset)
         if self._shared.rests:
             yield from self._rest()
@@ -242,12 +236,8 @@ class Course:
         for task in errand.tasks:
             self._hand_over(keeping_doubt=True)
             self.player = Player(self.sender, self._person, self.script, Recording(self.state))
-            try:
+            with self.judge:
                 yield from self.player.follow(self.script.errand([task]))
-            except Halt:
-                pass
-            except MODEL_FAULTS as error:
-                self.judge.caught(error)
             if (result := self._conclude()).verdict is not Verdict.PASSED:
                 first = first or result
         yield from waiting.confirm(self.judge)
@@ -268,7 +258,7 @@ class Course:
         """Before the identity goes to another scenario, which must not get this one's late replies."""
         self._hand_over()
         self.judge.sent_s = None  # so it ignores what comes
-        while self.state.now_s < self._unsure_until_s and not self.cut_off:
+        while self.state.now_s < self._unsure_until_s and not {ABANDONED, HALTED}.intersection(self.disruptions):
             yield self._unsure_until_s
 
     def _count(self) -> None:

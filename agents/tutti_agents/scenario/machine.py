@@ -9,22 +9,11 @@ from collections.abc import Callable, Sequence
 from heapq import heappop
 from typing import Any
 
-from tutti_agents.choices.playback import Cue, Draws
+from tutti_agents.choices.recording import Cue
 from tutti_agents.judge.commands import Consult, Measure, Waiting
-from tutti_agents.judge.record import (
-    ABANDONED,
-    HALTED,
-    KINDS,
-    LOST,
-    MALFORMED,
-    TIME_UP,
-    Delay,
-    Message,
-    Opinion,
-    Record,
-)
+from tutti_agents.judge.record import DISRUPTIONS, KINDS, MALFORMED, TIME_UP, Delay, Message, Opinion
 from tutti_agents.judge.verdicts import Job
-from tutti_agents.scenario.course import Course
+from tutti_agents.scenario.course import Course, Recorder
 from tutti_agents.scenario.terms import Shared
 from tutti_agents.user.sending import NOTICE, RAW, READING, STAMP, Send
 from tutti_agents.wire.native import STOP
@@ -33,13 +22,10 @@ _LONG_S = 3.0  # before a wait this long, saving memory is worth some CPU
 
 
 class Scenario:
-    __slots__ = ("_record", "_state", "_work", "commands", "course", "ended", "wake_s", "wants")
-
-    def __init__(self, shared: Shared, job: Job, name: str, cue: Cue | None = None, drawn: Draws | None = None) -> None:
-        """`drawn` are the choices of one that was steered, if it is to make them again."""
-        self.course = course = Course(shared, job, name, cue, drawn)
+    def __init__(self, shared: Shared, job: Job, name: str, cue: Cue | None = None, record: Recorder = None) -> None:
+        self.course = course = Course(shared, job, name, cue, record)
         self._state, self.commands, self.wants = course.state, course.judge.commands, course.sender.wants
-        self._record: Record = course.record
+        self._record = course.record
         self._work: Any = None
         self.wake_s, self.ended = math.inf, False
 
@@ -97,9 +83,9 @@ class Scenario:
     def mishap(self, at_s: float, kind: str, cause: str = "") -> None:
         course = self.course
         self._record.add(("M", at_s, kind, cause))
-        if kind in (LOST, ABANDONED, HALTED):
+        if kind in DISRUPTIONS:
             course.judge.disrupt(cause)
-            course.cut_off = course.cut_off if kind == LOST or course.cut_off == HALTED else kind
+            course.disruptions += (kind,)
         elif kind == TIME_UP:
             course.stop()
         elif kind == MALFORMED:

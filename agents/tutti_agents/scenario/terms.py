@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from tutti_agents.choices.rows import Row
 from tutti_agents.choices.steering import Costs
 from tutti_agents.explorer.acts import Exploring
-from tutti_agents.judge.troubles import Troubles
+from tutti_agents.judge.verdicts import Troubles
 from tutti_agents.program.definitions import Program
 from tutti_agents.program.runnable import Runnable
 from tutti_agents.totals.sums import Sums

@@ -1,3 +1,3 @@
 from .coverage import MOST_ORDERED as MOST_ORDERED, ROW as ROW, TRANSITION as TRANSITION, Zone as Zone
 from .histogram import Histogram as Histogram
-from .sums import Sums as Sums, check_key as check_key, count_trials as count_trials
+from .sums import Sums as Sums, check_key as check_key

@@ -7,20 +7,13 @@ from itertools import repeat
 from operator import add
 
 from tutti_agents.explorer.atlas import Atlas
-from tutti_agents.program.definitions import Property
 from tutti_agents.totals.coverage import MOST_KEYS
 from tutti_agents.totals.histogram import Histogram
-
-TRIALS = frozenset(Property) - {Property.EXPECTATION, Property.INVARIANT}  # checks of which an interaction has one
 
 
 @lru_cache(MOST_KEYS)
 def check_key(task: str, kind: str) -> str:
     return f"{kind} {task}"
-
-
-def count_trials(checks: Counter[str]) -> int:
-    return sum(count for key, count in checks.items() if key.partition(" ")[0] in TRIALS)
 
 
 def _add(mine: Counter[str], theirs: Counter[str]) -> None:

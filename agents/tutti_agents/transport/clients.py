@@ -7,13 +7,6 @@ from tutti_agents.transport.connection import Connector, Vanisher
 from tutti_agents.transport.endpoint import Endpoint
 from tutti_agents.transport.mqttium_connection import MqttiumConnection
 
-# aiomqtt saturates near 5,000 messages a second, and keeps good time at a tenth of that.
-_AIOMQTT_MOST_PER_S = 500
-
-
-def client_for(messages_per_s: float) -> str:
-    return "aiomqtt" if messages_per_s <= _AIOMQTT_MOST_PER_S else "mqttium"
-
 
 def connector(client: str, endpoint: Endpoint) -> Connector:
     return partial(AiomqttConnection.connect if client == "aiomqtt" else MqttiumConnection.connect, endpoint)

@@ -4,13 +4,12 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tutti_agents.choices.playback import Playback
 from tutti_agents.choices.recording import Recording
 from tutti_agents.judge import waiting
+from tutti_agents.judge.checks import Checker
 from tutti_agents.judge.commands import Waiting
 from tutti_agents.judge.doubt import GUARD_FLOOR_S
 from tutti_agents.judge.oracles import Answer, Watch
-from tutti_agents.judge.ticks import Checker
 from tutti_agents.program.definitions import ApplicationTask, Interaction, Property, Task, UserTask
 from tutti_agents.program.requests import Wait
 from tutti_agents.program.state import FUEL
@@ -21,6 +20,8 @@ from tutti_agents.user.injection import CLEAN, disturb
 from tutti_agents.user.person import Person
 from tutti_agents.user.script import Action, Bracket, Script, Tick
 from tutti_agents.user.sending import Sender
+
+_INVARIANT = Property.INVARIANT
 
 
 class Player:
@@ -35,14 +36,14 @@ class Player:
     _windows_s: frozenset[float] = frozenset()  # of the checks that have run
 
     def __init__(self, sender: Sender, person: Person, script: Script, recording: Recording, acts: bool = True) -> None:
-        self._sender, self._person, self._script, self.recording, self._acts = sender, person, script, recording, acts
+        self._sender, self._person, self._script, self._recording, self._acts = sender, person, script, recording, acts
         self._judge, self._state = sender.judge, sender.judge.state
         self.unfinished = ""  # the task in progress
         self.covered: list[str] = []
         self.all_answered = True  # whether the latest event has had every reply that it can be expected to get
 
     def follow(self, actions: Iterator[Action]) -> Waiting[None]:
-        judge, state, script, recording = self._judge, self._state, self._script, self.recording
+        judge, state, script, recording = self._judge, self._state, self._script, self._recording
         root, listed, latest = judge.task, state.listed, state.latest_task
         draws = len(state.tasks.record)  # made before the step in progress
         for action in actions:
@@ -64,7 +65,7 @@ class Player:
                     yield from self._interact(action)
                 elif action is not None:
                     yield from self._serve(action, root, unavoidable=draws in (-1, len(state.tasks.record)))
-                judge.check_invariants()
+                judge.run(judge.runnable.invariants, _INVARIANT)
                 judge.check()
                 if not state.step % 64 and not state.offline:  # steps that never wait must let other scenarios run
                     yield state.now_s
@@ -90,8 +91,8 @@ class Player:
         judge.task, state.doing = task, task.name
         if state.held:
             judge.count_assertions()
-        think_s = person.planner.think_s(task.settings)
-        yield from waiting.pause(judge, state.now_s + (task.settings.think_s[0] if self.recording.hurried else think_s))
+        think_s, least_s = person.planner.think_s(task.settings), task.settings.think_s[0]
+        yield from waiting.pause(judge, state.now_s + (least_s if self._recording.hurried else think_s))
         task, trials = person.plan(task)
         for trial in trials:
             trial = self._with_forced_gap(trial) if trial.gap else trial
@@ -124,7 +125,7 @@ class Player:
             judge.allow_for_error(disturbed.derailing)
 
     def _with_forced_gap(self, trial: Trial) -> Trial:
-        gap_s = self.recording.forced_gap_s(trial.shape) if isinstance(self.recording, Playback) else None
+        gap_s = self._recording.forced_gap_s(trial.shape)
         if not trial.gap or gap_s is None:
             return trial
         (first, second), offsets_s = trial.gap, trial.offsets_s

@@ -8,8 +8,7 @@ from tutti_agents.choices.streams import shares
 from tutti_agents.program import requests
 from tutti_agents.program.definitions import Event, Interaction, Task
 from tutti_agents.program.operations import join
-from tutti_agents.program.operator_calls import evaluate
-from tutti_agents.program.requests import Check, Wait
+from tutti_agents.program.requests import Check, Wait, evaluate
 from tutti_agents.program.runnable import Runnable
 from tutti_agents.program.state import FUEL, State
 from tutti_agents.program.stepping import Node

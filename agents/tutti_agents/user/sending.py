@@ -10,7 +10,6 @@ from tutti_agents.judge.commands import Waiting
 from tutti_agents.judge.judge import Judge
 from tutti_agents.judge.oracles import Watch
 from tutti_agents.program.definitions import Event, Stream
-from tutti_agents.program.routines import MODEL_FAULTS
 from tutti_agents.user.injection import CLEAN, ONLINE, Handling, Injector
 from tutti_agents.user.person import Person
 from tutti_agents.wire.native import CONTROL, STOP
@@ -52,8 +51,6 @@ class Play:
 
 
 class Sender:
-    __slots__ = ("_acted", "_overtaken", "_person", "_planned", "agenda", "injector", "judge", "open_roles", "turn")
-
     def __init__(self, judge: Judge, person: Person, injector: Injector | None) -> None:
         self.judge, self._person, self.injector = judge, person, injector
         self.turn = 0  # what was planned in an earlier one is not sent
@@ -154,12 +151,10 @@ class Sender:
         judge, event, due_s = self.judge, stream.event, began_s + count * stream.every_s
         if not judge.listens() or (judge.doubt and not judge.follows):
             return
-        try:
+        with judge:
             if (sample := self._person.sample(stream)) is not None:
                 send = Send(READING, event.role, event.modality, sample, due_s, due_s, self.turn, CLEAN, event)
                 self._read(event, send)
-        except MODEL_FAULTS as error:
-            judge.caught(error)
         self.stream(stream, began_s, count + 1)
 
     def _read(self, event: Event, send: Send) -> None:

@@ -15,8 +15,7 @@ from tutti_agents.explorer.ui_trees import read_screen
 from tutti_agents.explorer.views import Kind
 from tutti_agents.judge import waiting
 from tutti_agents.judge.commands import Waiting
-from tutti_agents.judge.troubles import Troubles
-from tutti_agents.judge.verdicts import Deadline, Defect, Violation, in_words
+from tutti_agents.judge.verdicts import Deadline, Defect, Troubles, Violation, in_words
 from tutti_agents.program.definitions import Event, Property
 from tutti_agents.program.operations import show
 from tutti_agents.totals.sums import Sums

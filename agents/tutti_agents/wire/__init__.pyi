@@ -1,26 +1,8 @@
 from .dialect import Dialect as Dialect, Identity as Identity, Line as Line, Nobody as Nobody, Outgoing as Outgoing
 from .mapped import Mapped as Mapped
-from .native import (
-    CONTROL as CONTROL,
-    READY as READY,
-    Native as Native,
-    to_json as to_json,
-    topic_of as topic_of,
-    undated_events as undated_events,
-)
-from .rules import (
-    ANY_NAME as ANY_NAME,
-    Errand as Errand,
-    Errands as Errands,
-    Formats as Formats,
-    Identities as Identities,
-    Receive as Receive,
-    Send as Send,
-)
-from .templates import (
-    FILTERS as FILTERS,
-    Placeholder as Placeholder,
-    Template as Template,
-    parse_json as parse_json,
-    placeholders_in as placeholders_in,
-)
+from .native import CONTROL as CONTROL, Native as Native, READY as READY, to_json as to_json, topic_of as topic_of
+from .native import undated_events as undated_events
+from .rules import ANY_NAME as ANY_NAME, Errand as Errand, Errands as Errands, Formats as Formats
+from .rules import Identities as Identities, Receive as Receive, Send as Send
+from .templates import FILTERS as FILTERS, Placeholder as Placeholder, Template as Template
+from .templates import placeholders_in as placeholders_in

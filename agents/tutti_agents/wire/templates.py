@@ -87,15 +87,6 @@ def in_topic(placeholder: Placeholder, lookup: Lookup) -> str:
     return text if placeholder.root == "id" else _NOT_IN_A_LEVEL.sub(lambda sign: quote(sign[0], safe=""), text)
 
 
-def parse_json(shape: Any) -> Any:
-    """The same shape, with a template for each text."""
-    if isinstance(shape, dict):
-        return {key: parse_json(value) for key, value in shape.items()}
-    if isinstance(shape, list):
-        return list(map(parse_json, shape))
-    return Template(shape) if isinstance(shape, str) else shape
-
-
 def fill_json(shape: Any, lookup: Lookup) -> Any:
     if isinstance(shape, dict):
         return {key: fill_json(value, lookup) for key, value in shape.items()}

@@ -9,12 +9,13 @@ from typing import Protocol
 from tutti.dispatch.actors import WorkerLost, answer
 from tutti.dispatch.executors import Executor, WorkerHandle
 from tutti.dispatch.ledger import Ledger
+from tutti.dispatch.load import count_before
 from tutti.dispatch.plan import Plan
 from tutti.dispatch.shares import Shares
 from tutti.errors import Interrupted, NoVerdict
 from tutti.results.batch import Batch
 from tutti.results.summary import Node
-from tutti_agents.runtime import LATEST_START_S, Orders, Phase, Report, count_before
+from tutti_agents.runtime import LATEST_START_S, Orders, Phase, Report
 
 _OPEN_S = 120.0  # which includes synthesising speech
 _CLOSE_S = 30.0  # which includes tearing identities down

@@ -10,6 +10,13 @@ from tutti.files import read_text
 from tutti.suite.schema import Mqtt
 from tutti_agents.transport import Endpoint, Tls
 
+# aiomqtt saturates near 5,000 messages a second, and keeps good time at a tenth of that.
+_AIOMQTT_MOST_PER_S = 500
+
+
+def client_for(messages_per_s: float) -> str:
+    return "aiomqtt" if messages_per_s <= _AIOMQTT_MOST_PER_S else "mqttium"
+
 
 def _pem(path: Path) -> str:
     """OpenSSL takes only ASCII, and the rest can only be comments."""

@@ -1,12 +1,13 @@
 """How many scenarios a run has, and when they start."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tutti.dispatch.options import Options
 from tutti.errors import BadInput
 from tutti.suite.schema import Run
-from tutti_agents.runtime import Ramp, count_before
+from tutti_agents.runtime import Ramp
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,3 +41,12 @@ def shape_load(run: Run, options: Options, rows: int) -> Load:
     if stages and not rate and scenarios > count_before(ramps, staged_s):
         raise BadInput(f"--scenarios: the suite's stages have only {count_before(ramps, staged_s):,} arrivals")
     return Load(scenarios, None, tuple(ramps))
+
+
+def count_before(ramps: Sequence[Ramp], at_s: float) -> int:
+    """How many arrive before that time."""
+    count = 0.0
+    for ramp in ramps:
+        count += ramp.count_by(max(at_s, 0))
+        at_s -= ramp.duration_s
+    return math.ceil(count - 1e-6)

@@ -11,21 +11,21 @@ import psutil
 
 from tutti import limits
 from tutti.dispatch import broker
-from tutti.dispatch.endpoints import given_endpoint
+from tutti.dispatch.endpoints import client_for, given_endpoint
 from tutti.dispatch.load import Load, shape_load
 from tutti.dispatch.options import Options, Start
 from tutti.errors import BadInput
 from tutti.learning.weights import read_weights
 from tutti.results.summary import Node, Setup
+from tutti.seeds import first_seed
 from tutti.suite.formats import pool_of
 from tutti.suite.loading import Loaded
 from tutti.suite.schema import EMBEDDED, Application, Mqtt
 from tutti.virtual.broker import Bus
 from tutti.virtual.clock import EPOCH_S
-from tutti_agents.choices import first_seed
 from tutti_agents.explorer import Exploring
 from tutti_agents.runtime import Brief, Ramp, Wiring
-from tutti_agents.transport import Endpoint, client_for, connector, vanisher
+from tutti_agents.transport import Endpoint, connector, vanisher
 from tutti_agents.wire import Identities
 
 _MESSAGES_PER_INTERACTION = 2.5

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from tutti.dispatch.stage import Stage
 from tutti.errors import NoVerdict
-from tutti_agents.choices import Cue
+from tutti.shrinking.playback import Replay
 from tutti_agents.judge import Job, Result, Verdict
 from tutti_agents.runtime import ERRAND_ATTEMPT, Orders, Worker
 
@@ -27,7 +27,7 @@ class Rehearsal:
         self._attempts = count(ERRAND_ATTEMPT + 1)
         self._free_s = 0.0
 
-    async def play(self, cue: Cue, tries: int = 2) -> Result:
+    async def play(self, cue: Replay, tries: int = 2) -> Result:
         """Again, if it is inconclusive."""
         async with self._places:
             while True:

@@ -27,9 +27,9 @@ from tutti.results.summary import Setup
 from tutti.results.tally import Tally
 from tutti.results.verdict import Ending
 from tutti.results.writing import writing
+from tutti.seeds import first_seed
 from tutti.suite.loading import NO_TASKS, Loaded
 from tutti.suite.schema import Suite
-from tutti_agents.choices import first_seed
 from tutti_agents.explorer import Name, ranking_named
 
 _SHORTEN_S = 60.0

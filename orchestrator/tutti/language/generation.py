@@ -26,9 +26,12 @@ class Walk:
 
 class _Observed(Recording):
     observe: Callable[[], None]
+    _begun = False  # the first step is what came before any task
 
     def end(self, task: str, remains: object) -> None:
-        self.observe()
+        if self._begun:
+            self.observe()
+        self._begun = True
 
 
 @dataclass(slots=True)
@@ -45,11 +48,12 @@ class Generator:
     def walk(
         self, seed: int, index: int, max_steps: int, observe: Callable[[Script, State], None] | None = None
     ) -> Walk:
-        scenario = Scenario(self._on_terms(seed, max_steps), Job(index), f"dry-s{index}-a0")
+        scenario = Scenario(
+            self._on_terms(seed, max_steps), Job(index), f"dry-s{index}-a0", record=_Observed if observe else None
+        )
         course, sends = scenario.course, list[Send]()
-        if observe is not None:
-            course.player.recording = observed = _Observed(course.state)
-            observed.observe = partial(observe, course.script, course.state)
+        if observe is not None and isinstance(course.recording, _Observed):
+            course.recording.observe = partial(observe, course.script, course.state)
         scenario.begin(0.0)
         while not scenario.ended:
             sends = sorted([*sends, *scenario.commands], key=attrgetter("at_s"))

@@ -11,10 +11,10 @@ import orjson
 from tutti.errors import BadInput
 from tutti.language.generation import Generator
 from tutti.language.source import printable
+from tutti.seeds import first_seed
 from tutti.suite.formats import pool_of
 from tutti.suite.loading import Loaded, load_suite
 from tutti.suite.models import show_warnings
-from tutti_agents.choices import first_seed
 from tutti_agents.program import State
 from tutti_agents.runtime import IdentityPool
 from tutti_agents.user import Send

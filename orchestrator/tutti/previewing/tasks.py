@@ -8,8 +8,8 @@ import orjson
 from tutti import limits
 from tutti.errors import Exit
 from tutti.language.generation import Generator
+from tutti.seeds import first_seed
 from tutti.suite.models import load_model
-from tutti_agents.choices import first_seed
 
 
 def print_tasks(model: Path, scenarios: int, seed: int | None, max_steps: int | None, *, json: bool) -> Exit:

@@ -45,7 +45,7 @@ def export_model(atlas: Atlas, pointer: Pointer) -> str | None:
     leaving: dict[str, list[Road]] = defaultdict(list)
     for road in atlas.roads.values():
         leaving[road.source].append(road)
-    reached, names = [key for key in atlas.depths() if key in leaving], _Names()
+    reached, names = [key for key in depths_of(atlas) if key in leaving], _Names()
     if not reached:
         return None
     tasks = {key: names.new(f"at {atlas.sites[key].title}") for key in reached}
@@ -69,3 +69,17 @@ def export_model(atlas: Atlas, pointer: Pointer) -> str | None:
             ways[f"({' >> '.join([*interactions(road), *filter(None, [tasks.get(road.target)])])})"] += road.count
         trees.append(f"\n// {printable(atlas.sites[key].title)}\ntask {tasks[key]} =\n    {_choice(ways)};")
     return "\n".join([_HEAD, *trees, "", *declarations, ""])
+
+
+def depths_of(atlas: Atlas) -> dict[str, tuple[int, Road | None]]:
+    """Breadth first: for each screen, the fewest moves to it and the last of those."""
+    leaving = defaultdict(list)
+    for road in atlas.roads.values():
+        leaving[road.source].append(road)
+    found: dict[str, tuple[int, Road | None]] = {key: (0, None) for key, site in atlas.sites.items() if site.starts}
+    for key in (queue := list(found)):
+        for road in leaving[key]:
+            if road.target in atlas.sites and road.target not in found:
+                found[road.target] = found[key][0] + 1, road
+                queue.append(road.target)
+    return found

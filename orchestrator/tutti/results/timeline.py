@@ -6,7 +6,8 @@ from typing import Self
 
 from pydantic import TypeAdapter
 
-from tutti_agents.totals import Histogram, Sums, count_trials
+from tutti.results.trials import count_trials
+from tutti_agents.totals import Histogram, Sums
 
 MOST_INTERVALS = 240
 _HISTOGRAMS = TypeAdapter(dict[str, Histogram])

@@ -10,10 +10,11 @@ from tutti.results.coverage import Goals, reliability
 from tutti.results.summary import Checks, Exercised, Exploration, Finding, Judged, Scenarios, Setup, Summary, Trend
 from tutti.results.thresholds import judge
 from tutti.results.totals import Totals
+from tutti.results.trials import count_trials
 from tutti.suite.thresholds import FAILURE_RATE, read_threshold
 from tutti_agents.judge import Verdict
 from tutti_agents.program import Property
-from tutti_agents.totals import check_key, count_trials
+from tutti_agents.totals import check_key
 
 MOST_INCONCLUSIVE = 0.01
 _MOST_EXCUSED = 10  # for each interaction that passed

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import orjson
 
 from tutti.results.store import Recorded
+from tutti.shrinking.playback import load_draws
+from tutti_agents.choices import Progress, Recording
 from tutti_agents.judge import (
     Began,
     Consult,
@@ -38,7 +41,7 @@ def rejudge(shared: Shared, stored: Recorded) -> Rejudged:
     entries = [each for each in stored.entries if not isinstance(each, Steered)]
     drawn = next((each.draws for each in stored.entries if isinstance(each, Steered)), None)
     opinions = [each for each in entries if isinstance(each, Opinion)]
-    scenario = Scenario(shared, stored.job, stored.session, drawn=drawn)
+    scenario = Scenario(shared, stored.job, stored.session, record=partial(_drawing, drawn) if drawn else None)
     course, asked, halted_at = scenario.course, list[Any](), None
     try:
         for place, entry in enumerate(entries):
@@ -57,6 +60,11 @@ def rejudge(shared: Shared, stored: Recorded) -> Rejudged:
     first = _start_of_check(entries[: halted_at + 1], result)
     deciding = [each for at, each in enumerate(entries) if at == halted_at or (at >= first and _is_telling(each))]
     return Rejudged(result, deciding, entries[0].at_s)
+
+
+def _drawing(drawn: dict[str, list[float]], progress: Progress) -> Recording:
+    load_draws(progress, drawn)
+    return Recording(progress)
 
 
 def _feed(scenario: Scenario, entry: Entry, asked: list[Any], opinions: list[Opinion]) -> None:

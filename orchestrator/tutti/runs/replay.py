@@ -12,7 +12,7 @@ from tutti.results import findings, wording
 from tutti.results.showing import say
 from tutti.results.summary import Finding, Recurrence
 from tutti.runs.visit import Visit, page_of
-from tutti_agents.choices import Cue
+from tutti.shrinking.playback import Replay
 from tutti_agents.judge import Message, Result, Verdict
 
 _MORE_TRIES = 9
@@ -36,11 +36,11 @@ def _replay(visit: Visit, *, as_json: bool) -> Exit:
         if not as_json:
             print(printable(wording.message_line(traced)), file=stdout, flush=True)
 
-    async def play(rehearsal: Rehearsal) -> tuple[Cue, list[Result]]:
-        results = [await rehearsal.play(cue := Cue(visit.case, on_message=show), tries=3)]
+    async def play(rehearsal: Rehearsal) -> tuple[Replay, list[Result]]:
+        results = [await rehearsal.play(cue := Replay(visit.case, on_message=show), tries=3)]
         if visit.kind and results[0].kind() != visit.kind and not visit.plan.setup.scenario_duration_s:
             say(f"It did not come back, so it is played {_MORE_TRIES} times more, side by side.")
-            results += await asyncio.gather(*(rehearsal.play(Cue(visit.case)) for _ in range(_MORE_TRIES)))
+            results += await asyncio.gather(*(rehearsal.play(Replay(visit.case)) for _ in range(_MORE_TRIES)))
         return cue, results
 
     cue, results = visit.rehearse(play, lasting=True)

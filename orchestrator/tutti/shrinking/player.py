@@ -2,12 +2,12 @@
 
 from typing import Protocol
 
-from tutti_agents.choices import Cue
+from tutti.shrinking.playback import Replay
 from tutti_agents.judge import Result
 
 
 class CasePlayer(Protocol):
     width: int  # how many cases can be played at once
 
-    async def play(self, cue: Cue, tries: int = ...) -> Result:
+    async def play(self, cue: Replay, tries: int = ...) -> Result:
         """Again, if it is inconclusive."""

@@ -11,8 +11,9 @@ from pydantic import BaseModel, ValidationError
 from tutti.errors import BadInput
 from tutti.files import read_text, write_whole
 from tutti.results.summary import Shrunk
+from tutti.shrinking.playback import Replay
 from tutti.shrinking.player import CasePlayer
-from tutti_agents.choices import Case, Cue
+from tutti_agents.choices import Case
 from tutti_agents.judge import Result, Verdict
 
 FORMAT = 1
@@ -54,7 +55,7 @@ def read_saved(folder: Path | None) -> dict[str, Case]:
 
 async def play_saved(cases: Mapping[str, Case], rehearsal: CasePlayer) -> dict[str, tuple[str, Result]]:
     async def play(case: Case) -> tuple[str, Result]:
-        result = await rehearsal.play(cue := Cue(case), tries=4)
+        result = await rehearsal.play(cue := Replay(case), tries=4)
         is_whole = not cue.strayed and len(result.tasks) >= len(case.tasks())
         return STALE if result.verdict is Verdict.PASSED and not is_whole else result.verdict.value, result
 

@@ -15,8 +15,9 @@ from tutti.results import findings
 from tutti.results.summary import Finding, Recurrence, Shrunk
 from tutti.shrinking import window
 from tutti.shrinking.candidates import EXTRAS, Ways, candidates
+from tutti.shrinking.playback import Replay
 from tutti.shrinking.player import CasePlayer
-from tutti_agents.choices import Case, Cue
+from tutti_agents.choices import Case
 from tutti_agents.judge import Result
 from tutti_agents.wire import CONTROL
 
@@ -59,10 +60,10 @@ class Search:
         case, play = self._case, self._rehearsal.play
         # Once alone, in case it needs other sessions beside it, which a failure of fusion hardly does.
         has_gap = failure.violation and failure.violation.sketch and failure.violation.sketch.has_gap
-        again = [] if has_gap else [await play(Cue(case))]
+        again = [] if has_gap else [await play(Replay(case))]
         window_s, *others = await asyncio.gather(
             window.measure(self._rehearsal, case, failure, began_s + budget_s),
-            *(play(Cue(case)) for _ in range(_TRIES - len(again))),
+            *(play(Replay(case)) for _ in range(_TRIES - len(again))),
         )
         decided = [each for each in (*again, *others) if isinstance(each, Result) and not each.cause]
         recurrence = Recurrence(came_back=sum(each.kind() == self._kind for each in decided), tries=len(decided))
@@ -87,7 +88,7 @@ class Search:
         try:
             while time.monotonic() < until_s:
                 while len(playing) < width and (case := next(self._queue, None)):
-                    cue = Cue(case, next(self._salts), most_tasks=lambda: self._most_tasks)
+                    cue = Replay(case, salt=next(self._salts), most_tasks=lambda: self._most_tasks)
                     playing[asyncio.create_task(self._rehearsal.play(cue))] = case
                 if not playing:
                     return True

@@ -3,8 +3,9 @@
 import asyncio
 import time
 
+from tutti.shrinking.playback import Replay
 from tutti.shrinking.player import CasePlayer
-from tutti_agents.choices import Case, Cue
+from tutti_agents.choices import Case
 from tutti_agents.judge import Result, Verdict
 from tutti_agents.program import Shape
 
@@ -34,7 +35,7 @@ async def measure(rehearsal: CasePlayer, case: Case, failure: Result, until_s: f
     seen, count, shape = Seen(), max(4, min(_GAPS, rehearsal.width)), sketch.shape
 
     async def play(gap_s: float) -> None:
-        result = await rehearsal.play(cue := Cue(case, gap=(shape, gap_s)))
+        result = await rehearsal.play(cue := Replay(case, gap=(shape, gap_s)))
         failed = result.kind() == failure.kind()
         if cue.sent_gap_s is not None and (failed or result.verdict is Verdict.PASSED):
             seen.append((cue.sent_gap_s, failed == (shape is Shape.APART)))

@@ -9,13 +9,13 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from tutti.errors import BadInput, did_you_mean
+from tutti.seeds import first_seed
 from tutti.simulating.readings import Devices
 from tutti.suite.formats import Problem, parse_sends
 from tutti.suite.presets import presets, with_presets
 from tutti.suite.schema import BodyStart
 from tutti.suite.simulators import settings_of
 from tutti.suite.wire import Send
-from tutti_agents.choices import first_seed
 from tutti_agents.wire import ANY_NAME, Formats, placeholders_in
 from tutti_simulators.body import Body
 from tutti_simulators.catalogue import SIMULATORS

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from tutti.dispatch.endpoints import given_endpoint
+from tutti.dispatch.endpoints import client_for, given_endpoint
 from tutti.dispatch.executors import on_ray
 from tutti.errors import BadInput, Exit, NoVerdict
 from tutti.simulating import sinks
@@ -16,7 +16,7 @@ from tutti.simulating.readings import Devices, Output, Simulation
 from tutti.simulating.reconnecting import Reconnecting
 from tutti.simulating.spread import Spread
 from tutti.suite.schema import Mqtt
-from tutti_agents.transport import Connection, Connector, TransportError, client_for, connector
+from tutti_agents.transport import Connection, Connector, TransportError, connector
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,6 @@ from tutti_agents.wire import (
     Receive,
     Send,
     Template,
-    parse_json,
     placeholders_in,
 )
 from tutti_simulators.catalogue import SIMULATORS
@@ -61,7 +60,7 @@ def parse_sends(tables: Mapping[str, Mapping[str, SendTable]]) -> dict[tuple[str
         (modality, name): Send(
             Template(rule.topic or ""),
             kind,
-            payload if kind == "encoding" else parse_json(payload),
+            payload if kind == "encoding" else _templates_of(payload),
             rule.qos,
             rule.retain,
         )
@@ -166,7 +165,12 @@ class _Checker:
                 inherits = not rule.text and not Template(rule.topic).placeholders
                 match = (self._wire.match if inherits else {}) if rule.match is None else rule.match
                 receive = Receive(
-                    name, Template(rule.topic), parse_json(match), rule.fields, rule.text, name in self._program.states
+                    name,
+                    Template(rule.topic),
+                    _templates_of(match),
+                    rule.fields,
+                    rule.text,
+                    name in self._program.states,
                 )
                 for placeholder in receive.placeholders():
                     self._check_placeholder(("receive", name), placeholder, _RECEIVING, None)
@@ -193,3 +197,12 @@ class _Checker:
                     or f"there {'are ' + ', '.join(filter(None, options)) if any(options) else 'is none'}"
                 )
                 self._complain(keys, f"`{placeholder}` names an unknown `{word or '...'}`", fix)
+
+
+def _templates_of(shape: Any) -> Any:
+    """The same shape, with a template for each text."""
+    if isinstance(shape, dict):
+        return {key: _templates_of(value) for key, value in shape.items()}
+    if isinstance(shape, list):
+        return list(map(_templates_of, shape))
+    return Template(shape) if isinstance(shape, str) else shape

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from tutti.results.explored_model import depths_of
 from tutti_agents.explorer import Atlas, Box, Site
 
 _MOST_DRAWN = 36
@@ -31,7 +32,7 @@ class Heat:
 
 def _drawn(atlas: Atlas) -> dict[str, int]:
     """The ways to the screens with findings, and then the nearest. For each, its depth."""
-    depths, kept = atlas.depths(), set[str]()
+    depths, kept = depths_of(atlas), set[str]()
     for key in sorted(depths, key=lambda key: not atlas.sites[key].failures):
         way = [key]
         while road := depths[way[-1]][1]:
@@ -52,7 +53,7 @@ def graph(atlas: Atlas) -> Graph:
         for column, key in enumerate(row)
     }
     edges: dict[tuple[str, str], tuple[str, str, bool]] = {}
-    depths = atlas.depths()
+    depths = depths_of(atlas)
     for road in atlas.roads.values():
         if road.source != road.target and {road.source, road.target} <= places.keys():
             (x0, y0), (x1, y1) = places[road.source], places[road.target]

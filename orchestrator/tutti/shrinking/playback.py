@@ -6,25 +6,23 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import Any
 
-from tutti_agents.choices.recording import Case, Recording
-from tutti_agents.choices.streams import STREAMS, Choices, Progress
+from tutti_agents.choices import STREAMS, Choices, Cue, Progress, Recording
 
 Draws = Mapping[str, Sequence[float] | None]
 
 
 @dataclass(slots=True)
-class Cue:
+class Replay(Cue):
     """How to play a case, and what came of that beyond a result."""
 
-    case: Case
     salt: int = 0  # for new draws
     gap: tuple[str, float] | None = None  # forced on the last step's trial of that shape, whatever the margin
     most_tasks: Callable[[], float] = lambda: math.inf  # asked at each step
-    on_message: Callable[[Any], None] | None = None
     strayed: bool = False  # the model did not allow the case's next task
-    sent_gap_s: float | None = None  # the forced gap, as it really left
+
+    def recording(self, progress: Progress) -> Recording:
+        return _Playback(progress, self)
 
 
 class _Replayed(Choices):
@@ -80,8 +78,8 @@ def load_draws(progress: Progress, draws: Draws, salt: int = 0) -> None:
         stream.given = None if (given := draws.get(name, ())) is None else deque(given)
 
 
-class Playback(Recording):
-    def __init__(self, progress: Progress, cue: Cue) -> None:
+class _Playback(Recording):
+    def __init__(self, progress: Progress, cue: Replay) -> None:
         super().__init__(progress)
         self._cue, self._steps, self._at, self.hurried = cue, cue.case.steps, 0, not cue.case.pauses
         self._load()
