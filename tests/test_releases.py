@@ -9,6 +9,7 @@ from tests.rig import traces
 from tests.rig.command import rows
 from tests.rig.needs import ROOT
 from tests.rig.surface import promised, surface
+from tutti.results.store import SCHEMA_VERSION
 
 RELEASES = sorted(path for path in (ROOT / "tests/data/released").iterdir() if path.is_dir())
 
@@ -48,13 +49,37 @@ def test_replay_brings_the_finding_back(tutti, stored):
 
 def test_resume_finishes_the_run_and_plays_the_saved_case(tutti, tmp_path, stored):
     assert stored["unfinished"] > 0
+    earlier = rows(tmp_path / "run", "SELECT scenario FROM scenarios")
     summary = tutti("resume", "run", "--concurrency", 30, "--json").json
     assert rows(tmp_path / "run", "SELECT scenario FROM scenarios ORDER BY 1") == [(index,) for index in range(30)]
     assert (summary["verdict"], summary["unfinished"], [*summary["cases"].values()]) == ("failed", 0, ["failed"])
     assert summary["findings"][0]["first_index"] == stored["findings"][0]["first_index"]
+    assert rows(tmp_path / "run", "PRAGMA user_version") == [(SCHEMA_VERSION,)]
+    judged = tutti("judge", "run", "--json").json
+    assert {each["agrees"] for each in judged} == {True}
+    failed = rows(tmp_path / "run", "SELECT scenario FROM scenarios WHERE verdict = 'failed'")
+    assert {(each["index"],) for each in judged if each["verdict"] == "failed"} == {*failed} - {*earlier} != set()
 
 
 def test_weights_rank_as_they_were_trained_to(tutti, tmp_path, stored):
     ranked = tutti("explorer", "rank", traces.write(tmp_path / "it.jsonl", 4), "--weights", "weights.safetensors")
     firsts = [json.loads(line)["ranking"][0] for line in ranked.stdout.splitlines()]
     assert firsts == [line["target"] for line in traces.lines(4)]
+
+
+@pytest.mark.slow
+def test_shrink_finds_the_simplest_and_keeps_it_with_the_run(tutti, tmp_path, stored):
+    (finding,) = stored["findings"]
+    suite = tmp_path / "run/tutti.toml"  # so that the candidates are played side by side
+    suite.write_text(suite.read_text().replace("concurrency = 2", "concurrency = 100"))
+    shrunk = tutti("shrink", "run", finding["first_index"], "--json")
+    assert (shrunk.status, shrunk.json["tasks"]) == (1, ["add"] * 3)
+    assert tutti("report", "run", "--json").json["findings"][0]["shrunk"]["tasks"] == ["add"] * 3
+    assert rows(tmp_path / "run", "PRAGMA user_version") == [(SCHEMA_VERSION,)]
+
+
+def test_judge_says_that_the_first_release_kept_no_records_and_changes_nothing(tutti, tmp_path):
+    shutil.copytree(RELEASES[0], tmp_path, dirs_exist_ok=True)
+    refused = tutti("judge", "run")
+    assert (refused.status, refused.stderr.startswith("run has no records")) == (2, True)
+    assert (tmp_path / "run/run.sqlite").read_bytes() == (RELEASES[0] / "run/run.sqlite").read_bytes()

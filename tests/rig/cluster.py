@@ -1,5 +1,6 @@
 """A Ray cluster in network namespaces with no way out. Each node also has a process namespace, so it dies whole."""
 
+import os
 import secrets
 import subprocess
 import sys
@@ -103,7 +104,10 @@ class Cluster:
         return (self._folder / f"{name}.txt").read_text()
 
     def _start(self, name, *command, **environment):
-        environment = {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", **self.environment, **environment}
+        # A test's own folders come first, and then those where the Tutti under test may be.
+        folders = filter(None, (environment.pop("PYTHONPATH", None), os.environ.get("PYTHONPATH")))
+        paths = {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", "PYTHONPATH": os.pathsep.join(folders)}
+        environment = {**paths, **self.environment, **environment}
         with (self._folder / f"{name}.txt").open("w") as log:
             process = psutil.Popen(command, cwd=self._folder, env=environment, stdout=log, stderr=log)
         self._stack.callback(lambda: process.poll() is not None or (process.kill(), process.wait()))

@@ -38,7 +38,7 @@ RUNS = {
 
 
 def outcome(name):
-    """For each scenario: its verdict, its tasks, a digest of its events, and how long it took to send them."""
+    """For each scenario: its verdict, its tasks, a hash of its events, and how long it took to send them."""
     played, sent = play_example(**{"scenarios": 24, "seed": list(RUNS).index(name), **RUNS[name]}), defaultdict(list)
     for event in played.events:
         sent[event["session"].split("-r")[0]].append(event)

@@ -14,7 +14,7 @@ from tutti.dispatch.dispatcher import Dispatcher
 from tutti.dispatch.executors import InProcess
 from tutti.dispatch.ledger import Ledger
 from tutti.dispatch.options import Options
-from tutti.dispatch.plan import Plan, make_plan, terms_of
+from tutti.dispatch.plan import Plan, make_plan
 from tutti.dispatch.preflight import preflight
 from tutti.errors import NoVerdict
 from tutti.language.compiler import compile_text
@@ -22,13 +22,11 @@ from tutti.results import records
 from tutti.results.store import Recorded
 from tutti.results.summary import Summary
 from tutti.results.tally import Tally
-from tutti.runs.rejudging import rejudge
+from tutti.runs.rejudging import rejudge, shared_of
 from tutti.suite.loading import Loaded, load_suite
 from tutti.suite.schema import Suite
 from tutti.virtual.clock import EPOCH_S, VirtualLoop
 from tutti_agents.judge.record import unpack
-from tutti_agents.program.runnable import Runnable
-from tutti_agents.scenario.terms import Shared, Terms
 from tutti_agents.transport.connection import TransportError
 
 
@@ -157,6 +155,7 @@ class Played:
     events: list
     sent: list  # in an application's own formats
     intervals: list
+    plan: Plan
 
     @property
     def broken(self):
@@ -220,9 +219,11 @@ def dispatch(
     workers=1,
     cpu_wait=lambda: None,
     watch=lambda batch: None,
+    check=lambda: None,
     probe=False,
     executor=None,
     uptime_s=0.0,
+    allow_defects=False,
     **options,
 ):
     class OnTheBus(Plan):
@@ -240,7 +241,7 @@ def dispatch(
         watch(batch)
         results.extend(batch.final)
 
-    overseer = SimpleNamespace(check=lambda: None, record=record, cpu_wait_s=cpu_wait, wants_detail=lambda: True)
+    overseer = SimpleNamespace(check=check, record=record, cpu_wait_s=cpu_wait, wants_detail=lambda: True)
     overseer.has_enough = lambda: tally.totals.enough is not None
     wall_clock = SimpleNamespace(time=lambda: EPOCH_S + asyncio.get_running_loop().time())
     with asyncio.Runner(loop_factory=VirtualLoop) as runner, patch("tutti_agents.runtime.connections.time", wall_clock):
@@ -252,20 +253,23 @@ def dispatch(
         except NoVerdict as error:
             ending = error
         runner.run(asyncio.sleep(1))  # for the last messages to arrive
-    assert not [result.cause for result in results if "Tutti itself" in result.cause]
-    _judge_again(plan, results)
+    assert allow_defects or not [result.cause for result in results if "Tutti itself" in result.cause]
+    _check_records(plan, results)
     tally.totals.position = ledger.position()
     results.sort(key=lambda result: result.job)
-    return Played(tally.summary(ending), results, bus.events, bus.sent, tally.timeline.intervals)
+    return Played(tally.summary(ending), results, bus.events, bus.sent, tally.timeline.intervals, plan)
 
 
-def _judge_again(plan, results):
+def judge_again(shared, result):
+    """From its record, as that comes back from the store."""
+    entries = records.from_json(records.as_json(unpack(result.record)))
+    return rejudge(shared, Recorded(result.job, result.session, "", "", None, entries))
+
+
+def _check_records(plan, results):
     """Whatever a test has thrown at the worker, a stored record must give the verdict that its scenario got."""
-    loaded, terms = plan.loaded, Terms(**terms_of(plan.loaded, plan.setup))
-    errands = loaded.formats.errands if loaded.formats else None
-    shared = Shared(terms, Runnable(terms.program), errands, consults=bool(loaded.suite.hooks.oracles))
+    shared = shared_of(plan.loaded, plan.setup)
     for result in {(each.kind(), each.excused): each for each in results if each.record}.values():
-        entries = records.from_json(records.as_json(unpack(result.record)))
-        again = rejudge(shared, Recorded(result.job, result.session, "", "", None, entries)).result
+        again = judge_again(shared, result).result
         assert again is not None, result
         assert (again.kind(), again.message(), again.excused) == (result.kind(), result.message(), result.excused)

@@ -9,7 +9,8 @@ from tutti.cli import options
 def judge(
     folder: options.RunDir,
     index: Annotated[
-        int | None, Argument(metavar="[INDEX]", min=0, max=limits.SCENARIOS, help="By default, every record.")
+        int | None,
+        Argument(metavar="INDEX", min=0, max=limits.SCENARIOS, help="By default, every scenario."),
     ] = None,
     json: options.Json = False,
 ) -> None:

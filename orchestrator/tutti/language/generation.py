@@ -63,6 +63,7 @@ class Generator:
             elif scenario.wants(send := sends.pop(0)):
                 if self.send is not None:
                     self.send(course.state, send)
+                send.watch = None  # or the judge would doubt a gap, as none is kept
                 scenario.sent(send, 0.0, b"")
         script, error = course.script, course.judge.error and ModelError(*course.judge.error)
         return Walk(script.tasks, course.state.step, script.truncated, list(course.player.waits_for), error)

@@ -31,11 +31,7 @@ def entry_line(entry: Any, began_s: float) -> str:
     if isinstance(entry, Sent | Received):
         return wording.message_line(findings.traced(Message.of(entry, began_s)))
     if isinstance(entry, Delay):
-        said = [f"the events' guard band is {in_words(max(entry.guards_s))}"] if entry.guards_s else []
-        if entry.since_s is not None:
-            since = f"since {(entry.since_s - began_s) * 1000:,.0f} ms"
-            said.append(f"of the time {since}, {in_words(entry.excuse_s)} may not be the application's")
-        text = "; ".join(said) or "the broker has handled all that was sent"
+        text = _measured(entry, began_s)
     elif isinstance(entry, Mishap):
         text = f"{entry.kind}{entry.cause and f': {entry.cause}'}"
     elif isinstance(entry, Opinion):
@@ -43,3 +39,11 @@ def entry_line(entry: Any, began_s: float) -> str:
     else:
         text = "time passed"
     return f"  {(entry.at_s - began_s) * 1000:>9,.0f} ms  .. {text}"
+
+
+def _measured(delay: Delay, began_s: float) -> str:
+    said = [f"delays may have changed a gap by {in_words(max(delay.guards_s))}"] if delay.guards_s else []
+    if delay.since_s is not None:
+        since_ms = (delay.since_s - began_s) * 1000
+        said.append(f"delays excuse {in_words(delay.excuse_s)} of the time since {since_ms:,.0f} ms")
+    return "; ".join(said) or "the broker has handled all that was sent"

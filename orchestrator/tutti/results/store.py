@@ -132,7 +132,10 @@ def read_records(folder: Path) -> list[Recorded]:
             return []
         query = "SELECT scenario, attempt, session, verdict, kind, message, record FROM attempts WHERE record NOT NULL"
         rows = database.execute(f"{query} ORDER BY scenario, rowid").fetchall()
-    return [Recorded(Job(*row[:2]), *row[2:6], records.from_json(row[6])) for row in rows]  # type: ignore[call-arg]
+    return [
+        Recorded(Job(scenario, attempt), session, verdict, kind, message, records.from_json(record))
+        for scenario, attempt, session, verdict, kind, message, record in rows
+    ]
 
 
 def _attempt(database: sqlite3.Connection, scenario: int) -> Attempt | None:
@@ -162,6 +165,8 @@ class Store(Reporter):
             database.execute("INSERT INTO run VALUES (?, ?, ?, NULL)", (start[0], _json(start[1]), _json({})))
             database.commit()
         self._rows = Counter[str](dict(database.execute("SELECT kind, count(*) FROM attempts GROUP BY kind")))
+        # Counted apart, as the first attempts may have none.
+        self._records = Counter[str](dict(database.execute("SELECT kind, count(record) FROM attempts GROUP BY kind")))
 
     def has_room_for_passes(self) -> bool:
         return self._rows[f"{Verdict.PASSED}/"] < ROWS_KEPT
@@ -177,7 +182,9 @@ class Store(Reporter):
                 self._rows[kind] += 1
                 if is_first or self._rows[kind] <= ROWS_KEPT:
                     whole = is_first or self._rows[kind] <= TRACES_KEPT
-                    self._insert(result, batch.worker, final=final and not result.interim, whole=whole)
+                    record = result.record if is_first or self._records[kind] < TRACES_KEPT else None
+                    self._records[kind] += bool(record)
+                    self._insert(result, batch.worker, record, final=final and not result.interim, whole=whole)
 
     def checkpoint(self, summary: Summary, tally: Tally) -> None:
         timeline, database = tally.timeline, self._database
@@ -194,7 +201,7 @@ class Store(Reporter):
     def end(self, summary: Summary) -> None:
         self._database.close()
 
-    def _insert(self, result: Result, worker: int | None, *, final: bool, whole: bool) -> None:
+    def _insert(self, result: Result, worker: int | None, record: bytes | None, *, final: bool, whole: bool) -> None:
         trace = steps = None
         if whole and result.trace:
             trace, steps = (_json([traced(each).model_dump() for each in result.trace]), _json(result.steps))
@@ -202,6 +209,6 @@ class Store(Reporter):
             *(result.job.scenario, result.job.attempt, final, worker, result.session, result.verdict),
             *(round(result.duration_s, 4), result.truncated, _json(result.tasks), result.kind()),
             *(result.message(), trace, steps, _json(result.track) if result.track else None),
-            records.as_json(unpack(result.record)) if whole and result.record else None,
+            records.as_json(unpack(record)) if record else None,
         )
         self._database.execute(f"INSERT INTO attempts VALUES ({', '.join('?' * len(row))})", row)

@@ -1,16 +1,20 @@
 """Drives a scenario with the entries of its record, in place of a clock and a broker."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 
+from tutti.dispatch.plan import terms_of
 from tutti.results.store import Recorded
+from tutti.results.summary import Setup
 from tutti.shrinking.playback import load_draws
+from tutti.suite.loading import Loaded
 from tutti_agents.choices import Progress, Recording
 from tutti_agents.judge import (
+    GUARD_FLOOR_S,
     Began,
     Consult,
     Delay,
@@ -25,41 +29,83 @@ from tutti_agents.judge import (
     Verdict,
     Woke,
 )
-from tutti_agents.scenario import Course, Scenario, Shared
+from tutti_agents.program import Runnable
+from tutti_agents.scenario import Course, Scenario, Shared, Terms
 from tutti_agents.user import Send
 from tutti_agents.wire import to_json
+
+C = TypeVar("C")
 
 
 @dataclass(frozen=True, slots=True)
 class Rejudged:
     result: Result | None  # None if the model would not have made this record
-    deciding: Sequence[Entry]
+    deciding: Sequence[Entry]  # with no result, the entry at which the two part
     began_s: float
+
+
+class _Unfit(Exception):
+    """The entry answers nothing that the scenario has asked for."""
+
+
+def shared_of(loaded: Loaded, setup: Setup) -> Shared:
+    """What the run's workers gave their scenarios."""
+    terms, errands = Terms(**terms_of(loaded, setup)), loaded.formats.errands if loaded.formats else None
+    return Shared(terms, Runnable(terms.program), errands, consults=bool(loaded.suite.hooks.oracles))
 
 
 def rejudge(shared: Shared, stored: Recorded) -> Rejudged:
     entries = [each for each in stored.entries if not isinstance(each, Steered)]
     drawn = next((each.draws for each in stored.entries if isinstance(each, Steered)), None)
-    opinions = [each for each in entries if isinstance(each, Opinion)]
     scenario = Scenario(shared, stored.job, stored.session, record=partial(_drawing, drawn) if drawn else None)
-    course, asked, halted_at = scenario.course, list[Any](), None
+    course, began_s, asked = scenario.course, entries[0].at_s, list[Any]()
     try:
-        for place, entry in enumerate(entries):
-            was_halted = course.judge.halted()
-            _feed(scenario, entry, asked, opinions)
-            halted_at = place if course.judge.halted() and not was_halted else halted_at
-            asked += scenario.commands
-            scenario.commands.clear()
-    except (StopIteration, orjson.JSONDecodeError):
-        return Rejudged(None, [entry], entries[0].at_s)
+        fitting, halted_at = _feed_all(scenario, entries, asked)
+        if course.result is None and course.judge.violation is not None:
+            _confirm_failure(scenario, entries[halted_at:], asked)
     finally:
         scenario.cancel()
     result = course.result
-    if result is None or result.verdict is Verdict.PASSED or halted_at is None:
-        return Rejudged(result, list(filter(_is_telling, entries)), entries[0].at_s)
-    first = _start_of_check(entries[: halted_at + 1], result)
-    deciding = [each for at, each in enumerate(entries) if at == halted_at or (at >= first and _is_telling(each))]
-    return Rejudged(result, deciding, entries[0].at_s)
+    if result is None or (fitting < len(entries) and result.verdict not in (Verdict.FAILED, Verdict.ERRORED)):
+        return Rejudged(None, entries[: fitting + 1][-1:], began_s)
+    if result.verdict is Verdict.PASSED or halted_at is None:
+        return Rejudged(result, list(filter(_is_telling, entries)), began_s)
+    first, fed = _start_of_check(entries[: halted_at + 1], result), enumerate(entries[:fitting])
+    deciding = [each for at, each in fed if at == halted_at or (at >= first and _is_telling(each))]
+    return Rejudged(result, deciding, began_s)
+
+
+def _feed_all(scenario: Scenario, entries: Sequence[Entry], asked: list[Any]) -> tuple[int, int | None]:
+    """Returns how many of them fit, and the place of the latest that halted the scenario."""
+    course, opinions, halted_at = scenario.course, [each for each in entries if isinstance(each, Opinion)], None
+    for place, entry in enumerate(entries):
+        was_halted = course.judge.halted()
+        try:
+            _feed(scenario, entry, asked, opinions)
+        except (_Unfit, orjson.JSONDecodeError):
+            return place, halted_at
+        halted_at = place if course.judge.halted() and not was_halted else halted_at
+        asked += scenario.commands
+        scenario.commands.clear()
+    return len(entries), halted_at
+
+
+def _confirm_failure(scenario: Scenario, later: Sequence[Entry], asked: list[Any]) -> None:
+    """An edited model can fail where the run did not, and then asks for echoes that the run never sent.
+
+    A later echo proves as much, and the widest later guard band stands in. Nothing does for the excuse of a late reply.
+    """
+    delays = [each for each in later if isinstance(each, Delay)]
+    if not delays or any(isinstance(each, Mishap) for each in later):
+        return
+    guard_s = max((guard_s for each in delays for guard_s in each.guards_s), default=GUARD_FLOOR_S)
+    while measure := next((it for it in (*asked, *scenario.commands) if _wants_only_an_echo(it)), None):
+        guards_s = (guard_s,) * len(measure.sent_s)
+        scenario.measured(measure, Delay(delays[-1].at_s, measure.through_s, guards_s=guards_s))
+
+
+def _wants_only_an_echo(command: object) -> bool:
+    return isinstance(command, Measure) and command.answer is None and command.since_s is None
 
 
 def _drawing(drawn: dict[str, list[float]], progress: Progress) -> Recording:
@@ -68,11 +114,13 @@ def _drawing(drawn: dict[str, list[float]], progress: Progress) -> Recording:
 
 
 def _feed(scenario: Scenario, entry: Entry, asked: list[Any], opinions: list[Opinion]) -> None:
-    """Raises StopIteration if the entry answers nothing that the scenario has asked for."""
     if isinstance(entry, Began):
         scenario.begin(entry.at_s, Course.play)
-    elif scenario.ended and not isinstance(entry, Opinion):
-        raise StopIteration
+    elif isinstance(entry, Opinion):
+        if consult := next((each for each in asked if isinstance(each, Consult) and not each.answers), None):
+            scenario.consulted(consult, opinions)
+    elif scenario.ended:
+        raise _Unfit
     elif isinstance(entry, Woke):
         scenario.woke(entry.at_s)
     elif isinstance(entry, Mishap):
@@ -82,18 +130,21 @@ def _feed(scenario: Scenario, entry: Entry, asked: list[Any], opinions: list[Opi
         scenario.received(entry.role, entry.name, fields, entry.content, entry.at_s, entry.topic, entry.is_change)
     elif isinstance(entry, Sent):
         sends = sorted((each for each in asked if isinstance(each, Send)), key=lambda each: each.at_s)
-        send = next(each for each in sends if scenario.wants(each) and _is_of(entry, each))
+        asked.remove(send := _first(sends, lambda each: scenario.wants(each) and _is_of(entry, each)))
         if entry.content and entry.content != to_json(send.sample.data):  # a compass's readings depend on the year
             send.sample = replace(send.sample, data=orjson.loads(entry.content))
-        asked.remove(send)
         scenario.sent(send, entry.at_s, entry.content)
     elif isinstance(entry, Delay):
         wanted = (entry.through_s, entry.since_s, len(entry.guards_s))
-        measures = (each for each in asked if isinstance(each, Measure))
-        asked.remove(measure := next(it for it in measures if (it.through_s, it.since_s, len(it.sent_s)) == wanted))
+        measures = [each for each in asked if isinstance(each, Measure)]
+        asked.remove(measure := _first(measures, lambda it: (it.through_s, it.since_s, len(it.sent_s)) == wanted))
         scenario.measured(measure, entry)
-    elif consult := next((each for each in asked if isinstance(each, Consult) and not each.answers), None):
-        scenario.consulted(consult, opinions)
+
+
+def _first(commands: list[C], fits: Callable[[C], bool]) -> C:
+    if (command := next(filter(fits, commands), None)) is None:
+        raise _Unfit
+    return command
 
 
 def _is_of(entry: Sent, send: Send) -> bool:

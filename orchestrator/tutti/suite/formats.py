@@ -93,7 +93,7 @@ class _Checker:
         self._wire = suite.wire or Wire()
         self._program = program
         self._wrong = wrong
-        self._people = [person for seat in pool_of(suite, program, 1) for person in seat]
+        self._people = [person for identities in pool_of(suite, program, 1) for person in identities]
 
     def formats(self, own_outputs: Collection[str], simulators: Mapping[str, Settings]) -> Formats:
         wire, program = self._wire, self._program

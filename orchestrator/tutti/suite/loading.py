@@ -51,8 +51,11 @@ class Loaded:
         return Body(*self.suite.body.start, self.suite.body.heading % 360)
 
 
-def load_suite(path: Path, copies: Path | None = None) -> Loaded:
-    """With `copies`, a run's folder, the suite and the model are read from there, and the rest from beside `path`."""
+def load_suite(path: Path, copies: Path | None = None, *, needs_code: bool = True) -> Loaded:
+    """With `copies`, a run's folder, the suite and the model are read from there, and the rest from beside `path`.
+
+    Without `needs_code`, the Python modules that the suite names may be missing.
+    """
     if path.is_dir():
         path = path / SUITE_FILE
         if not path.exists():
@@ -72,7 +75,8 @@ def load_suite(path: Path, copies: Path | None = None) -> Loaded:
     if copies:
         tables["model"] = str(copies.absolute() / Path(tables["model"]).name)
     try:
-        suite = Suite.model_validate(with_presets(tables, path), context={"folder": path.parent})
+        context = {"folder": path.parent, "needs_code": needs_code}
+        suite = Suite.model_validate(with_presets(tables, path), context=context)
     except ValidationError as error:
         problems = [_describe(path, text, each) for each in error.errors()[:100]]
         raise BadInput("\n".join([*problems, *_model_errors(path.parent, tables)])) from None

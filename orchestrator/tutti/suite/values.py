@@ -29,7 +29,10 @@ def _function(text: Any, info: ValidationInfo) -> Function:
     """Nothing is imported yet."""
     if not (found := re.fullmatch(r"(\w+(?:\.\w+)*?)(?:\.py)?:(\w+)", str(text))):
         raise ValueError('this names a Python function, such as "my_module:my_function"')
-    module, name, folder = found[1], found[2], (info.context or {}).get("folder", Path()).absolute()
+    context = info.context or {}
+    module, name, folder = found[1], found[2], context.get("folder", Path()).absolute()
+    if not context.get("needs_code", True):
+        return Function(module, name, str(folder))
     if (file := folder.joinpath(*module.split(".")).with_suffix(".py")).is_file():
         return Function(module, name, str(folder), str(file), read_text(file))
     if not (folder / (package := module.partition(".")[0])).is_dir() and find_spec(package) is None:

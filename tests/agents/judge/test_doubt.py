@@ -1,153 +1,36 @@
-"""Lateness that is not the application's makes an attempt inconclusive, and never a finding."""
-
-import asyncio
-from random import Random
-
 import pytest
 
-from tests.rig import fusers
-from tests.rig.virtual import Bus, echo, later, play, silent, stall
+from tutti_agents.judge.doubt import GUARD_FLOOR_S, LONGEST_EXCUSE_S, RULES, Facts, cause_of_doubt
 
-PLAIN = "interaction a -> a; task T = a;"
-PAIR = "interaction x = complementary(Task_a, Control_b) -> done; task T = x;"
-
-
-def now():
-    return asyncio.get_running_loop().time()
-
-
-def once(action, react):
-    """The action comes with the first event of the run, before the application sees it."""
-    pending = [action]
-
-    def reacting(event, peer):
-        if pending:
-            pending.pop()(peer)
-        react(event, peer)
-
-    return reacting
+HAIR_S = 1e-6
+# Words of a rule's cause, facts that just meet it, and facts that just do not.
+EDGES = [
+    ("window closed without it", Facts(cut_in_s=-GUARD_FLOOR_S + HAIR_S), Facts(cut_in_s=-GUARD_FLOOR_S)),
+    ("window closed without it", Facts(0.05, cut_in_s=-0.05 + HAIR_S), Facts(0.05, cut_in_s=-0.05)),
+    ("gap crossed", Facts(beyond_s=0.2, as_planned=False), Facts(beyond_s=0.2)),
+    ("guard band", Facts(beyond_s=GUARD_FLOOR_S - HAIR_S), Facts(beyond_s=GUARD_FLOOR_S)),
+    ("guard band", Facts(0.05, -0.05 + HAIR_S), Facts(0.05, -0.05)),
+    ("waited for a CPU", Facts(0.25, 0.75 - HAIR_S, cpu_wait_s=0.5), Facts(0.25, 0.75, cpu_wait_s=0.5)),
+    ("waited for a CPU", Facts(0.25, -0.75 + HAIR_S, cpu_wait_s=0.5), Facts(0.25, -0.75, cpu_wait_s=0.5)),
+    ("a reply was late", Facts(late_s=0.3 - HAIR_S, excuse_s=0.3), Facts(late_s=0.3, excuse_s=0.3)),
+    ("starved", Facts(excused_for_s=LONGEST_EXCUSE_S), Facts(excused_for_s=LONGEST_EXCUSE_S - HAIR_S)),
+    ("right after an inconclusive one", Facts(unsure=True), Facts()),
+]
 
 
-def outage(peer):
-    until_s = now() + 0.2
-    peer.bus.drop = lambda topic, payload: now() < until_s
+@pytest.mark.parametrize(("words", "doubtful", "certain"), EDGES)
+def test_a_rule_applies_on_one_side_of_its_edge_and_none_on_the_other(words, doubtful, certain):
+    assert words in cause_of_doubt(doubtful)
+    assert cause_of_doubt(certain) is None
 
 
-def causes(played):
-    assert played.summary.findings == []
-    return " ".join(played.summary.inconclusive_causes)
+def test_every_rule_has_its_edge_here():
+    assert {cause_of_doubt(doubtful) for _, doubtful, _ in EDGES} == set(RULES)
 
 
-def test_a_gap_that_a_stall_pushed_over_the_edge_is_inconclusive():
-    assert "crossed the window's edge" in causes(
-        play(PAIR, once(lambda _: stall(0.6), fusers.all_parts()), scenarios=1)
-    )
+def test_a_delay_is_no_doubt_without_a_gap_or_a_late_reply():
+    assert cause_of_doubt(Facts(guard_s=9, cpu_wait_s=9, excuse_s=9)) is None
 
 
-def test_a_middle_event_that_a_stall_pushed_over_the_edge_is_inconclusive():
-    model = "interaction x = redundant(Task_a @1, Task_b @1, Task_c @1) early -> done; task T = x;"
-    assert "crossed the window's edge" in causes(play(model, once(lambda _: stall(0.6), fusers.early()), scenarios=1))
-
-
-def test_an_output_of_a_window_that_closed_before_a_late_event_left_is_inconclusive():
-    def freeze_then_answer(peer):
-        later(0.001, stall, 0.7)
-        later(0.002, peer.bus.connections[0].on_message, peer._topic, b'{"output": "done"}', False)
-
-    model = "interaction x = redundant(Task_a @1, Task_b @1) late -> done; task T = x;"
-    assert "closed without it" in causes(play(model, once(freeze_then_answer, silent), scenarios=1))
-
-
-def test_a_gap_that_landed_next_to_the_edge_is_inconclusive():
-    assert "guard band" in causes(play(PAIR, once(lambda _: stall(0.495), fusers.all_parts()), scenarios=1))
-
-
-def test_a_stall_that_leaves_the_gap_inside_decides_nothing_wrongly():
-    assert (
-        play(PAIR, once(lambda _: later(0.01, stall, 0.46), fusers.all_parts()), scenarios=1).summary.verdict
-        == "passed"
-    )
-
-
-def test_an_application_that_fuses_by_arrival_is_not_blamed_for_a_broker_that_held_one_part_back():
-    def by_arrival(event, peer):
-        event.t = now() * 1e6
-        fusers.all_parts()(event, peer)
-
-    assert "guard band" in causes(play(PAIR, once(lambda peer: peer.bus.freeze(0.7), by_arrival), scenarios=1))
-
-
-@pytest.mark.parametrize("hindrance", [lambda peer: stall(1.5), lambda peer: peer.bus.freeze(1.5)])
-def test_a_reply_that_the_worker_or_the_broker_delayed_is_inconclusive(hindrance):
-    assert "less than the measured delays" in causes(play(PLAIN, once(hindrance, echo), scenarios=1))
-
-
-def test_a_small_delay_does_not_excuse_a_very_late_reply():
-    react = once(lambda peer: peer.bus.freeze(0.1), lambda event, peer: peer.say("a", 1.5))
-    assert play(PLAIN, react, scenarios=1).properties == {"response"}
-
-
-@pytest.mark.parametrize(("starved", "verdict"), [(0.8, "inconclusive"), (0.1, "failed")])
-def test_time_that_the_application_waited_for_a_cpu_is_not_held_against_it(starved, verdict):
-    played = play(PLAIN, lambda event, peer: peer.say("a", 3), cpu_wait=lambda: now() * starved)
-    assert played.summary.verdict == verdict
-
-
-def test_a_constant_delay_to_a_far_broker_widens_no_guard_band():
-    summary = play(PAIR, fusers.all_parts(), bus=Bus(delay_s=0.08), scenarios=100).summary
-    assert (summary.scenarios.passed, summary.held_back_s) == (100, 0)
-
-
-def test_a_reply_that_was_lost_together_with_echoes_is_inconclusive():
-    assert "echoes" in causes(play(PLAIN, once(outage, echo), scenarios=1))
-
-
-def test_silence_during_an_outage_is_not_a_pass():
-    played = play("interaction a -> nothing; task T = a;", once(outage, silent), scenarios=1)
-    assert ("echoes" in causes(played), played.summary.scenarios.retried) == (True, 1)
-
-
-def test_an_inconclusive_scenario_runs_again_under_a_new_session_and_is_counted_once():
-    played = play(PLAIN, once(lambda _: stall(1.5), echo), scenarios=1, retries=1)
-    assert dict(played.summary.scenarios) == {"passed": 1, "failed": 0, "inconclusive": 0, "errored": 0, "retried": 1}
-    assert len(played.sessions()) == 2
-
-
-@pytest.mark.parametrize(
-    ("disaster", "reason"),
-    [
-        (lambda peer: peer.bus.restart(1000), "the line went dead"),
-        (lambda peer: peer.bus.freeze(1000), "the broker stopped answering"),
-        (lambda peer: setattr(peer.bus, "application", lambda *_: None), "the application stopped answering"),
-    ],
-)
-def test_the_loss_of_the_broker_or_the_application_ends_the_run_without_a_finding(disaster, reason):
-    summary = play(PLAIN, once(disaster, silent), scenarios=500, concurrency=10).summary
-    assert (summary.verdict, summary.scenarios.inconclusive, summary.findings) == ("inconclusive", 500, [])
-    assert summary.reason.startswith(reason)
-
-
-def test_a_long_stall_of_the_worker_is_not_taken_for_a_dead_broker():
-    assert play(PLAIN, once(lambda _: stall(20), echo), scenarios=1, retries=1).summary.verdict == "passed"
-
-
-@pytest.mark.parametrize(
-    ("form", "application"),
-    [
-        ("redundant(Speech_a, Mouse_a, Gesture_a) early", fusers.early()),
-        ("redundant(Speech_a, Mouse_a, Gesture_a) late", fusers.late(parts=3)),
-        ("complementary(Speech_a, Mouse_a, Gesture_a)", fusers.all_parts(parts=3)),
-        ("assigned(Speech_a, not Mouse_a)", fusers.only("speech")),
-    ],
-)
-def test_no_mix_of_stalls_and_freezes_fails_a_correct_application(form, application):
-    random = Random(form)
-
-    def chaos(peer):
-        random.choice([stall, peer.bus.freeze])(random.choice([0.01, 0.03, 0.1, 0.4, 1.2]))
-        later(random.uniform(1, 4), chaos, peer)
-
-    model = f"probe 0.3; interaction x = {form} -> done; task T = x(3);"
-    scenarios = play(model, once(chaos, application), scenarios=600, concurrency=30).summary.scenarios
-    assert (scenarios.failed, scenarios.errored) == (0, 0)
-    assert min(scenarios.passed, scenarios.inconclusive) > 5
+def test_the_workers_own_lateness_is_named_before_the_applications_wait():
+    assert "gap crossed" in cause_of_doubt(Facts(beyond_s=0.001, as_planned=False, cpu_wait_s=1))

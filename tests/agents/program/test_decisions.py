@@ -11,19 +11,19 @@ def decide(condition, *replies):
     model = f"""var n: int; interaction go; task Main = go;
         on x begin if false n = 0; end
         on y begin n = 0; if {condition} n = 1; end"""
-    machine = Runnable(compile_text(model).program)
-    state = machine.new_state(1, 0, Body(), float)
-    machine.begin(state)
+    runnable = Runnable(compile_text(model).program)
+    state = runnable.new_state(1, 0, Body(), float)
+    runnable.begin(state)
     held = []
     for state.reply in replies:
         try:
-            machine.handlers["y"][0](state)
+            runnable.handlers["y"][0](state)
             held.append(state.variables[0] == 1)
         except ZeroDivisionError:
             held.append(None)
-    assert all(number == 1 for number, *_ in machine.routines.evaluations)
+    assert all(number == 1 for number, *_ in runnable.routines.evaluations)
     noted = [
-        {leaf // PER_LEAF: SIGNS[leaf % PER_LEAF] for leaf in leaves} for _, *leaves in machine.routines.evaluations
+        {leaf // PER_LEAF: SIGNS[leaf % PER_LEAF] for leaf in leaves} for _, *leaves in runnable.routines.evaluations
     ]
     return held, noted
 

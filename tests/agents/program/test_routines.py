@@ -20,15 +20,15 @@ def evaluate(expression, statements="", reply=None):
         event Out = control("out", value: {expression});
         interaction out = Out; on x begin
         {statements} end"""
-    machine = Runnable(compile_text(model).program)
-    state = machine.new_state(1, 0, Body())
+    runnable = Runnable(compile_text(model).program)
+    state = runnable.new_state(1, 0, Body())
     state.reply = reply or {}
     try:
-        machine.begin(state)
-        machine.handlers["x"][0](state)
-        return machine.routines[machine.program.tasks["out"].events[0].arguments](state)["value"]
+        runnable.begin(state)
+        runnable.handlers["x"][0](state)
+        return runnable.routines[runnable.program.tasks["out"].events[0].arguments](state)["value"]
     except MODEL_FAULTS as error:
-        return machine.routines.explain(error)
+        return runnable.routines.explain(error)
 
 
 @pytest.mark.parametrize(
@@ -127,10 +127,10 @@ def test_no_text_or_name_of_a_model_is_in_the_code_that_runs():
 
 def test_scenarios_share_no_array_and_draw_their_own_first_values():
     for first, differ in (("0", False), ("uniform(0, 1)", True)):
-        machine = Runnable(compile_text(f"var a: int[1]; f: float = {first}; interaction x; task T = x;").program)
-        one, other = (machine.new_state(1, index, Body()) for index in range(2))
-        machine.begin(one)
+        runnable = Runnable(compile_text(f"var a: int[1]; f: float = {first}; interaction x; task T = x;").program)
+        one, other = (runnable.new_state(1, index, Body()) for index in range(2))
+        runnable.begin(one)
         one.variables[0][0] = 5
-        machine.begin(other)
+        runnable.begin(other)
         assert other.variables[0] == [0]
         assert (one.variables[1] != other.variables[1]) == differ

@@ -1,194 +1,210 @@
-import pickle
+"""Entries in and commands out, with no loop, clock or broker."""
+
+import json
+import math
 
 import pytest
 
-from tests.rig.virtual import echo, later, play, silent
-from tutti_agents.wire.native import MAX_OUTPUT_BYTES
+from tutti.language.compiler import compile_text
+from tutti_agents.judge import Consult, Delay, Job, Measure, Opinion, Result, unpack
+from tutti_agents.judge.commands import Knock, Latency
+from tutti_agents.judge.record import ABANDONED, LOST, MALFORMED, TIME_UP, UNSENDABLE
+from tutti_agents.program import Runnable
+from tutti_agents.scenario import Scenario, Shared, Terms
+from tutti_agents.user import Send
+from tutti_simulators import Body
+
+ONE = "think 2s; deadline 1s; interaction a = Control_a -> a; task T = a;"
+PAIR = "think 2s; probe 0; interaction x = complementary(Control_a, Task_b) -> done; task T = x;"
 
 
-def test_a_scenario_speaks_the_native_protocol_and_stops_after_a_failure_too():
-    model = 'event E = speech("get", text: "a/b #1"); interaction x = E -> get; interaction y -> no; task T = x >> y;'
-    played = play(model, lambda event, peer: event.name == "get" and peer.say("get"), scenarios=1)
-    events = [event for event in played.events if event["session"] == played.results[0].session]
-    assert [(event["seq"], event["modality"], event["name"]) for event in events] == [
-        (0, "control", "start"),
-        (1, "speech", "get"),
-        (2, "task", "y"),
-        (3, "control", "stop"),
-    ]
-    assert all(set(event) == {"session", "seq", "t", "modality", "name", "data"} for event in events)
-    assert all(type(event["t"]) is int and event["t"] > 1.7e15 for event in events)
-    assert events[1]["data"]["text"] == "a/b #1"
+class ByHand:
+    """A driver that does only what a test tells it to. `asked` has the commands that it has not carried out."""
+
+    def __init__(self, model, **shared):
+        terms = Terms(program=compile_text(model).program, body=Body(), seed=1, max_steps=50)
+        self.scenario = Scenario(Shared(terms, Runnable(terms.program), None, **shared), Job(0), "s")
+        self.asked = self.scenario.commands
+        self.scenario.begin(100.0)
+        self.now_s = 100.0
+
+    def take(self, kind):
+        self.asked.remove(command := next(each for each in self.asked if isinstance(each, kind)))
+        return command
+
+    def wake(self):
+        self.now_s = self.scenario.wake_s
+        assert self.now_s < math.inf
+        self.scenario.woke(self.now_s)
+
+    def send(self, late_s=0.0):
+        send = self.take(Send)
+        assert self.scenario.wants(send)
+        self.now_s = max(self.now_s, send.at_s) + late_s
+        self.scenario.sent(send, self.now_s, b"{}")
+        return send.sample.name
+
+    def say(self, name, after_s=0.0):
+        self.now_s += after_s
+        self.scenario.received(0, name, {"output": name}, json.dumps({"output": name}).encode(), self.now_s, "", True)
+
+    def measure(self, excuse_s=0.0, *, guard_s=0.01, is_heard=True):
+        asked = self.take(Measure)
+        guards_s, heard_s = (guard_s,) * len(asked.sent_s), self.now_s if is_heard else None
+        self.scenario.measured(asked, Delay(self.now_s, asked.through_s, asked.since_s, excuse_s, 0, guards_s, heard_s))
+
+    def befall(self, kind, cause=""):
+        self.scenario.mishap(self.now_s, kind, cause)
+
+    def finish(self, excuse_s=0.0, **measured):
+        """Answers each `Measure` and lets time pass, until the session is to be stopped. Returns the verdict."""
+        while not any(isinstance(each, Send) for each in self.asked):
+            if Measure in map(type, self.asked):
+                self.measure(excuse_s, **measured)
+            else:
+                self.wake()
+        assert (self.scenario.ended, self.send(), self.scenario.ended) == (False, "stop", True)
+        return self.asked[-1]
 
 
-def test_a_run_that_checks_nothing_does_not_pass():
-    summary = play("interaction a, b; task T = a >> b;", silent).summary
-    assert (summary.verdict, summary.scenarios.passed) == ("inconclusive", 20)
-    assert summary.reason.startswith("nothing was checked")
+def greeted(model=ONE, **shared):
+    it = ByHand(model, **shared)
+    assert it.send() == "start"
+    it.say("ready")
+    return it
 
 
-def test_a_condition_that_could_not_have_failed_is_no_check():
-    model = "interaction a, b; application x when true; on a begin end task T = a >> wait >> (x [] b); user wait 1s;"
-    assert play(model, lambda event, peer: peer.say("a")).checked == {}
+def acted(model=ONE, **shared):
+    (it := greeted(model, **shared)).wake()
+    assert it.send() == "a"
+    return it
 
 
-def test_a_session_that_is_not_answered_fails_response():
-    sessions = iter(range(10_000))
-    played = play("interaction a -> a; task T = a;", ready=lambda peer: next(sessions) != 3 and peer.say("ready"))
-    assert (played.broken, played.summary.scenarios.failed) == ({("response", "T")}, 1)
+def test_a_scenario_greets_thinks_acts_confirms_stops_and_only_then_gives_its_verdict():
+    it = ByHand(ONE)
+    assert (it.scenario.wake_s, it.send(), it.asked, it.scenario.wake_s) == (math.inf, "start", [], 101)
+    it.say("ready", 0.5)
+    assert (it.asked, it.scenario.wake_s) == ([], 102.5)
+    it.wake()
+    assert (it.asked[0].at_s, it.send(), it.scenario.wake_s) == (102.5, "a", 103.5)
+    it.say("a", 0.25)
+    assert it.take(Latency) == Latency(102.5, 102.75, 0)
+    assert ([each.through_s for each in it.asked], it.scenario.wake_s) == ([102.75], math.inf)
+    result = it.finish()
+    assert (type(result), result.verdict, result.tasks, result.duration_s) == (Result, "passed", ["a"], 2.75)
+    kinds = [type(each).__name__ for each in unpack(result.record)]
+    assert kinds == ["Began", "Sent", "Received", "Woke", "Sent", "Received", "Delay"]
 
 
-def test_a_model_can_carry_an_id_from_a_reply_into_a_later_event():
-    def react(event, peer):
-        peer.say(event.name, id=event.session, same=event.data.get("id") == event.session)
-
-    model = """var id: string; event Use = control("use", id: id);
-        interaction open -> open; interaction use = Use -> use; task T = open >> use;
-        on open begin id = reply.id; end on use begin expect reply.same; end"""
-    assert play(model, react).checked["use", "expectation"] == 20
+def test_waking_it_early_changes_nothing():
+    it = greeted()
+    it.scenario.woke(101.0)
+    assert (it.asked, it.scenario.wake_s) == ([], 102)
 
 
-@pytest.mark.parametrize(
-    ("outputs", "oracles", "broken"),
-    [
-        (["a"], "on a begin expect false; n = 1; end invar(n = 0);", "expectation"),
-        (["a"], "on a begin n = 1; expect false; end invar(n = 0);", "expectation"),
-        (["a"], "on a begin n = 1; end invar(n = 0);", "invariant"),
-        (["b"], "interaction b -> b; on b begin expect false; end", "response"),
-        (["a"], "before a begin expect false; end", "expectation"),
-        (["a"], "on a begin n = 1; end finally expect n = 2;", "expectation"),
-    ],
-)
-def test_care_judges_first_then_handlers_then_invariants(outputs, oracles, broken):
-    played = play(f"var n: int; interaction a -> a; task T = a; {oracles}", lambda e, peer: [*map(peer.say, outputs)])
-    assert played.properties == {broken}
+def test_the_deadline_runs_from_when_the_event_really_left_and_the_latency_from_when_it_was_to():
+    (it := greeted()).wake()
+    it.send(late_s=0.5)
+    assert it.scenario.wake_s == 103.5
+    it.say("a", 0.75)
+    assert (it.take(Latency).late_s, it.finish().verdict) == (0.5, "passed")
 
 
-def test_invariants_are_checked_after_steps_that_get_no_output():
-    model = "var n: int; interaction a; before a begin n = n + 1; end invar(n < 3); task T = a(5);"
-    played = play(model, silent)
-    assert (played.broken, played.results[0].tasks) == ({("invariant", "a")}, ["a"] * 3)
+def test_what_comes_before_the_first_event_is_no_answer():
+    it = ByHand(ONE)
+    it.say("ready")
+    it.send()
+    assert it.finish().message() == "expected `ready` for `start` within 1 s, but that did not happen"
 
 
-def test_a_broken_expectation_shows_its_message_and_the_values_that_it_read():
-    model = """var n: int = 2; event E = control("a", v: 3); interaction a = E -> a; task T = a;
-        on a begin expect reply.v = n and E.v > 0, "v is " + n; end"""
-    (finding,) = play(model).summary.findings
-    assert finding.message == 'expected "v is 2" (`reply.v = n and E.v > 0`), but reply.v = 3, n = 2, E.v = 3'
-    assert finding.place.line == 2
+def test_a_missed_deadline_is_measured_before_anyone_is_blamed():
+    (it := acted()).wake()
+    assert ([each.since_s for each in it.asked], it.scenario.wake_s) == ([102], math.inf)
+    assert it.finish().violation.defect == "unanswered"
 
 
-def test_a_surplus_output_fails_the_latest_interaction_that_names_it():
-    def react(event, peer):
-        peer.say(event.name)
-        if event.name == "b":
-            peer.say("a")
-
-    model = "interaction first = equivalent(Task_a) -> a; interaction b -> b; task T = first >> b;"
-    assert play(model, react).broken == {("equivalence", "first")}
+@pytest.mark.parametrize(("excuse_s", "verdict"), [(0.26, "inconclusive"), (0.24, "failed")])
+def test_a_late_reply_fails_only_if_it_is_later_than_the_measured_delays(excuse_s, verdict):
+    (it := acted()).say("a", 1.25)
+    assert it.finish(excuse_s).verdict == verdict
 
 
-@pytest.mark.parametrize(("also", "broken"), [("", {("response", "a")}), ("on extra begin end", set())])
-def test_an_output_that_nothing_names_fails_response(also, broken):
-    def react(event, peer):
-        peer.say("a")
-        peer.say("extra")
-
-    assert play(f"interaction a -> a; task T = a; {also}", react).broken == broken
+def test_an_application_that_has_said_nothing_since_the_deadline_is_knocked_on_and_not_yet_blamed():
+    (it := acted()).wake()
+    it.measure(is_heard=False)
+    assert [type(each) for each in it.asked] == [Knock]
+    assert it.scenario.wake_s < it.now_s + 0.1
 
 
-def test_names_on_the_wire_match_exactly():
-    model = 'interaction a -> Done; interaction b -> "lamp/on"; on DONE begin expect true; end task T = a >> b;'
-    assert play(model, lambda event, peer: peer.say({"a": "Done", "b": "lamp/on"}[event.name])).broken == set()
-    assert play(model, lambda event, peer: peer.say("done")).broken == {("response", "a")}
-
-
-@pytest.mark.parametrize(("count", "broken"), [(2, set()), (1, {("response", "tick")})])
-def test_each_output_serves_one_application_task(count, broken):
-    model = "interaction a; application tick; task T = a >> tick >> tick;"
-    assert play(model, lambda event, peer: [peer.say("tick", 0.3) for _ in range(count)]).broken == broken
-
-
-@pytest.mark.parametrize(("after_s", "broken"), [(0.9, set()), (1.2, {("response", "lit")})])
-def test_a_condition_is_waited_for_until_the_deadline(after_s, broken):
-    model = """var lamp: bool; interaction a; application lit when lamp; task T = a >> lit;
-        on lamp begin lamp = true; end"""
-    played = play(model, lambda event, peer: peer.say("lamp", after_s))
-    assert (played.broken, played.checked) == (broken, {("lit", "response"): 20})
-
-
-def test_a_condition_on_the_clock_comes_true_without_an_output():
-    model = "application soon when now() > 400ms; interaction a -> a; task T = soon >> a;"
-    assert play(model).summary.verdict == "passed"
-
-
-def test_an_interaction_whose_events_all_have_probability_0_is_unavailable():
-    model = """var n: int; interaction x = redundant(Task_x @(0.5, n = 0: 0), Mouse_x @0) -> x;
-        interaction a -> a; task T = x @0.99 [] a;"""
-    assert {tuple(result.tasks) for result in play(model).results} == {("a",)}
-
-
-def test_think_times_and_pauses_come_between_events():
-    model = "think 200ms..300ms; interaction a -> a; user u 1s..2s; task T = a >> a >> u >> a;"
-    for first, second, third in ([event["t"] / 1e6 for event in events] for events in play(model).sessions()):
-        assert 0.2 <= second - first <= 0.31
-        assert 1.2 <= third - second <= 2.31
-
-
-def test_the_limit_on_steps_is_counted_and_is_no_failure():
-    summary = play("interaction a -> a; task T = a*;", max_steps=5).summary
-    assert (summary.verdict, summary.truncated, summary.events_sent) == ("passed", 20, 20 * 7)
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "on a begin f = 1 / f; end",
-        "before a begin while true begin end end",
-        "invar(1 / f > 0);",
-        'event Speech_a = gps("fix", to_lat: 100 + f, to_lon: 0);',
-        "finally expect 1 / f > 0;",
-    ],
-)
-def test_a_run_time_error_is_the_models_and_not_a_failure(line):
-    model = f"var f: float; interaction a = Speech_a -> a; task T = a;\n{line}"
-    summary = play(model, scenarios=3).summary
-    assert (summary.verdict, summary.scenarios.errored, summary.findings) == ("inconclusive", 3, [])
-    assert summary.errors[0].place.line == 2
-
-
-def test_a_failure_wins_over_errors():
-    model = "var f: float; interaction a -> a; interaction b -> c; on a begin f = 1 / f; end task T = a [] b;"
-    summary = play(model).summary
-    assert (summary.verdict, summary.exit()) == ("failed", 1)
-    assert summary.scenarios.errored
+def test_an_output_too_many_counts_until_the_last_echo_is_back():
+    (it := acted()).say("a")
+    it.say("a")
+    result = it.finish()
+    assert (result.violation.defect, [each.name for each in result.trace][-3:]) == ("unwanted", ["a"] * 3)
 
 
 @pytest.mark.parametrize(
-    "payload",
-    [b"", b"ok", b"\xff\xfe", b"[1]", b'{"output": 3}', b"[" * 5000, b" " * MAX_OUTPUT_BYTES + b'{"output": "a"}'],
-    ids=range(7),
+    ("gap_s", "guard_s", "cause"), [(0.45, 0.04, ""), (0.45, 0.06, "guard band"), (0.55, 0.01, "crossed")]
 )
-def test_a_malformed_output_is_a_finding_that_says_what_came(payload):
-    (finding,) = play(
-        "interaction a -> a; task T = a;", lambda e, peer: peer.raw(payload), scenarios=2
-    ).summary.findings
-    assert (finding.property, finding.expected) == ("response", "a JSON object with a text `output`")
-    assert len(finding.got) < 300
+def test_a_gap_is_judged_as_it_really_left(gap_s, guard_s, cause):
+    (it := greeted(PAIR)).wake()
+    it.send()
+    it.send(late_s=it.now_s + gap_s - it.asked[0].at_s)
+    it.say("done")
+    result = it.finish(guard_s=guard_s)
+    assert (result.verdict, cause in result.cause) == ("inconclusive" if cause else "passed", True)
 
 
-def test_a_deeply_nested_output_can_be_stored_with_its_finding():
-    deep = b'{"output": "b", "x": ' + b"[" * 1000 + b"]" * 1000 + b"}"
-    played = play("interaction a -> a; task T = a;", lambda event, peer: peer.raw(deep), scenarios=1)
-    assert pickle.loads(pickle.dumps(played.results))[0].verdict == "failed"
-    assert "shortened" in played.summary.model_dump_json()
+@pytest.mark.parametrize(
+    ("kind", "verdict"),
+    [(LOST, "inconclusive"), (ABANDONED, "inconclusive"), (MALFORMED, "failed"), (UNSENDABLE, "errored")],
+)
+def test_after_a_mishap_what_was_planned_is_no_longer_wanted(kind, verdict):
+    (it := greeted()).wake()
+    planned = it.take(Send)
+    it.befall(kind, "why")
+    result = it.finish()
+    assert (it.scenario.wants(planned), result.verdict, result.message()[-3:]) == (False, verdict, "why")
+    assert result.disrupted == (verdict == "inconclusive")
 
 
-def test_outputs_for_an_ended_session_are_counted_and_blame_nobody():
-    def react(event, peer):
-        echo(event, peer)
-        later(0.5, peer.say, "a")
+def test_a_loss_outweighs_a_failure_that_is_not_yet_confirmed():
+    (it := acted()).say("nonsense")
+    it.befall(LOST, "an echo was dropped")
+    assert (it.finish().verdict, it.asked[-1].violation) == ("inconclusive", None)
 
-    summary = play("interaction a -> a; user u 2s; task T = a [] u;", react).summary
-    assert summary.verdict == "passed"
-    assert summary.stray_outputs > 0
+
+def test_when_time_is_up_the_task_in_progress_is_the_last_and_finally_is_not_judged():
+    it = acted(ONE.replace("T = a;", "T = a(5); finally expect false;"))
+    it.befall(TIME_UP)
+    it.say("a")
+    result = it.finish()
+    assert (result.verdict, result.tasks, result.truncated) == ("passed", ["a"], False)
+
+
+def test_cancelling_leaves_only_the_command_that_closes_the_session():
+    (it := greeted()).wake()
+    assert [each.sample.name for each in it.asked] == ["a"]
+    it.scenario.cancel()
+    assert ([each.sample.name for each in it.asked], it.scenario.ended) == (["stop"], True)
+
+
+@pytest.mark.parametrize(
+    ("objection", "raised", "verdict"), [(None, False, "passed"), ("no", False, "failed"), ("no", True, "errored")]
+)
+def test_python_oracles_are_a_command_and_their_opinions_an_entry(objection, raised, verdict):
+    (it := acted(consults=True)).say("a")
+    it.measure()
+    asked = it.take(Consult)
+    assert [each.name for each in asked.transcript.outputs] == ["ready", "a"]
+    it.scenario.consulted(asked, [Opinion(it.now_s, "oracles:check", objection, raised)])
+    assert it.finish().verdict == verdict
+
+
+def test_a_streams_times_come_from_its_count_so_that_lateness_does_not_add_up():
+    it, planned_s = greeted(f'{ONE} stream Fix = gps("fix") every 250ms;'), []
+    for _ in range(4):
+        it.wake()
+        planned_s.append(it.asked[0].at_s)
+        it.send(late_s=0.1)
+    assert planned_s == [100, 100.25, 100.5, 100.75]

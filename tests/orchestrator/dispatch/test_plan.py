@@ -35,3 +35,10 @@ def test_no_two_runs_legs_or_openings_share_a_group():
 def test_no_app_without_a_broker_could_reach_nothing_and_is_refused():
     with pytest.raises(BadInput, match="--broker must name"):
         make_plan(MEMO, Options(no_app=True))
+
+
+def test_a_thousand_full_workers_can_be_asked_for(tutti):
+    suite = tutti.suite(tables="run.concurrency = 10_000_000\nrun.workers = 1000", app=None)
+    assert tutti("check", suite).status == 0
+    assert tutti("run", suite, "--dry-run", "--concurrency", 10_000_000).status == 0
+    assert tutti("run", suite, "--dry-run", "--concurrency", 10_000_001).status == 2

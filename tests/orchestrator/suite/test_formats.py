@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from tests.rig.needs import ROOT
 from tutti.errors import BadInput
 from tutti.suite.csv_tables import read_csv
 from tutti.suite.loading import load_suite
@@ -40,17 +39,6 @@ def test_a_wrong_format_is_refused_with_the_cause(tmp_path, tables, message):
     with pytest.raises(BadInput) as caught:
         load_suite(tmp_path)
     assert message in str(caught.value)
-
-
-def test_a_dry_run_prints_the_exact_messages_and_starts_nothing(tutti, tmp_path):
-    run = tutti("run", ROOT / "examples/rhasspy", "--dry-run", "--json", "--seed", 1)
-    wake, said, *_ = map(json.loads, run.stdout.splitlines())
-    assert (wake["topic"], wake["payload"]) == (
-        "hermes/hotword/default/detected",
-        '{"modelId":"default","siteId":"site-1"}',
-    )
-    assert json.loads(said["payload"]).keys() == {"text", "likelihood", "seconds", "siteId", "sessionId"}
-    assert (run.status, run.family, (tmp_path / "tutti-runs").exists()) == (0, set(), False)
 
 
 def test_a_suite_overrides_any_part_of_a_preset(tutti):

@@ -63,16 +63,16 @@ class _Graph:
 
     def __init__(self, program: Program, max_steps: int, *, watch_tasks: bool) -> None:
         self._entered: list[str] = []
-        machine = Runnable(program, offline=True, before=self._watcher if watch_tasks else lambda task, code: None)
-        self._state = machine.new_state(0, 0, Body())
+        runnable = Runnable(program, offline=True, before=self._watcher if watch_tasks else lambda task, code: None)
+        self._state = runnable.new_state(0, 0, Body())
         self._state.tasks = self._choices = _EveryChoice()
-        self._numbering = Numbering(machine)
-        self._numbers: dict[int | None, int] = {None: END, self._numbering.of(machine.nodes[program.root]): START}
+        self._numbering = Numbering(runnable)
+        self._numbers: dict[int | None, int] = {None: END, self._numbering.of(runnable.nodes[program.root]): START}
         self._outcomes = 0
         self.leaving: dict[int, defaultdict[Transition, float]] = {}
         self.starts: dict[int, defaultdict[str, float]] = {}  # by state, the tasks that its step is expected to start
         self._max_steps = max_steps
-        frontier = [(START, machine.nodes[program.root])]
+        frontier = [(START, runnable.nodes[program.root])]
         for _ in range(max_steps):
             if not (frontier := [found for number, node in frontier for found in self._explore(number, node)]):
                 break

@@ -17,8 +17,8 @@ class Sampler:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._started: Counter[str] = Counter()
-        self._machine = Runnable(program, offline=True, before=self._counted)
-        self._numbering = Numbering(self._machine)
+        self._runnable = Runnable(program, offline=True, before=self._counted)
+        self._numbering = Numbering(self._runnable)
         self._numbers: dict[Hashable, int] = {}
         self._path: list[tuple[Hashable, str]] = []  # each step's task, and the state that it led to
         self._listed = 0
@@ -26,7 +26,7 @@ class Sampler:
         self.stalled: Counter[str] = Counter()
 
     def sample(self, seed: int, max_steps: int, scenarios: int | None) -> Chain:
-        generator = Generator(self._program, runnable=self._machine)
+        generator = Generator(self._program, runnable=self._runnable)
         taken, takers, chain = Counter[Transition](), Counter[Transition](), Chain()
         while self.scenarios < (scenarios or SCENARIOS) and (scenarios or chain.steps < _STEPS):
             self._path, self._listed = [], 0

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
+from tutti.simulating import readings
 from tutti.simulating.readings import Devices, Simulation
-from tutti_agents.runtime import simulation
 from tutti_agents.transport.connection import Congested
 from tutti_agents.wire.rules import ANY_NAME, Formats, Send
 from tutti_agents.wire.templates import Template
@@ -36,11 +36,11 @@ async def poured(devices, numbers):
 @pytest.mark.parametrize(("samples", "duration_s"), [(30, None), (None, 40.5), (5, 25.0)])
 async def test_crowds_send_the_bytes_that_devices_send_one_by_one(monkeypatch, formats, profile, samples, duration_s):
     monkeypatch.setattr("time.time", lambda: 1_800_000_000.0000005)
-    monkeypatch.setattr(simulation, "_MOST_AT_ONCE", 20)
+    monkeypatch.setattr(readings, "_MOST_AT_ONCE", 20)
     settings, numbers = GpsSettings(profile=profile), range(1, 128, 3)
     devices = Devices("gps", settings, 128, Body(-1e-6, 0), 7, formats, samples, duration_s)
     together = await poured(devices, numbers)
-    monkeypatch.setattr(simulation, "_FEWEST_IN_CROWD", 1000)
+    monkeypatch.setattr(readings, "_FEWEST_IN_CROWD", 1000)
     assert len(together) > len(numbers)
     assert together == await poured(devices, numbers)
 
