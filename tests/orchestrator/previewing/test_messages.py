@@ -1,8 +1,8 @@
 import json
-from itertools import pairwise
 
+from tests.rig import fusers
 from tests.rig.needs import ROOT
-from tests.rig.virtual import play, silent
+from tests.rig.virtual import play
 
 
 def test_a_dry_run_prints_the_exact_messages_and_starts_nothing(tutti, tmp_path):
@@ -17,10 +17,9 @@ def test_a_dry_run_prints_the_exact_messages_and_starts_nothing(tutti, tmp_path)
 
 
 def test_a_dry_run_has_the_events_of_a_real_one_with_its_probes(tutti):
-    model = "think 0s; probe 0.9; interaction x = complementary(Speech_a, Mouse_b); task T = x(10);"
+    model = "probe 0.9; interaction x = redundant(Speech_a, Mouse_a) early -> done; task T = x(10);"
     printed = tutti("run", tutti.suite(model, app=None), "--dry-run", "--json", "--seed", 1).stdout.splitlines()
     dry = [json.loads(json.loads(line)["payload"]) for line in printed]
-    real = play(model, silent, scenarios=1, seed=1).events
-    times_us = [each["t"] for each in real[1:-1]]
-    assert any(second - first > 500_000 for first, second in pairwise(times_us))
+    real = play(model, fusers.early(), scenarios=1, seed=1).events
+    assert len(real) >= 22
     assert [(each["name"], each["data"]) for each in dry] == [(each["name"], each["data"]) for each in real]
