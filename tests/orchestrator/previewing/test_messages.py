@@ -20,6 +20,7 @@ def test_a_dry_run_has_the_events_of_a_real_one_with_its_probes(tutti):
     model = "probe 0.9; interaction x = redundant(Speech_a, Mouse_a) early -> done; task T = x(10);"
     printed = tutti("run", tutti.suite(model, app=None), "--dry-run", "--json", "--seed", 1).stdout.splitlines()
     dry = [json.loads(json.loads(line)["payload"]) for line in printed]
-    real = play(model, fusers.early(), scenarios=1, seed=1).events
-    assert len(real) >= 22
+    played = play(model, fusers.early(), scenarios=1, seed=1)
+    real = played.events
+    assert (played.summary.verdict, played.results[0].tasks) == ("passed", ["x"] * 10)
     assert [(each["name"], each["data"]) for each in dry] == [(each["name"], each["data"]) for each in real]
