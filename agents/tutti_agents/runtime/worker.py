@@ -33,7 +33,7 @@ ERRAND_ATTEMPT = 1000  # which no scenario has, so that an errand's session has 
 _ADMIT_EVERY_S = 0.02
 _SPARE_JOBS = 50  # asked for beyond the limit, so that a rising limit finds work at hand
 _SENT_WHOLE = 25  # of each kind of result; and always that of its lowest scenario
-_TICKS_PER_MARGIN, _LONGEST_TICK_S = 10, 0.002
+_TICKS_PER_MARGIN, _LONGEST_TICK_S = 5, 0.004
 
 
 class Worker:
