@@ -55,11 +55,12 @@ def course(lat1: float, lon1: float, lat2: float, lon2: float) -> tuple[float, f
 
 
 def distance(lat1: float, lon1: float, lat2: float, lon2: float) -> float:
-    """That of `course`, without the cost of a bearing."""
-    if abs(lat1) < POLAR_DEG:
-        north, east = _metres_per_degree((lat1 + lat2) * 0.5)
-        distance_m = hypot((lat2 - lat1) * north, ((lon2 - lon1 + 180.0) % 360.0 - 180.0) * east)
-        if distance_m < _NEAR_M:
+    """That of `course`, without the cost of a bearing or of another call: a model may ask for dozens at each reply."""
+    if -POLAR_DEG < lat1 < POLAR_DEG:
+        cosine = cos((lat1 + lat2) * 0.5 * DEGREE_RAD)
+        across = EQUATOR_DEGREE_M / sqrt(squeeze := 1.0 - ECCENTRICITY_SQUARED * (1.0 - cosine * cosine))
+        north_m = (lat2 - lat1) * (across * _AXES_RATIO_SQUARED / squeeze)
+        if (distance_m := hypot(north_m, ((lon2 - lon1 + 180.0) % 360.0 - 180.0) * (across * cosine))) < _NEAR_M:
             return distance_m
     return course(lat1, lon1, lat2, lon2)[0]
 

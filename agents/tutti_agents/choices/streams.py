@@ -2,13 +2,15 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from itertools import accumulate
 from random import Random
+from typing import Any
 
 from tutti_agents.choices.numbers import Numbers
 
+Source = Callable[[int], Any]  # `Random`, which is quick, or `Numbers`, which is small and gives the same
 STREAMS = ("tasks", "values", "fusion", "timing")  # those that are recorded
 
 
@@ -30,13 +32,14 @@ def generator(seed: int, index: int, stream: int) -> Random:
     return Random(key(seed, index, stream))
 
 
-class Choices(Numbers):
+class Choices:
     """One stream of decisions. `record` holds the outcome of each, in order."""
 
-    __slots__ = ("record",)
+    __slots__ = ("numbers", "random", "record")
 
-    def __init__(self, seed: int, index: int, stream: int) -> None:
-        Numbers.__init__(self, key(seed, index, stream))
+    def __init__(self, seed: int, index: int, stream: int, source: Source = Numbers) -> None:
+        self.numbers = source(key(seed, index, stream))
+        self.random: Callable[[], float] = self.numbers.random
         self.record = array("d")
 
     def chance(self, probability: float) -> bool:
@@ -71,7 +74,7 @@ class Choices(Numbers):
         return outcome
 
     def normal(self, mean: float, deviation: float) -> float:
-        outcome = Random.gauss(self, mean, deviation)  # type: ignore[arg-type]
+        outcome = float(self.numbers.gauss(mean, deviation))
         self.record.append(outcome)
         return outcome
 
@@ -79,9 +82,9 @@ class Choices(Numbers):
 class Progress:
     """How far a scenario has come, and the streams that it draws from."""
 
-    def __init__(self, seed: int, index: int) -> None:
-        self.seed, self.index = seed, index
-        self.tasks, self.values, self.fusion, self.timing = (Choices(seed, index, number) for number in range(4))
+    def __init__(self, seed: int, index: int, source: Source) -> None:
+        self.seed, self.index, self.source = seed, index, source
+        self.tasks, self.values, self.fusion, self.timing = [Choices(seed, index, each, source) for each in range(4)]
         self.step = self.listed = 0  # steps so far, and those that were tasks
         self.latest_task = ""
 

@@ -37,4 +37,7 @@ RULES: dict[str, Callable[[Facts], bool]] = {
 
 
 def cause_of_doubt(facts: Facts) -> str | None:
-    return next((cause for cause, applies in RULES.items() if applies(facts)), None)
+    for cause, applies in RULES.items():
+        if applies(facts):
+            return cause
+    return None

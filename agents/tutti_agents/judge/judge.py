@@ -1,7 +1,9 @@
 """Judges one scenario's outputs as they come: CARE first, then handlers, then invariants."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NoReturn
 
 from tutti_agents.judge.doubt import Facts, cause_of_doubt
@@ -12,9 +14,9 @@ from tutti_agents.program.operations import show
 from tutti_agents.program.routines import MODEL_FAULTS
 from tutti_agents.program.runnable import Runnable
 from tutti_agents.program.state import FUEL, AssertionBroken, State
-from tutti_agents.totals.sums import check_key
 from tutti_agents.wire.native import READY
 
+_no_counts: Callable[[], defaultdict[str, int]] = partial(defaultdict, int)
 _EXPECTATION, _INVARIANT = Property.EXPECTATION, Property.INVARIANT
 
 
@@ -36,7 +38,7 @@ class Judge:
         self.runnable, self.state, self.commands, self.strict, self.follows = runnable, state, commands, strict, follows
         self.program = program = runnable.program
         state.on_broken = self.caught if follows else None
-        self._claimed: dict[str, Watch] = {}  # by output, the latest trial that names it
+        self._claimed: dict[str | None, Watch] = {}  # by output, the latest trial that names it
         self._states: dict[str, dict[str, Any]] = {}
         self._triggered = [False] * len(program.rules)
         self.task: Task = program.tasks[program.root]  # the one in progress, or the latest
@@ -47,11 +49,12 @@ class Judge:
         self.last_output, self.last_output_s = "", 0.0  # the first is forgotten at each tick
         self.owed: list[tuple[Rule, Deadline]] = []  # by `whenever`
         self.kept: dict[str, dict[str, Any] | None] = {}  # the last of each output that is named here
+        self.observes = bool(program.rules or program.lookbacks) and not state.offline
         self.arming = True  # whether a `whenever` can still make something owed
         self.patient = True  # whether a missed deadline is worth making sure of
         self.misheard = False  # whether an error has been injected, and not yet shown to be harmless
         self.unsure = False  # whether no check has passed since an inconclusive one
-        self.passed: dict[str, int] = {}  # by `check_key`
+        self.passed: defaultdict[Property, defaultdict[str, int]] = defaultdict(_no_counts)  # by task
         self.silences: list[str] = []  # checks that passed because nothing came
         self.lone_events: list[tuple[str, bool]] = []  # of `early` tasks, with whether each was answered early
         self.violation: Violation | None = None
@@ -113,19 +116,18 @@ class Judge:
         if late_s is not None:
             watch.late_s.append(late_s)
         self.watch = watch
-        for each in (watch, *watch.others):
-            if each.task.output is not None:
-                self._claimed[each.task.output] = each
+        self._claimed[watch.task.output] = watch
+        for each in watch.others:
+            self._claimed[each.task.output] = each
         if watch.trial.gap is not None and len(watch.sent_s) > 1:
-            self.weigh(watch.facts())
+            self.weigh(watch.facts(0.0))
 
     def release_claims(self) -> None:
         """A tick sends events of its own, so an output may no more be held against an earlier interaction."""
         self._claimed.clear()
 
-    def count(self, task: str, kind: Property, times: int = 1) -> None:
-        key = check_key(task, kind)
-        self.passed[key] = self.passed.get(key, 0) + times
+    def count(self, task: str, kind: Property) -> None:
+        self.passed[kind][task] += 1
 
     def output(self, role: int, name: str, fields: dict[str, Any], at_s: float, is_change: bool) -> None:
         program, handlers = self.program, self.runnable.handlers
@@ -149,11 +151,12 @@ class Judge:
         for handler in handlers.get(name, ()) if key == name else (*handlers.get(name, ()), *handlers.get(key, ())):
             self.run(handler)
         self.run(self.runnable.invariants, _INVARIANT)
-        self.observe(at_s, key if is_change else None)
+        if self.observes:
+            self.observe(at_s, key if is_change else None)
 
     def observe(self, at_s: float, output: str | None = None) -> None:
         """Something was sent or has come, so what `whenever` and `was` follow may have changed."""
-        if not (self.program.rules or self.program.lookbacks) or self.settled() or self.state.offline:
+        if self.settled():
             return
         with self:
             for number, routine in enumerate(self.program.lookbacks):
@@ -196,12 +199,12 @@ class Judge:
             routine(state)
         except MODEL_FAULTS as error:
             self.caught(error)
-        self.count_assertions(counts_as)
+        if counts_as is not None:
+            self.passed[counts_as][self.task.name] += state.held
+        state.held = 0
 
-    def count_assertions(self, counts_as: Property | None = _EXPECTATION) -> None:
-        if (held := self.state.held) and counts_as is not None:
-            key = check_key(self.task.name, counts_as)
-            self.passed[key] = self.passed.get(key, 0) + held
+    def count_assertions(self) -> None:
+        self.passed[_EXPECTATION][self.task.name] += self.state.held
         self.state.held = 0
 
     def caught(self, error: Exception) -> None:
@@ -236,8 +239,8 @@ class Judge:
         elif free or (key in self.runnable.awaited_outputs and not (watch and watch is current and watch.task.fused)):
             # An application task may take what a plain interaction has no use for; a fused one takes all.
             self._bank(key)
-        elif watch is not None:
-            self.violation = watch.output(key, at_s)
+        elif watch is not None:  # it is that trial's gap that could excuse this
+            self.violation, self.watch = watch.output(key, at_s), watch
         elif self.strict and not self.program.ticks and not self._only_followed(key, name):
             expected = "only outputs that a task asks for"
             self.violation = self._unanswerable(Defect.UNWANTED, expected, f"{show(key, 60)} came")

@@ -26,6 +26,7 @@ class Answer(NamedTuple):
     held_for_window: bool = False  # it must not come before the window of `not_before` has closed
 
 
+_PROPER, _REDUNDANT, _EARLY, _LATE = Shape.PROPER, Form.REDUNDANT, Timing.EARLY, Timing.LATE
 _TO_THE_FIRST = (Answer(0, 0),)
 
 
@@ -33,14 +34,14 @@ def _answers(task: Interaction, trial: Trial) -> tuple[Answer, ...]:
     if task.output is None or task.forbidden:
         return ()
     last = len(trial.events) - 1
-    if task.form is not Form.REDUNDANT:
-        return () if trial.shape is not Shape.PROPER else (Answer(last, last),) if last else _TO_THE_FIRST
-    late = task.timing is Timing.LATE
+    if task.form is not _REDUNDANT:
+        return () if trial.shape is not _PROPER else (Answer(last, last),) if last else _TO_THE_FIRST
+    late = task.timing is _LATE
     if trial.shape is Shape.APART:
         return Answer(0, 0, late), Answer(1, 1, late)
     if late and set(task.events) <= set(trial.events):
         return (Answer(max(map(trial.events.index, task.events)), 0),)
-    return (Answer(0, 0 if late or task.timing is Timing.EARLY else last, late),)
+    return (Answer(0, 0 if late or task.timing is _EARLY else last, late),)
 
 
 class Watch:
@@ -67,7 +68,7 @@ class Watch:
             befores = (each for each in (self, *self.others) if each.task.output == other.task.after)
             other.earlier = next((each.answered_s for each in befores), None)
         self.property = Property.RESPONSE if task.silent else _PROPERTIES[task.form]
-        if len(trial.events) == 1 and self.property is Property.REDUNDANCY:
+        if task.form is _REDUNDANT and len(trial.events) == 1 and not task.silent:
             self.property = Property.EQUIVALENCE
 
     def could_take(self, at_s: float) -> bool:
@@ -96,11 +97,14 @@ class Watch:
         if answer.held_for_window and at_s < closes_s - GUARD_FLOOR_S:
             return self._violation(Defect.UNWANTED, f"`{name}` came {self._after(at_s)}, with the window still open")
         # Unless it is to come early, it may have been waiting for the latest event.
-        trigger = answer.not_before if self.task.timing is Timing.EARLY or len(self.owed) > 1 else -1
+        trigger = answer.not_before if self.task.timing is _EARLY or len(self.owed) > 1 else -1
         since_s = closes_s if answer.held_for_window else self.sent_s[trigger]
         self.latencies += (Latency(since_s, at_s, self.late_s[trigger] if self.late_s else 0.0),)
-        deadline = self.deadline()
-        if deadline and at_s > deadline.due_s:
+        if (
+            at_s - self.sent_s[0] > self.task.settings.deadline_s
+            and (deadline := self.deadline())
+            and at_s > deadline.due_s
+        ):
             got = f"`{name}` came {in_words(at_s - deadline.due_s)} late"
             return self._violation(Defect.UNANSWERED, got, (deadline, at_s))
         self.owed = self.owed[1:]
@@ -115,7 +119,7 @@ class Watch:
 
     def _deadline_of(self, answer: Answer) -> Deadline:
         since_s = self.sent_s[answer.counted_from]
-        wait_s = self.task.settings.window_s if self.task.timing is Timing.LATE else 0
+        wait_s = self.task.settings.window_s if self.task.timing is _LATE else 0
         return Deadline(since_s, since_s + wait_s + self.task.settings.deadline_s)
 
     def missing(self) -> Violation:
@@ -141,7 +145,7 @@ class Watch:
         second = min(second, len(self.sent_s) - 1)
         return (self.sent_s[first], self.sent_s[second]) if first < second else ()
 
-    def facts(self, guard_s: float = GUARD_FLOOR_S) -> Facts:
+    def facts(self, guard_s: float) -> Facts:
         """How its events fell about the window's edge, as they really left."""
         facts, window_s, apart = Facts(guard_s), self.task.settings.window_s, self.trial.shape is Shape.APART
         if self.trial.gap is not None and not self.trial.measuring:
@@ -175,7 +179,7 @@ class Watch:
         what = f"{('no', 'one', 'two')[len(self.answers)]} " + (f"`{task.output}`" if task.output else "output")
         if self.answers:
             what += f" within {in_words(task.settings.deadline_s)}"
-            what += " of the window's close" if task.timing is Timing.LATE else ""
+            what += " of the window's close" if task.timing is _LATE else ""
         if len(labels) == 1:
             return f"{what} for {labels[0]}" + (" alone" if task.fused else "")
         what += f" for {' then '.join(labels[:6])}{' and more' * (len(labels) > 6)}"

@@ -4,14 +4,15 @@ import math
 from collections.abc import Callable
 
 from tutti_agents.judge.commands import Knock, Measure, Waiting
-from tutti_agents.judge.doubt import GUARD_FLOOR_S, LONGEST_EXCUSE_S, Facts
+from tutti_agents.judge.doubt import GUARD_FLOOR_S, LONGEST_EXCUSE_S, Facts, cause_of_doubt
 from tutti_agents.judge.judge import Halt, Judge
 from tutti_agents.judge.oracles import Watch
 from tutti_agents.judge.record import Delay
 from tutti_agents.judge.verdicts import Deadline, Defect, Violation, in_words
-from tutti_agents.program.definitions import Property, Task, Timing
+from tutti_agents.program.definitions import Form, Property, Task, Timing
 from tutti_agents.totals.sums import check_key
 
+_PLAIN = Form.PLAIN
 _POLL_S = 0.025
 _LINGER_S = 2.0  # at most, for a missing output: "late" tells a tester more than "never"
 Done = Callable[[], object]
@@ -76,34 +77,35 @@ def require(judge: Judge, task: Task, wanted: str, done: Done, *, poll: bool = F
         judge.fail(Violation(Property.RESPONSE, task.name, task.line, Defect.UNANSWERED, expected, got, late))
 
 
-def conclude(judge: Judge, watch: Watch, *, was_misheard: bool, judged: bool = True) -> Waiting[bool]:
+def conclude(judge: Judge, watch: Watch, was_misheard: bool, *, judged: bool = True) -> Waiting[bool]:
     """The trial's events have all left. Returns whether it was a check, and so has had every reply that it will get."""
-    task, state, answered = watch.task, judge.state, False
-    for each in (watch, *watch.others):
-        answered |= bool(each.answers)
-        while deadline := each.deadline():
-            owed = each.owed
-            while each.owed is owed and state.now_s < deadline.due_s:  # nearly all replies come in here
-                judge.check()
-                yield deadline.due_s
+    task, answered, decides = watch.task, watch.answers, True
+    for each in (watch, *watch.others) if watch.others else (watch,):
+        answered = answered or each.answers
+        while (owed := each.owed) and (deadline := each.deadline()):
             judge.check()
+            yield deadline.due_s  # nearly always, what comes next is the reply
             if each.owed is owed and not (yield from expect(judge, deadline, lambda: each.owed is not owed)):  # noqa: B023
                 judge.fail(each.missing())
-    if task.fused or watch.allowed or ((watch.others or not answered) and watch.needs_silence()):
+    if task.form is not _PLAIN or watch.allowed or ((watch.others or not answered) and watch.needs_silence()):
         yield from note_lone_event(judge, watch)
         yield from pause(judge, watch.quiet_until_s(GUARD_FLOOR_S))
-        yield from pause(judge, watch.quiet_until_s((yield from _weigh_gap(judge, watch))))
+        guard_s, facts = yield from _measure_gap(judge, watch)
+        if guard_s > task.settings.margin_s:
+            yield from pause(judge, watch.quiet_until_s(guard_s))
         if watch.needs_silence():  # silence counts only once whatever was on its way has arrived
             yield from confirm(judge)
+        # In the guard band both answers are right. It gave the one that the model goes on from, which proves nothing.
+        decides = facts is None or cause_of_doubt(facts) is None
     judge.check()
     judge.watch = None
     if not judged or not (task.output or task.silent):
         return False
-    if answered:
-        judge.count(task.name, watch.property)
+    if answered and decides:
+        judge.passed[watch.property][task.name] += 1
         # The application has done the right thing in spite of the error, so what follows can be judged again.
         judge.misheard, judge.unsure = was_misheard and not judge.follows, False
-    else:
+    elif decides:
         judge.silences.append(check_key(task.name, watch.property))
     return True
 
@@ -116,17 +118,11 @@ def note_lone_event(judge: Judge, watch: Watch) -> Waiting[None]:
             judge.lone_events.append((watch.task.name, early))
 
 
-def _weigh_gap(judge: Judge, watch: Watch, *, with_cpu: bool = False) -> Waiting[float]:
-    """Returns the guard band of the trial's last event."""
+def _measure_gap(judge: Judge, watch: Watch) -> Waiting[tuple[float, Facts | None]]:
+    """The guard band of the trial's last event, and the facts of its gap if it has one."""
     ends_s, last_s = watch.gap_ends_s(), watch.sent_s[-1]
     guard_s, *guards_s = (yield from measure(judge, Measure(last_s, None, (last_s, *ends_s)))).guards_s
-    if watch.trial.gap is not None:
-        facts = watch.facts(max(guards_s, default=GUARD_FLOOR_S))
-        if with_cpu and facts.beyond_s < math.inf:
-            sent_s = ends_s[facts.beyond_s <= 0]  # of the event whose delay would take the gap over the edge
-            facts.cpu_wait_s = (yield from delay_since(judge, sent_s, sent_s + abs(facts.beyond_s))).cpu_wait_s
-        judge.weigh(facts)
-    return guard_s
+    return guard_s, watch.facts(max(guards_s, default=GUARD_FLOOR_S)) if watch.trial.gap else None
 
 
 def rule_out_own_faults(judge: Judge) -> Waiting[None]:
@@ -134,8 +130,11 @@ def rule_out_own_faults(judge: Judge) -> Waiting[None]:
     if judge.doubt or (violation := judge.violation) is None:
         return
     yield from confirm(judge)
-    if judge.watch is not None:  # only the native envelope says when each event left, whenever it is read
-        yield from _weigh_gap(judge, judge.watch, with_cpu=not judge.strict)
+    if (watch := judge.watch) is not None and (gap := (yield from _measure_gap(judge, watch))[1]):
+        if not judge.strict and gap.beyond_s < math.inf:  # only the native envelope says when each event left
+            sent_s = watch.gap_ends_s()[gap.beyond_s <= 0]  # of the event whose delay would take the gap over the edge
+            gap.cpu_wait_s = (yield from delay_since(judge, sent_s, sent_s + abs(gap.beyond_s))).cpu_wait_s
+        judge.weigh(gap)
     facts = Facts(unsure=judge.unsure and not judge.misheard)
     if violation.late is not None:
         deadline, came_s = violation.late

@@ -229,6 +229,7 @@ class Program:
     constants: tuple[object, ...] = ()
     assertions: tuple[Assertion, ...] = ()
     decisions: tuple[Decision, ...] = field(default=(), compare=False)
+    array_sizes: frozenset[int] = frozenset()
     params: dict[str, str] = field(default_factory=dict)  # by folded name, the type
     written: dict[Routine, tuple[str, ...]] = field(
         default_factory=dict, compare=False
@@ -240,6 +241,7 @@ class Program:
     closing: Routine | None = None  # `finally`
     steered_by_events: bool = False  # whether what was sent can change which task comes next
     read_events: dict[str, set[str]] = field(default_factory=dict)  # by label, the fields that routines read
+    plans_by_clock: bool = False  # whether the time can change what an interaction sends
     tables: tuple[Table, ...] = ()
     queries: tuple[Query, ...] = ()
 

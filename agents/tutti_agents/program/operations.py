@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from typing import Any
 
 import orjson
@@ -61,7 +61,7 @@ def _ordering(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]
     return ordered
 
 
-def position(array: list[Any], index: Any) -> int:
+def position(array: Sized, index: Any) -> int:
     if type(index) not in (int, float) or not 0 <= index < len(array) or index % 1:
         raise ValueError(f"index {show(index)} is outside the array, which goes from 0 to {len(array) - 1}")
     return int(index)
@@ -69,6 +69,17 @@ def position(array: list[Any], index: Any) -> int:
 
 def element(array: list[Any], index: Any) -> Any:
     return array[index if type(index) is int and 0 <= index < len(array) else position(array, index)]
+
+
+class Positions(dict[Any, int]):
+    """The indices of an array of one size. Looking one up checks it, at a fraction of the cost of a call."""
+
+    def __init__(self, size: int) -> None:
+        self._places = range(size)
+
+    def __missing__(self, index: Any) -> int:
+        self[index] = position(self._places, index)
+        return self[index]
 
 
 def member(value: Any, key: Any) -> Any:

@@ -12,7 +12,7 @@ from typing import Any, get_args
 from tutti_agents.program.decisions import Evaluations, order
 from tutti_agents.program.definitions import Number, Program, Routine
 from tutti_agents.program.library import BUILTINS
-from tutti_agents.program.operations import OPERATIONS
+from tutti_agents.program.operations import OPERATIONS, Positions
 from tutti_agents.program.requests import Request, ask, at_once
 from tutti_agents.program.state import AssertionBroken, State
 
@@ -44,6 +44,7 @@ class Routines:
         self._names |= {f"k{number}": text for number, text in enumerate(program.constants)}
         self._names |= {f"builtin_{name}": builtin.call for name, builtin in BUILTINS.items()}
         self._names |= {each.__name__: each for each in (at_once, ask, order, *get_args(Request))}
+        self._names |= {f"in{size}": Positions(size) for size in program.array_sizes}
         exec(compile(program.code, _FILE_NAME, "exec"), self._names)
 
     def __getitem__(self, routine: Routine) -> Callable[[State], Any]:

@@ -4,7 +4,10 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from graphlib import TopologicalSorter
+from random import Random
 
+from tutti_agents.choices.numbers import Numbers
+from tutti_agents.choices.streams import Source
 from tutti_agents.program import stepping
 from tutti_agents.program.definitions import AbstractTask, ApplicationTask, Interaction, Operator, Program, Task, Tree
 from tutti_agents.program.routines import Routines
@@ -13,6 +16,7 @@ from tutti_agents.program.stepping import Amount, Code, Node
 from tutti_agents.program.tables import MAX_ROWS, TRACE, Database, Tables
 from tutti_simulators.body import Body
 
+LONG_WAIT_S = 3.0  # before one, saving memory is worth some CPU
 _DRAWS: dict[Operator, type[stepping.Draw]] = {
     Operator.CHOICE: stepping.Choice,
     Operator.ANY_ORDER: stepping.AnyOrder,
@@ -50,6 +54,15 @@ class Runnable:
         self.answers = {each.output for t in tasks if isinstance(t, Interaction) for each in (t, *t.others)}
         self.rule_outputs = {rule.output for rule in program.rules}
         self.checked_events = {(event.modality, event.name) for check in program.checks for event in check.events}
+        interactions = [task for task in tasks if isinstance(task, Interaction)]
+        leisurely = any(task.settings.think_s[1] > LONG_WAIT_S for task in interactions)
+        self._source: Source = Numbers if offline or leisurely else Random  # the first is seeded only when it is used
+        # Under the native protocol: whether an output between two interactions can only be a failure.
+        self.is_still = self._source is Random and not (
+            any((program.states, program.unsolicited, program.streams, program.rules, program.lookbacks, program.ticks))
+            or (self.awaited_outputs or program.plans_by_clock or self.handlers.keys() - self.answers - {"ready"})
+            or any(each.nests or each.forbidden for task in interactions for each in (task, *task.others))
+        )
         self.nodes: dict[str, Node] = {}
         self._first_values: list[object] | None = None  # kept if they are the same for all scenarios
         self._build_tasks()
@@ -58,7 +71,7 @@ class Runnable:
         self._traced = any(query.table == TRACE for query in program.queries)
 
     def new_state(self, seed: int, index: int, body: Body, memory: int = MAX_ROWS) -> State:
-        state = State(seed, index, Body(body.lat, body.lon, body.heading_deg), offline=self.offline)
+        state = State(seed, index, Body(body.lat, body.lon, body.heading_deg), self._source, offline=self.offline)
         state.read_events = self.program.read_events
         if self.program.lookbacks:
             state.true_until_s = {}

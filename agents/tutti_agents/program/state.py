@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tutti_agents.choices.streams import Progress
+from tutti_agents.choices.streams import Progress, Source
 from tutti_agents.program.definitions import Event, Task
 from tutti_agents.program.tables import MAX_ROWS, RECEIVED, SENT, Tables
 from tutti_simulators.body import Body
@@ -49,8 +49,8 @@ class State(Progress):
     drawn: Sequence[str] = ()  # the events of the latest `Modalities`
     to_send: list[str] | None = None  # those of all since the last tick; None if none has run
 
-    def __init__(self, seed: int, index: int, body: Body, *, offline: bool) -> None:
-        super().__init__(seed, index)
+    def __init__(self, seed: int, index: int, body: Body, source: Source, *, offline: bool) -> None:
+        super().__init__(seed, index, source)
         self.body = body
         self.bodies = [body]  # by role
         self.now_s = self.started_s = 0.0  # the time of the record's latest entry, and of its first
@@ -77,9 +77,11 @@ class State(Progress):
 
     def remember(self, event: Event, fields: dict[str, Any], truth: Mapping[str, Any] | None = None) -> None:
         """Under its own name and, for `ann.Drop`, as the latest `Drop` of anyone."""
-        for label in (event.label, event.label.rpartition(".")[2]):
-            if read := self.read_events.get(label):
-                self.sent[label] = {name: fields.get(name, truth or None if name == "truth" else None) for name in read}
+        for label in (event.label, event.label.rpartition(".")[2]) if "." in event.label else (event.label,):
+            if label in self.read_events:
+                kept = self.sent[label] = {}
+                for name in self.read_events[label]:
+                    kept[name] = fields.get(name, truth or None if name == "truth" else None)
 
     def follow(self, lookback: int, holds: bool) -> None:
         if holds or self.true_until_s.get(lookback) == math.inf:

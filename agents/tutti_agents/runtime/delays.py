@@ -42,6 +42,7 @@ class Delays:
         self.loop = DelayLog()
         self.echoes = DelayLog()
         self.quickest_echo_s = math.inf
+        self._about = (0, 0), 0.0
         self._cpu_waits: deque[tuple[float, float]] = deque(maxlen=1500)  # (when told, seconds in all)
 
     def note_echo(self, covers_s: float, sent_s: float, back_s: float) -> None:
@@ -74,6 +75,12 @@ class Delays:
         """How much of a reply's time since `since_s` may not be the application's doing."""
         each_way_s = max(self.loop.longest_s(since_s, now_s), self.echoes.longest_s(since_s, now_s))
         return max(floor_s, 2 * each_way_s) + self.cpu_wait_s(since_s)
+
+    def about(self, since_s: float, now_s: float) -> float:
+        """As `measured_s`, worked out once for all the replies that share their buckets."""
+        if (buckets := (int(since_s * _BUCKETS_PER_S), int(now_s * _BUCKETS_PER_S))) != self._about[0]:
+            self._about = buckets, self.measured_s(min(since_s, now_s), now_s)
+        return self._about[1]
 
     def cpu_wait_s(self, since_s: float, until_s: float = math.inf) -> float:
         """The application's, between the readings that enclose that time."""

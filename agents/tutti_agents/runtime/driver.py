@@ -7,8 +7,9 @@ from collections.abc import Callable, Generator, Sequence
 from typing import Any, TypeVar
 
 from tutti_agents.judge.commands import Consult, Knock, Latency, Measure, Waiting
-from tutti_agents.judge.record import LOST, MALFORMED, UNSENDABLE
+from tutti_agents.judge.record import ABANDONED, LOST, MALFORMED, UNSENDABLE
 from tutti_agents.judge.verdicts import Defect, Result
+from tutti_agents.program.definitions import Form
 from tutti_agents.runtime.connections import Connections
 from tutti_agents.runtime.link import Link
 from tutti_agents.runtime.plug_ins import run_play
@@ -23,6 +24,7 @@ from tutti_agents.user.sending import ACT, RAW, STAMP, Play, Send
 from tutti_agents.wire.native import CONTROL, to_json
 from tutti_agents.wire.rules import Identities
 
+_PLAIN = Form.PLAIN
 _TRACKS = 12  # scenarios whose way is kept for the report
 T = TypeVar("T")
 Work = Generator["Session", Result, T]  # yields sessions one after another, and is sent the result of each
@@ -132,7 +134,8 @@ class Session:
         self.mishap(MALFORMED, problem)
 
     def mishap(self, kind: str, cause: str) -> None:
-        self.feed(self.scenario.mishap, self._driver.now(), kind, cause)
+        if kind != ABANDONED or self._what is not Course.tear_down:
+            self.feed(self.scenario.mishap, self._driver.now(), kind, cause)
 
     def answer(self, asked: Measure) -> None:
         assert self.link is not None
@@ -220,7 +223,7 @@ class Session:
                 wires.traffic.published(message[0])
             self.link.publish(*message)
         self._driver.sums.lateness.record(0 if send.planned_s is None else now_s - send.planned_s)
-        if send.kind is ACT and (send.watch is None or send.watch.task.fused):
+        if send.kind is ACT and (send.watch is None or send.watch.task.form is not _PLAIN):
             self.link.cover(now_s)
         if self._track is not None and send.modality == "gps":
             self._track.add(sample.data)
@@ -228,8 +231,7 @@ class Session:
     def _count(self, wait: Latency) -> None:
         sums, taken_s = self._driver.sums, wait.until_s - wait.since_s
         sums.latency.record(taken_s + wait.late_s + self._behind_s)
-        not_its_own_s = self._driver.wires.delays.measured_s(min(wait.since_s, wait.until_s), wait.until_s)
-        sums.net_latency.record(taken_s - not_its_own_s)
+        sums.net_latency.record(taken_s - self._driver.wires.delays.about(wait.since_s, wait.until_s))
         self._behind_s = 0.0
 
     def _carry_out(self, command: Measure | Knock | Consult | Play | Result) -> None:
@@ -243,6 +245,8 @@ class Session:
             driver.call_at(now_s, self.feed, self._consult, command)
         elif isinstance(command, Play):
             self.scenario.course.record.whole = False  # what a plug-in does cannot be worked out again
+            if self._playing is not None:  # a failure has cut it short
+                self._playing.cancel()
             self._playing = driver.spawn(run_play(command, lambda: self.feed(self.scenario.woke, driver.now())))
         else:
             driver.tell(self._completed(command))

@@ -8,7 +8,7 @@ from tutti_agents.wire.rules import Identities
 
 
 class IdentityPool:
-    """With no pool, each scenario is someone new. A worker never runs more scenarios than it has seats."""
+    """With no pool, each scenario is someone new. A worker never runs more scenarios than it has identities."""
 
     def __init__(self, pool: Iterable[Identities], roles: int) -> None:
         self._free = deque(pool)
@@ -21,10 +21,10 @@ class IdentityPool:
             return self._free.popleft()
         return tuple(Identity(session if self._roles == 1 else f"{session}-r{role}") for role in range(self._roles))
 
-    def add(self, seats: Iterable[Identities]) -> None:
-        self._free.extend(seats)
+    def add(self, more: Iterable[Identities]) -> None:
+        self._free.extend(more)
 
-    def give_back(self, seat: Identities) -> None:
+    def give_back(self, identities: Identities) -> None:
         """It goes to the back, so that it rests for as long as it can."""
         if self.pooled:
-            self._free.append(seat)
+            self._free.append(identities)

@@ -63,7 +63,7 @@ class Scheduler:
             self._timer, self._timer_s = self._loop.call_at(due_s, self._tick, due_s), due_s
 
     def _after(self, turns: int, call: Callable[[float], None], at_s: float) -> None:
-        self._timer = self._loop.call_soon(*((self._after, turns - 1, call, at_s) if turns else (call, at_s)))  # type: ignore[arg-type]
+        self._timer = self._loop.call_soon(*((self._after, turns - 1, call, at_s) if turns else (call, at_s)))
 
     def _nap(self, until_s: float) -> None:
         time.sleep(max(0, until_s - self.now()))

@@ -10,7 +10,7 @@ from typing import Any
 from tutti_agents.choices.numbers import Numbers
 from tutti_agents.choices.recording import Cue, Recording
 from tutti_agents.choices.steering import Steerer
-from tutti_agents.choices.streams import Progress, Stream, generator
+from tutti_agents.choices.streams import STREAMS, Progress, Stream, generator
 from tutti_agents.judge import closing, waiting
 from tutti_agents.judge.commands import Waiting
 from tutti_agents.judge.judge import Halt, Judge
@@ -21,6 +21,7 @@ from tutti_agents.program.requests import Wait
 from tutti_agents.program.tables import MAX_ROWS
 from tutti_agents.scenario.terms import Shared
 from tutti_agents.totals import coverage
+from tutti_agents.totals.sums import check_key
 from tutti_agents.user.injection import Injector
 from tutti_agents.user.person import Person, ideal
 from tutti_agents.user.player import Player
@@ -123,7 +124,7 @@ class Course:
 
     def stow(self) -> None:
         self.record.compress()
-        for numbers in (self.state.tasks, self.state.values, self.state.fusion, self.state.timing, self._person.noise):
+        for numbers in (self._person.noise, *(getattr(self.state, name).numbers for name in STREAMS)):
             if isinstance(numbers, Numbers):
                 numbers.shed()
 
@@ -263,8 +264,10 @@ class Course:
 
     def _count(self) -> None:
         judge, sums, covered = self.judge, self._shared.sums, self.player.covered
-        for key, count in judge.passed.items():
-            sums.passed_checks[key] += count
+        for kind, counts in judge.passed.items():
+            for task, count in counts.items():
+                if count:
+                    sums.passed_checks[check_key(task, kind)] += count
         if judge.silences and (judge.outputs or judge.strict):  # silence proves nothing of one that never spoke
             sums.passed_checks.update(judge.silences)
         for task, early in judge.lone_events:

@@ -4,30 +4,30 @@ A driver calls `begin`, and then a method for each entry. After each it carries 
 sees that `woke` is called at `wake_s`. A `Result` among the commands is a verdict, and the last before `ended`.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from heapq import heappop
+from math import inf
 from typing import Any
 
 from tutti_agents.choices.recording import Cue
 from tutti_agents.judge.commands import Consult, Measure, Waiting
 from tutti_agents.judge.record import DISRUPTIONS, KINDS, MALFORMED, TIME_UP, Delay, Message, Opinion
 from tutti_agents.judge.verdicts import Job
+from tutti_agents.program.runnable import LONG_WAIT_S
 from tutti_agents.scenario.course import Course, Recorder
 from tutti_agents.scenario.terms import Shared
 from tutti_agents.user.sending import NOTICE, RAW, READING, STAMP, Send
 from tutti_agents.wire.native import STOP
-
-_LONG_S = 3.0  # before a wait this long, saving memory is worth some CPU
 
 
 class Scenario:
     def __init__(self, shared: Shared, job: Job, name: str, cue: Cue | None = None, record: Recorder = None) -> None:
         self.course = course = Course(shared, job, name, cue, record)
         self._state, self.commands, self.wants = course.state, course.judge.commands, course.sender.wants
-        self._record = course.record
+        self._record, self._sender = course.record, course.sender
+        self._is_followed = bool(cue) or course.state.traced or course.state.history is not None
         self._work: Any = None
-        self.wake_s, self.ended = math.inf, False
+        self.wake_s, self.ended = inf, False
 
     def begin(self, at_s: float, work: Callable[[Course], Waiting[Any]] = Course.play) -> None:
         self._record.add(("B", at_s))
@@ -39,35 +39,31 @@ class Scenario:
         self._go(at_s)
 
     def sent(self, send: Send, at_s: float, content: bytes) -> None:
-        course, state, kind, name = self.course, self._state, send.kind, send.sample.name
-        judge, state.now_s = course.judge, at_s
+        state, kind, sender = self._state, send.kind, self._sender
+        judge, state.now_s = sender.judge, at_s
         if kind is RAW or kind is STAMP:
-            self._record.add(("S", at_s, send.modality, name, b"", None, 0, send.planned_s, False))
+            self._record.add(("S", at_s, send.modality, send.sample.name, b"", None, 0, send.planned_s, False))
         else:
-            task = None if judge.settled() else state.doing  # a trace ends with what broke
-            entry = "S", at_s, send.modality, name, content, task, state.step, send.planned_s, kind is READING
-            self._note(entry, send.modality, name)
-        if kind is not STAMP:
-            judge.sent_s = at_s
-        course.sender.sent(send, at_s)
+            task = None if judge.violation or judge.error else state.doing  # a trace ends with what broke
+            name = send.sample.name
+            self._note(("S", at_s, send.modality, name, content, task, state.step, send.planned_s, kind is READING))
+        sender.sent(send, at_s)
         self._go(at_s)
 
     def received(
         self, role: int, name: str, fields: dict[str, Any], content: bytes, at_s: float, topic: str, is_change: bool
     ) -> None:
-        judge, state = self.course.judge, self._state
-        if judge.sent_s is None or not judge.listens():  # nothing that comes before the first event is an answer
-            return
-        state.now_s = max(at_s, state.now_s)
-        task = state.doing if is_change and judge.violation is None else None
-        entry = "R", at_s, role, name, content, task, state.step, topic, is_change
-        if is_change:
-            self._note(entry, "", name)
-        else:
-            self._record.add(entry)
-        if judge.error is None:
-            judge.output(role, name, fields, at_s, is_change)
-        self._go(at_s)
+        """Nothing that comes before the first event is an answer."""
+        judge, state = self._sender.judge, self._state
+        if judge.sent_s is not None and (judge.listens() if judge.violation else not judge.error):
+            if at_s > state.now_s:
+                state.now_s = at_s
+            task = state.doing if is_change and judge.violation is None else None
+            entry = "R", at_s, role, name, content, task, state.step, topic, is_change
+            self._note(entry) if is_change else self._record.add(entry)
+            if judge.error is None:
+                judge.output(role, name, fields, at_s, is_change)
+            self._go(at_s)
 
     def measured(self, asked: Measure, delay: Delay) -> None:
         self._record.add(("D", *delay))
@@ -102,35 +98,34 @@ class Scenario:
         notices = (each for each in self.commands if type(each) is Send and each.kind is NOTICE)
         self.commands[:] = [each for each in notices if each.sample.name == STOP]
 
-    def _note(self, entry: tuple[Any, ...], modality: str, name: str) -> None:
-        state, cue = self._state, self.course.cue
-        if entry[5] is None:
-            self._record.add(entry)
-        else:
-            self._record.show(entry)
-            if cue is not None and cue.on_message is not None:
-                cue.on_message(Message.of(KINDS[entry[0]](*entry[1:]), state.started_s))
-        if state.traced or state.history is not None:
+    def _note(self, entry: tuple[Any, ...]) -> None:
+        self._record.add(entry) if entry[5] is None else self._record.show(entry)
+        if self._is_followed:
+            message, cue = Message.of(KINDS[entry[0]](*entry[1:]), self._state.started_s), self.course.cue
+            if entry[5] is not None and cue and cue.on_message:
+                cue.on_message(message)
             try:
-                state.note(modality, name, entry[1])
+                self._state.note(message.modality, entry[3], entry[1])
             except ValueError as error:  # the tables are full
                 self.course.judge.blame_model(str(error))
 
     def _go(self, at_s: float) -> None:
-        course, state, wake_s = self.course, self._state, math.inf
-        if at_s > state.now_s:
-            state.now_s = at_s
-        sender = course.sender
+        sender, rules = self._sender, self.course.rules
+        if at_s > self._state.now_s:
+            self._state.now_s = at_s
         while sender.agenda and sender.agenda[0][0] <= at_s:
             _, _, call, arguments = heappop(sender.agenda)
             call(*arguments)
-        if course.rules is not None:
-            wake_s = next(course.rules)
-        try:
-            self.wake_s = min(wake_s, next(self._work))
-        except StopIteration:
-            self.wake_s, self.ended = math.inf, True
-        if sender.agenda:
-            self.wake_s = min(self.wake_s, sender.agenda[0][0])
-        elif at_s + _LONG_S < self.wake_s < math.inf:
-            course.stow()
+        wake_s = next(self._work, None) if rules is None else _sooner(next(rules), next(self._work, None))
+        if wake_s is None:
+            self.wake_s, self.ended = inf, True
+        elif sender.agenda:
+            self.wake_s = min(wake_s, sender.agenda[0][0])
+        else:
+            self.wake_s = wake_s
+            if at_s + LONG_WAIT_S < wake_s < inf:
+                self.course.stow()
+
+
+def _sooner(rules_s: float, tasks_s: float | None) -> float | None:
+    return tasks_s and min(rules_s, tasks_s)

@@ -9,6 +9,7 @@ from tutti_agents.program.trials import EDGE_MARGINS, Shape, Trial
 _EDGE_SHARE = 1 / 3  # of gaps lie from 1 to `EDGE_MARGINS` margins away from the window's edge
 _OVERLAP = 0.35  # of the window: a simultaneous integrator's gaps are shorter, a sequential one's longer
 _SIMULTANEOUS_SHARE = 0.7  # of people
+_PLAIN, _PROPER = Form.PLAIN, Shape.PROPER  # looking a member up takes as long as a call
 _FARTHEST = 0.5  # of the window: how far past the edge zone a probe's gap goes
 
 
@@ -20,13 +21,10 @@ class Planner:
         self._timing = timing
         self.simultaneous = draws and timing.chance(_SIMULTANEOUS_SHARE)
 
-    def think_s(self, settings: Settings) -> float:
-        return self._timing.uniform(*settings.think_s)
-
     def plan(self, task: Interaction, weights: Sequence[float | None]) -> list[Trial]:
         events, settings = task.events, task.settings
-        if task.form is Form.PLAIN:
-            return [Trial(Shape.PROPER, events)]
+        if task.form is _PLAIN:
+            return [Trial(_PROPER, events)]
         if task.form is Form.EQUIVALENT:
             return [Trial(Shape.PROPER, (events[self._fusion.pick(shares(weights))],))]
         probing = task.output is not None and self._fusion.chance(settings.probe)

@@ -6,7 +6,6 @@ from random import Random
 from typing import Any, get_args
 
 from tutti_agents.choices import streams as choices
-from tutti_agents.choices.numbers import Numbers
 from tutti_agents.choices.streams import Choices, generator, shares
 from tutti_agents.program.definitions import Event, Form, Interaction, Program, Stream, Timing
 from tutti_agents.program.routines import ModelError, Routines
@@ -46,7 +45,7 @@ class Person:
         self._simulators: dict[object, Simulator] = {}
         self._streams: dict[str, tuple[Simulator, Choices]] = {}
         key = choices.key(state.seed, state.index, choices.Stream.NOISE)
-        self.noise: Any = Random(key) if PLUGGED_IN else Numbers(key)  # a plug-in may need the real thing
+        self.noise: Any = Random(key) if PLUGGED_IN else state.source(key)  # a plug-in may need the real thing
         self._fuses = any(each.level == "task" for each in settings.values())
         self.planner = Planner(state.fusion, state.timing, draws=not state.offline)
 
@@ -78,7 +77,7 @@ class Person:
                 self._state.remember(part, block.samples[-1].data, block.truth)
             data = {key: value for block in blocks for key, value in block.samples[-1].data.items()}
             return Block(event.modality, (Sample(max(block.duration_s for block in blocks), event.name, data),))
-        arguments = self._arguments(event)
+        arguments = self._arguments(event) if event.arguments else {}
         try:
             return self.simulator(event).render(event.name, **arguments)
         except ValueError as error:

@@ -38,6 +38,8 @@ class Player:
     def __init__(self, sender: Sender, person: Person, script: Script, recording: Recording, acts: bool = True) -> None:
         self._sender, self._person, self._script, self._recording, self._acts = sender, person, script, recording, acts
         self._judge, self._state = sender.judge, sender.judge.state
+        # If nothing can happen while the user thinks, there is no need to wake up at the end of that.
+        self._plans_ahead = self._judge.runnable.is_still and self._judge.strict and not sender.injector
         self.unfinished = ""  # the task in progress
         self.covered: list[str] = []
         self.all_answered = True  # whether the latest event has had every reply that it can be expected to get
@@ -87,42 +89,50 @@ class Player:
         self._judge.check()
 
     def _interact(self, task: Interaction) -> Waiting[None]:
-        judge, state, person, sender = self._judge, self._state, self._person, self._sender
+        judge, state, sender = self._judge, self._state, self._sender
         judge.task, state.doing = task, task.name
         if state.held:
             judge.count_assertions()
-        think_s, least_s = person.planner.think_s(task.settings), task.settings.think_s[0]
-        yield from waiting.pause(judge, state.now_s + (least_s if self._recording.hurried else think_s))
-        task, trials = person.plan(task)
+        think_s = state.timing.uniform(*task.settings.think_s)
+        start_s = state.now_s + (task.settings.think_s[0] if self._recording.hurried else think_s)
+        if not self._plans_ahead:
+            yield from waiting.pause(judge, start_s)
+            start_s = state.now_s
+        task, trials = self._person.plan(task)
         for trial in trials:
-            trial = self._with_forced_gap(trial) if trial.gap else trial
-            events, offsets_s, was_misheard = trial.events, trial.offsets_s, judge.misheard
-            blocks = list(map(person.render, events))
-            # The acts may overlap, but none begins before now.
-            end_s = state.now_s + max(map(lambda block, at_s: block.samples[-1].offset_s - at_s, blocks, offsets_s))
-            handlings = list(map(sender.handling, events))
-            disturbed = disturb(task, trial, handlings)
-            watch, previous_s, acted_s = disturbed.watch, 0.0, end_s + offsets_s[-1]
-            self.covered.append(coverage.trial(task, trial))
-            if trial.measuring:
-                self.measured = watch
-            for place, (event, handling) in enumerate(zip(events, handlings, strict=True)):
-                if len(blocks[place].samples) > 1:
-                    blocks[place] = sender.lead_in(event, blocks[place], end_s + offsets_s[place])
-                if handling.lost or handling.hold_s:
-                    sender.stamp(event, blocks[place].samples[-1], handling, end_s + offsets_s[place])
-            judge.allow_for_error(disturbed.excusable)
             self.all_answered = False
-            for place, offset_s in zip(disturbed.order, watch.trial.offsets_s, strict=True):
-                # Each gap runs from when the event before really left, so lateness does not add up.
-                due_s, previous_s = end_s + offset_s - previous_s, offset_s
-                end_s = yield from sender.act(events[place], blocks[place], due_s, watch, handlings[place])
-            if len(disturbed.order) < len(events):
-                yield from waiting.pause(judge, acted_s + GUARD_FLOOR_S)
-            if disturbed.order and not state.offline:
-                judged = disturbed.judged
-                self.all_answered = yield from waiting.conclude(judge, watch, was_misheard=was_misheard, judged=judged)
-            judge.allow_for_error(disturbed.derailing)
+            if len(trial.events) > 1 or sender.injector:
+                yield from self._try(task, self._with_forced_gap(trial), start_s)
+            else:
+                block, watch, was_misheard = self._person.render(trial.events[0]), Watch(task, trial), judge.misheard
+                self.covered.append(coverage.trial(task, trial))
+                yield from sender.act(trial.events[0], watch, CLEAN, block, start_s + block.samples[-1].offset_s)
+                self.all_answered = state.offline or (yield from waiting.conclude(judge, watch, was_misheard))
+            start_s = state.now_s
+
+    def _try(self, task: Interaction, trial: Trial, start_s: float) -> Waiting[None]:
+        judge, sender, events, offsets_s = self._judge, self._sender, trial.events, trial.offsets_s
+        blocks, handlings = [*map(self._person.render, events)], [*map(sender.handling, events)]
+        # The acts may overlap, but none begins before the start.
+        end_s = start_s + max([block.duration_s - at_s for block, at_s in zip(blocks, offsets_s, strict=True)])
+        disturbed, was_misheard = disturb(task, trial, handlings), judge.misheard
+        watch, previous_s, acted_s = disturbed.watch, 0.0, end_s + offsets_s[-1]
+        self.covered.append(coverage.trial(task, trial))
+        self.measured = watch if trial.measuring else self.measured
+        for place, (event, handling) in enumerate(zip(events, handlings, strict=True)):
+            blocks[place] = sender.lead_in(event, blocks[place], end_s + offsets_s[place])
+            if handling.lost or handling.hold_s:
+                sender.stamp(event, blocks[place].samples[-1], handling, end_s + offsets_s[place])
+        judge.allow_for_error(disturbed.excusable)
+        for place, offset_s in zip(disturbed.order, watch.trial.offsets_s, strict=True):
+            # Each gap runs from when the event before really left, so lateness does not add up.
+            due_s, previous_s = end_s + offset_s - previous_s, offset_s
+            end_s = yield from sender.act(events[place], watch, handlings[place], blocks[place], due_s)
+        if len(disturbed.order) < len(events):
+            yield from waiting.pause(judge, acted_s + GUARD_FLOOR_S)
+        if disturbed.order and not self._state.offline:
+            self.all_answered = yield from waiting.conclude(judge, watch, was_misheard, judged=disturbed.judged)
+        judge.allow_for_error(disturbed.derailing)
 
     def _with_forced_gap(self, trial: Trial) -> Trial:
         gap_s = self._recording.forced_gap_s(trial.shape)
@@ -168,7 +178,7 @@ class Player:
         if watch is not None:
             judge.arm(watch, max(judge.sent_s or 0, watch.sent_s[0]))
             judge.task = task
-            self.all_answered |= yield from waiting.conclude(judge, watch, was_misheard=judge.misheard)
+            self.all_answered |= yield from waiting.conclude(judge, watch, judge.misheard)
 
     def _tick(self, tick: Tick) -> Waiting[None]:
         judge, state, sender, checks = self._judge, self._state, self._sender, self._judge.program.checks
@@ -189,7 +199,7 @@ class Player:
                 judge.allow_for_error()
                 sender.stamp(event, block.samples[-1], handling, start_s)
             if not handling.lost:
-                start_s = yield from sender.act(event, block, start_s + handling.hold_s, None, handling)
+                start_s = yield from sender.act(event, None, handling, block, start_s + handling.hold_s)
         if judged:
             ticked_s.append(start_s)
         yield from waiting.pause(judge, start_s + judge.program.tick_s)

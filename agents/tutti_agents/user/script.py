@@ -40,8 +40,8 @@ class _OutOfSteps(Exception):
 
 
 class Script:
-    def __init__(self, machine: Runnable, state: State, max_steps: int, tasks_kept: int = TASKS_KEPT) -> None:
-        self._machine = machine
+    def __init__(self, runnable: Runnable, state: State, max_steps: int, tasks_kept: int = TASKS_KEPT) -> None:
+        self._runnable = runnable
         self._state = state
         self._max_steps = max_steps
         self._tasks_kept = tasks_kept
@@ -53,10 +53,10 @@ class Script:
 
     def actions(self) -> Iterator[Action]:
         """The variables must have been given their first values."""
-        machine, program = self._machine, self._machine.program
+        runnable, program = self._runnable, self._runnable.program
         if program.body is None:
-            return self._tree(machine.nodes[program.root])
-        return self._procedure(machine.routines[program.body](self._state))
+            return self._tree(runnable.nodes[program.root])
+        return self._procedure(runnable.routines[program.body](self._state))
 
     def stop(self) -> None:
         """Take no further step."""
@@ -89,14 +89,14 @@ class Script:
     def _nested(self, task: Task) -> Iterator[Action]:
         """An `equivalent` of which some operand is a task."""
         assert isinstance(task, Interaction)
-        weights = shares([self._machine.routines.value(weight, self._state) for weight in task.weights])
+        weights = shares([self._runnable.routines.value(weight, self._state) for weight in task.weights])
         operand = task.events[self._state.fusion.pick(weights)]
         task = replace(task, events=(operand,), weights=(None,), nests=False)
         if operand.modality:
             yield task
             return
         yield Bracket(task, opens=True)
-        yield from self._tree(self._machine.nodes[operand.name])
+        yield from self._tree(self._runnable.nodes[operand.name])
         if not self.truncated:
             yield Bracket(task, opens=False)
 
@@ -104,7 +104,7 @@ class Script:
         """Tasks outside the scenario proper, which its limit on steps does not cut."""
         self._max_steps, self.tasks = self._state.step + _ERRAND_STEPS, []
         for name in tasks:
-            if (node := self._machine.nodes[name]).ready(self._state):
+            if (node := self._runnable.nodes[name]).ready(self._state):
                 yield from self._tree(node)
 
     def _procedure(self, body: Generator[requests.Request, Any, None]) -> Iterator[Action]:
@@ -124,12 +124,12 @@ class Script:
         if isinstance(request, requests.Perform):
             state.step -= self._drawn
             self._drawn = False
-            yield from self._tree(self._machine.nodes[request.task])
+            yield from self._tree(self._runnable.nodes[request.task])
             if self.truncated:
                 raise _OutOfSteps
         elif isinstance(request, requests.Call):
             yield self._tick(request.symbol or "")
-            return self._machine.program.output_aliases.get(self.answer, self.answer)
+            return self._runnable.program.output_aliases.get(self.answer, self.answer)
         else:
             if isinstance(request, Wait):
                 self._take_step()
@@ -156,7 +156,7 @@ class Script:
                 state.parts = ()
             value, awaited = evaluate(request, state)
         self._drawn = True
-        if not self._machine.program.acts and value not in ("", None):
+        if not self._runnable.program.acts and value not in ("", None):
             self._list(join("", value))
         yield None
         return value
@@ -169,8 +169,8 @@ class Script:
         if symbol and not (continued and drawn is not None):
             self._list(symbol)
         if drawn is not None:
-            return Tick(symbol, tuple(self._machine.program.drawable[label] for label in drawn))
-        return Tick(symbol, (self._machine.program.event_for(symbol),) if symbol else ())
+            return Tick(symbol, tuple(self._runnable.program.drawable[label] for label in drawn))
+        return Tick(symbol, (self._runnable.program.event_for(symbol),) if symbol else ())
 
     def _list(self, name: str) -> None:
         self._state.listed += 1

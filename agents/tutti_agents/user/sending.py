@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from heapq import heappush
 from typing import Any
 
@@ -13,6 +14,7 @@ from tutti_agents.program.definitions import Event, Stream
 from tutti_agents.user.injection import CLEAN, ONLINE, Handling, Injector
 from tutti_agents.user.person import Person
 from tutti_agents.wire.native import CONTROL, STOP
+from tutti_simulators.catalogue import PLUGGED_IN
 from tutti_simulators.simulator import Block, Sample, Simulator
 
 # What is sent: the event that ends an act, a raw sample before it, a stream's reading, or one that no body makes.
@@ -61,30 +63,35 @@ class Sender:
         self._overtaken: dict[tuple[int, str], Send] = {}  # by device
 
     def wants(self, send: Send) -> bool:
-        if send.kind is ACT or send.kind is RAW:
-            return send.turn == self.turn and not self.judge.halted()
+        if (judge := self.judge).violation or judge.error or judge.doubt:
+            return send.kind is NOTICE or (send.turn == self.turn and send.kind in (READING, STAMP))
         return send.turn == self.turn or send.kind is NOTICE
 
     def sent(self, send: Send, at_s: float) -> None:
-        judge, kind, send.left_s = self.judge, send.kind, at_s
-        if kind is RAW:  # one that comes after the event that ends its act may undo that event
+        judge, event, send.left_s = self.judge, send.event, at_s
+        if send.kind is STAMP:
+            if send.handling.disconnects and self.injector:
+                judge.allow_for_error()
+                back_s = at_s + self.injector.faults[send.modality].offline_s
+                self.notify(send.role, ONLINE, {"modality": send.modality}, back_s)
+            return
+        judge.sent_s = at_s
+        if event is None:  # a raw sample that comes after the event that ends its act may undo that event
             judge.allow_for_error(self._acted and send.handling != CLEAN)
-        elif kind is STAMP and send.handling.disconnects and self.injector:
-            judge.allow_for_error()
-            back_s = at_s + self.injector.faults[send.modality].offline_s
-            self.notify(send.role, ONLINE, {"modality": send.modality}, back_s)
-        elif send.event is not None:
-            if (block := send.block) is not None:
-                self._acted = True
-                judge.allow_for_error(block.misrecognised)
-            if send.modality == CONTROL and send.sample.name == STOP:
-                self.open_roles = tuple(role for role in self.open_roles if role != send.role)
-            judge.state.remember(send.event, send.sample.data, block.truth if block else None)
-            if send.watch is not None:
-                judge.arm(send.watch, at_s, at_s - send.at_s)
+            return
+        if (block := send.block) is not None:
+            self._acted = True
+            if block.misrecognised:
+                judge.allow_for_error()
+        if send.modality == CONTROL and send.sample.name == STOP:
+            self.open_roles = tuple(role for role in self.open_roles if role != send.role)
+        judge.state.remember(event, send.sample.data, block.truth if block else None)
+        if send.watch is not None:
+            judge.arm(send.watch, at_s, at_s - send.at_s)
+        if judge.observes:
             judge.observe(at_s)
-            if send.then is not None:
-                send.then(at_s)
+        if send.then is not None:
+            send.then(at_s)
 
     def notify(self, role: int, name: str, data: dict[str, Any], at_s: float = -math.inf) -> Send:
         at_s = max(at_s, self.judge.state.now_s)
@@ -109,31 +116,40 @@ class Sender:
                 self._at(send.at_s, self._read, event, send)
         return block.ending()
 
-    def act(self, event: Event, block: Block, end_s: float, watch: Watch | None, handling: Handling) -> Waiting[float]:
+    def act(self, event: Event, watch: Watch | None, handling: Handling, block: Block, end_s: float) -> Waiting[float]:
         """Returns when it really ended."""
-
-        def emit(block: Block, end_s: float) -> Send:
-            if len(block.samples) > 1:
-                self.lead_in(event, block, end_s)
-            sample, self._acted = block.samples[-1], False
-            send = Send(ACT, event.role, block.modality, sample, end_s, end_s, turn, handling, event, block, watch)
-            judge.commands.append(send)
-            return send
-
-        judge, turn, simulator = self.judge, self.turn, self._person.simulator(event)
-        if type(simulator).play is Simulator.play or judge.state.offline:
-            send = emit(block, end_s)
+        judge = self.judge
+        if (
+            not PLUGGED_IN
+            or type(simulator := self._person.simulator(event)).play is Simulator.play
+            or judge.state.offline
+        ):
+            send = self._emit(self.turn, event, watch, handling, block, end_s)
             while send.left_s is None:
                 judge.check()
                 yield math.inf
             return send.left_s
-        judge.commands.append(play := Play(simulator, block, end_s, emit))
+        judge.commands.append(
+            play := Play(simulator, block, end_s, partial(self._emit, self.turn, event, watch, handling))
+        )
         while play.outcome is None:
             judge.check()
             yield math.inf
         if isinstance(play.outcome, Exception):
             raise play.outcome
         return play.outcome
+
+    def _emit(
+        self, turn: int, event: Event, watch: Watch | None, handling: Handling, block: Block, end_s: float
+    ) -> Send:
+        if len(block.samples) > 1:
+            self.lead_in(event, block, end_s)
+        send = Send(
+            ACT, event.role, block.modality, block.samples[-1], end_s, end_s, turn, handling, event, block, watch
+        )
+        self.judge.commands.append(send)
+        self._acted = False
+        return send
 
     def stream(self, stream: Stream, began_s: float, count: int = 0) -> None:
         """Times come from the count, so that lateness does not add up."""

@@ -54,7 +54,7 @@ class Visitor:
                 sums.atlas.see(screen, ranking_named(how.ranking, Random(0), how.weights)(screen.view, ()).where)
             move = Move(action, text_for(action.fills, random) if action.kind is Kind.INPUT_TEXT else "")
             state.step += 1
-            yield from waiting.pause(judge, state.now_s + self._person.planner.think_s(settings))
+            yield from waiting.pause(judge, state.now_s + state.timing.uniform(*settings.think_s))
             for act in acts_of(move, screen.view.size, how.pointer):
                 yield from self._perform(act, screen)
             self.path.append(move)
@@ -90,7 +90,7 @@ class Visitor:
         if isinstance(simulator, Mouse):
             simulator.settings = simulator.settings.model_copy(update={"screen": tuple(map(round, screen.view.size))})
         block = simulator.render(act.name, **act.arguments)
-        return self._sender.act(event, block, self._state.now_s + block.duration_s, None, CLEAN)
+        return self._sender.act(event, None, CLEAN, block, self._state.now_s + block.duration_s)
 
     def _look_for_error(self, screen: Screen | None) -> None:
         if (fields := self._judge.kept[ERROR]) is not None:

@@ -67,4 +67,4 @@ class Formats:
         return any(not rule.placeholders() for rule in self.receives)
 
 
-Identities = tuple[Identity, ...]  # one for each role. Only one scenario holds a seat at a time
+Identities = tuple[Identity, ...]  # one for each role. Only one scenario holds them at a time

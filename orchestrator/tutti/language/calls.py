@@ -75,6 +75,7 @@ def _builtin(expressions: Operands, node: Node, name: str, builtin: Builtin) -> 
     else:  # `round` gives a fraction only when told how many digits to keep
         kind = INT if builtin.result == "int" and not (builtin.optional and len(values) == count) else FLOAT
     expressions.scope.uses.varies |= builtin.stateful
+    expressions.scope.uses.reads_clock |= name == "now"
     if name in _BEATS and len(values) == 2 and all(value.can_repeat for value in values):
         first, second = (value.code for value in values)
         return Value(f"({second} if {second} {_BEATS[name]} {first} else {first})", kind)

@@ -14,6 +14,7 @@ class Uses:
 
     steers: bool = False  # it runs while the next task is being chosen
     reads_events: bool = False
+    reads_clock: bool = False
     varies: bool = False  # it draws, asserts or reads the clock or the body
     calls: set[Routine] = field(default_factory=set)
 
@@ -27,6 +28,8 @@ class Code:
         self.constants: dict[str, int] = {}
         self.assertions: list[Assertion] = []
         self.decisions: list[Decision] = []
+        self.has_params = False
+        self.array_sizes: set[int] = set()
         self.read_events: dict[str, set[str]] = {}  # by label, the fields
         self.queries: list[Query] = []
         self.sites: list[Tree] = []

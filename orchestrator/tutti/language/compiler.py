@@ -26,6 +26,7 @@ from tutti.language.trees import Trees
 from tutti_agents.program import (
     AbstractTask,
     ApplicationTask,
+    Interaction,
     Program,
     Property,
     Routine,
@@ -125,6 +126,8 @@ class _Compiler:
             assertions=tuple(self._code.assertions),
             decisions=tuple(self._code.decisions),
             params=self._params,
+            array_sizes=frozenset(self._code.array_sizes),
+            plans_by_clock=self._plans_by_clock(tasks),
             written=self._code.written,
             setup=setup,
             setup_varies=any(uses.varies for uses in self._code.reached_from([setup])),
@@ -174,6 +177,7 @@ class _Compiler:
         queries.declare_tables(
             model, self._all("function", "main", "handler", "before", "closing"), self._surroundings.tables
         )
+        self._code.has_params = any(True for _ in self._all("param"))
         declared = [pair for node in self._all("variables", "param") for pair in model.typed_names(node.children[0])]
         for slot, (name, kind) in enumerate(declared):
             model.variables.declare(name, Variable(f"v[{slot}]", kind))
@@ -246,6 +250,11 @@ class _Compiler:
             self._code.write(bodies[0], "return")
             self._code.write(bodies[0], "yield")
         return routine
+
+    def _plans_by_clock(self, tasks: dict[str, Task]) -> bool:
+        interactions = [task for task in tasks.values() if isinstance(task, Interaction)]
+        asked = (each for task in interactions for each in (*task.weights, *(e.arguments for e in task.events)))
+        return any(uses.reads_clock for uses in self._code.reached_from(it for it in asked if isinstance(it, str)))
 
     def _routine(self, bodies: list[Node], *, steers: bool = False, has_reply: bool = False) -> Routine:
         routine = self._code.new_routine(steers=steers)

@@ -156,7 +156,11 @@ class Expressions(Operands):
         if array.type.size is None:
             self._source.error(holder, f"only an array can be indexed, and this is {array.type}")
             return UNKNOWN
-        return Value(f"element({array.code}, {self.position(index, array.type)})", array.type.element)
+        position, code = self.position(index, array.type), self._model.code
+        if code.has_params or position.startswith("number("):  # a design may give any value, and a reply true for 1
+            return Value(f"element({array.code}, {position})", array.type.element)
+        code.array_sizes.add(array.type.size)
+        return Value(f"{array.code}[in{array.type.size}[{position}]]", array.type.element)
 
     def _field(self, node: Node, holder: Node, name: Token) -> Value:
         if holder.data == "variable" and fold(holder.children[0]) != "reply":
