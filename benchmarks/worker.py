@@ -16,11 +16,11 @@ import psutil
 from benchmarks import sensors
 from benchmarks.measuring import heading, memo_suite, row
 from benchmarks.release import release
+from benchmarks.sensors import LOCUST
 from tutti.dispatch.broker import find_mosquitto, free_port, private_broker
 
 USERS, ROUNDS = 1500, 3  # about as many as the release holds
 SETTLED_S, MEASURED_S = 15, 12
-LOCUST = next(name for name in sensors.LADDERS if "Locust" in name)
 
 
 def reading(run: psutil.Process, folder: Path) -> tuple[float, int]:
@@ -52,7 +52,9 @@ def locust_s() -> float:
         tempfile.TemporaryDirectory() as folder,
         private_broker(find_mosquitto(), port, Path(folder) / "log", lambda: None),
     ):
-        long_s, brief_s = (sensors.measure(LOCUST, devices, each, port)[0] for each in (sensors.SECONDS, sensors.BRIEF_S))
+        long_s, brief_s = (
+            sensors.measure(LOCUST, devices, each, port)[0] for each in (sensors.SECONDS, sensors.BRIEF_S)
+        )
     return (long_s - brief_s) / (devices * 10 * seconds)
 
 
@@ -63,7 +65,12 @@ def main() -> None:
     names = "Tutti", "Tutti 0.1.0", f"{LOCUST}, only publishing"
     for name, costs_s in zip(names, zip(*rounds, strict=True), strict=True):
         share = median(ours[0] / theirs_s for ours, theirs_s in zip(rounds, costs_s, strict=True))
-        row(name, f"{median(costs_s) * 1e6:.0f} µs", f"{min(costs_s) * 1e6:.0f} to {max(costs_s) * 1e6:.0f}", f"{share:.0%}")
+        row(
+            name,
+            f"{median(costs_s) * 1e6:.0f} µs",
+            f"{min(costs_s) * 1e6:.0f} to {max(costs_s) * 1e6:.0f}",
+            f"{share:.0%}",
+        )
 
 
 if __name__ == "__main__":

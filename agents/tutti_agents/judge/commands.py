@@ -20,6 +20,7 @@ class Measure:
     sent_s: tuple[float, ...] = ()  # events to give the guard band of
     thorough: bool = False  # whether to wait for a fresh reading of the application's wait for a CPU
     cpu_until_s: float = math.inf
+    not_before_s: float = 0.0
     answer: Delay | None = None
 
 

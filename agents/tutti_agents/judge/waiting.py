@@ -89,14 +89,17 @@ def conclude(judge: Judge, watch: Watch, was_misheard: bool, *, judged: bool = T
                 judge.fail(each.missing())
     if task.form is not _PLAIN or watch.allowed or ((watch.others or not answered) and watch.needs_silence()):
         yield from note_lone_event(judge, watch)
-        yield from pause(judge, watch.quiet_until_s(GUARD_FLOOR_S))
-        guard_s, facts = yield from _measure_gap(judge, watch)
+        judge.commands.append(asked := _gap_measure(watch, watch.quiet_until_s(GUARD_FLOOR_S)))
+        while asked.answer is None:
+            judge.check()
+            yield math.inf
+        guard_s, *guards_s = asked.answer.guards_s
         if guard_s > task.settings.margin_s:
             yield from pause(judge, watch.quiet_until_s(guard_s))
         if watch.needs_silence():  # silence counts only once whatever was on its way has arrived
             yield from confirm(judge)
         # In the guard band both answers are right. It gave the one that the model goes on from, which proves nothing.
-        decides = facts is None or cause_of_doubt(facts) is None
+        decides = not guards_s or cause_of_doubt(watch.facts(max(guards_s))) is None
     judge.check()
     judge.watch = None
     if not judged or not (task.output or task.silent):
@@ -118,11 +121,9 @@ def note_lone_event(judge: Judge, watch: Watch) -> Waiting[None]:
             judge.lone_events.append((watch.task.name, early))
 
 
-def _measure_gap(judge: Judge, watch: Watch) -> Waiting[tuple[float, Facts | None]]:
-    """The guard band of the trial's last event, and the facts of its gap if it has one."""
-    ends_s, last_s = watch.gap_ends_s(), watch.sent_s[-1]
-    guard_s, *guards_s = (yield from measure(judge, Measure(last_s, None, (last_s, *ends_s)))).guards_s
-    return guard_s, watch.facts(max(guards_s, default=GUARD_FLOOR_S)) if watch.trial.gap else None
+def _gap_measure(watch: Watch, not_before_s: float = 0.0) -> Measure:
+    """For the guard band of the trial's last event, and then for those of its gap's two."""
+    return Measure(watch.sent_s[-1], None, (watch.sent_s[-1], *watch.gap_ends_s()), not_before_s=not_before_s)
 
 
 def rule_out_own_faults(judge: Judge) -> Waiting[None]:
@@ -130,7 +131,8 @@ def rule_out_own_faults(judge: Judge) -> Waiting[None]:
     if judge.doubt or (violation := judge.violation) is None:
         return
     yield from confirm(judge)
-    if (watch := judge.watch) is not None and (gap := (yield from _measure_gap(judge, watch))[1]):
+    if (watch := judge.watch) is not None and watch.trial.gap:
+        gap = watch.facts(max((yield from measure(judge, _gap_measure(watch))).guards_s[1:], default=GUARD_FLOOR_S))
         if not judge.strict and gap.beyond_s < math.inf:  # only the native envelope says when each event left
             sent_s = watch.gap_ends_s()[gap.beyond_s <= 0]  # of the event whose delay would take the gap over the edge
             gap.cpu_wait_s = (yield from delay_since(judge, sent_s, sent_s + abs(gap.beyond_s))).cpu_wait_s

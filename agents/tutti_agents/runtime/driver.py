@@ -139,7 +139,7 @@ class Session:
 
     def answer(self, asked: Measure) -> None:
         assert self.link is not None
-        wires, now_s = self._driver.wires, self._driver.now()
+        wires, now_s = self._driver.wires, max(self._driver.now(), asked.not_before_s)
         if loss := wires.lost_since(self.link, self.scenario.course.state.started_s):
             self.mishap(LOST, loss)
         self.feed(self.scenario.measured, asked, wires.delays.measure(asked, now_s, wires.heard_s))
@@ -237,7 +237,9 @@ class Session:
     def _carry_out(self, command: Measure | Knock | Consult | Play | Result) -> None:
         assert self.link is not None
         driver, now_s = self._driver, self._driver.now()
-        if isinstance(command, Measure):
+        if isinstance(command, Measure) and command.not_before_s > now_s:
+            driver.call_at(command.not_before_s, self._ask, command)
+        elif isinstance(command, Measure):
             self.link.when_confirmed(command.through_s, self._confirmed, command, now_s)
         elif isinstance(command, Knock):
             driver.wires.suspect_application()
@@ -250,6 +252,12 @@ class Session:
             self._playing = driver.spawn(run_play(command, lambda: self.feed(self.scenario.woke, driver.now())))
         else:
             driver.tell(self._completed(command))
+
+    def _ask(self, asked: Measure) -> None:
+        if self.link is not None and self.link.confirmed_s >= asked.through_s:
+            self.answer(asked)
+        elif self.link is not None and not self.scenario.ended:
+            self.link.when_confirmed(asked.through_s, self.answer, asked)
 
     def _consult(self, asked: Consult) -> None:
         self.scenario.consulted(asked, consult(self._driver.oracles, asked.transcript, self._driver.now))

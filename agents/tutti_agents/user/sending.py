@@ -14,7 +14,6 @@ from tutti_agents.program.definitions import Event, Stream
 from tutti_agents.user.injection import CLEAN, ONLINE, Handling, Injector
 from tutti_agents.user.person import Person
 from tutti_agents.wire.native import CONTROL, STOP
-from tutti_simulators.catalogue import PLUGGED_IN
 from tutti_simulators.simulator import Block, Sample, Simulator
 
 # What is sent: the event that ends an act, a raw sample before it, a stream's reading, or one that no body makes.
@@ -118,12 +117,8 @@ class Sender:
 
     def act(self, event: Event, watch: Watch | None, handling: Handling, block: Block, end_s: float) -> Waiting[float]:
         """Returns when it really ended."""
-        judge = self.judge
-        if (
-            not PLUGGED_IN
-            or type(simulator := self._person.simulator(event)).play is Simulator.play
-            or judge.state.offline
-        ):
+        judge, simulator = self.judge, self._person.simulator(event)
+        if type(simulator).play is Simulator.play or judge.state.offline:
             send = self._emit(self.turn, event, watch, handling, block, end_s)
             while send.left_s is None:
                 judge.check()

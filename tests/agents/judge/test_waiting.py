@@ -58,8 +58,19 @@ def test_an_output_of_a_window_that_closed_before_a_late_event_left_is_inconclus
     assert "closed without it" in causes(play(model, once(freeze_then_answer, silent), scenarios=1))
 
 
-def test_a_gap_that_landed_next_to_the_edge_is_inconclusive():
-    assert "guard band" in causes(play(PAIR, once(lambda _: stall(0.495), fusers.all_parts()), scenarios=1))
+def test_a_gap_that_landed_next_to_the_edge_is_no_check_and_is_inconclusive_if_it_gets_the_other_answer():
+    as_planned = play(PAIR, once(lambda _: stall(0.495), fusers.all_parts()), scenarios=1)
+    assert (as_planned.summary.scenarios.passed, as_planned.checked) == (1, {})
+    assert "guard band" in causes(play(PAIR, once(lambda _: stall(0.495), fusers.all_parts(0.49)), scenarios=1))
+
+
+def test_a_second_answer_to_a_pair_in_the_guard_band_is_inconclusive_even_during_a_later_task():
+    def react(event, peer):
+        peer.say(*(("b", 0.5) if event.name == "b" else ("done", 0.7 * peer.memory.get("fired", 0))))
+        peer.memory["fired"] = 1
+
+    model = "interaction x = redundant(Task_a @1, Control_a @1) -> done; interaction b -> b; task T = x >> b;"
+    assert "guard band" in causes(play(model, once(lambda _: stall(0.495), react), scenarios=1))
 
 
 def test_a_stall_that_leaves_the_gap_inside_decides_nothing_wrongly():

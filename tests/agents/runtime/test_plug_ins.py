@@ -83,3 +83,22 @@ def test_it_is_cancelled_when_its_scenario_fails(plug_in):
     plug_in(wait_for_ever)
     played = play(MODEL, scenarios=2, concurrency=1, ready=lambda peer: (peer.say("ready"), peer.say("boo", 1)))
     assert (played.summary.scenarios.failed, played.sessions(), list(map(round, cancelled))) == (2, [], [1, 2])
+
+
+def test_a_play_that_a_failure_cut_short_does_not_outlive_a_lasting_scenario(plug_in):
+    playing = set()
+
+    async def counted(block, outlet, end_s):
+        playing.add(token := object())
+        try:
+            return await hesitate(block, outlet, end_s)
+        finally:
+            playing.remove(token)
+
+    def watch(batch):
+        assert len(playing) <= 1
+
+    plug_in(counted)
+    ready = lambda peer: (peer.say("ready"), peer.say("boo", 1))  # noqa: E731
+    played = play(MODEL, scenarios=1, ready=ready, watch=watch, scenario_duration_s=20, keep_going=True)
+    assert (len(played.summary.findings), playing) == (1, set())

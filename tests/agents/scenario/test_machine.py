@@ -11,11 +11,15 @@ from tutti_agents.judge.commands import Knock, Latency
 from tutti_agents.judge.record import ABANDONED, LOST, MALFORMED, TIME_UP, UNSENDABLE
 from tutti_agents.program import Runnable
 from tutti_agents.scenario import Scenario, Shared, Terms
+from tutti_agents.totals import Sums
 from tutti_agents.user import Send
 from tutti_simulators import Body
 
-ONE = "think 2s; deadline 1s; interaction a = Control_a -> a; task T = a;"
-PAIR = "think 2s; probe 0; interaction x = complementary(Control_a, Task_b) -> done; task T = x;"
+STILL = "think 2s; deadline 1s; interaction a = Control_a -> a; task T = a;"
+ONE = f"output news: unsolicited; {STILL}"  # which may come while the user thinks
+PAIR = (
+    "output news: unsolicited; think 2s; probe 0; interaction x = complementary(Control_a, Task_b) -> done; task T = x;"
+)
 
 
 class ByHand:
@@ -96,6 +100,19 @@ def test_a_scenario_greets_thinks_acts_confirms_stops_and_only_then_gives_its_ve
     assert kinds == ["Began", "Sent", "Received", "Woke", "Sent", "Received", "Delay"]
 
 
+def test_if_nothing_can_come_while_the_user_thinks_the_event_is_planned_at_once():
+    it = greeted(STILL)
+    assert ([each.at_s for each in it.asked], it.scenario.wake_s) == ([102], math.inf)
+
+
+@pytest.mark.parametrize(
+    "more", ["on news begin end", 'event Control_a = control("a", at: now());', "application tick;"]
+)
+def test_an_event_that_a_reply_or_the_clock_could_change_is_planned_only_after_the_thinking(more):
+    it = greeted(f"{more} {STILL}".replace("T = a;", "T = a >> tick;" if "tick" in more else "T = a;"))
+    assert (it.asked, it.scenario.wake_s) == ([], 102)
+
+
 def test_waking_it_early_changes_nothing():
     it = greeted()
     it.scenario.woke(101.0)
@@ -144,15 +161,25 @@ def test_an_output_too_many_counts_until_the_last_echo_is_back():
 
 
 @pytest.mark.parametrize(
-    ("gap_s", "guard_s", "cause"), [(0.45, 0.04, ""), (0.45, 0.06, "guard band"), (0.55, 0.01, "crossed")]
+    ("gap_s", "guard_s", "fuses", "outcome", "checks"),
+    [
+        (0.45, 0.04, True, "passed", 1),
+        (0.45, 0.04, False, "failed", 0),
+        (0.45, 0.06, True, "passed", 0),
+        (0.45, 0.06, False, "guard band", 0),
+        (0.55, 0.01, True, "crossed", 0),
+    ],
 )
-def test_a_gap_is_judged_as_it_really_left(gap_s, guard_s, cause):
-    (it := greeted(PAIR)).wake()
+def test_a_gap_is_judged_as_it_really_left_and_one_in_the_guard_band_is_no_check(
+    gap_s, guard_s, fuses, outcome, checks
+):
+    (it := greeted(PAIR, sums=(sums := Sums()))).wake()
     it.send()
     it.send(late_s=it.now_s + gap_s - it.asked[0].at_s)
-    it.say("done")
+    if fuses:
+        it.say("done")
     result = it.finish(guard_s=guard_s)
-    assert (result.verdict, cause in result.cause) == ("inconclusive" if cause else "passed", True)
+    assert (outcome in (result.cause or result.verdict), sums.passed_checks.total()) == (True, checks)
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def test_a_failing_run_leaves_a_whole_folder_and_only_json_on_standard_output(tu
         ("b", [True]),
     ]
     assert 20 <= sum(trace is not None for _, trace, _ in failed) < len(failed)
-    assert rows(out, "PRAGMA user_version") == [(1,)]
+    assert rows(out, "PRAGMA user_version") == [(2,)]
     assert [json.loads(text) for (text,) in rows(out, "SELECT summary FROM run")] == [summary]
 
     events = [json.loads(line) for line in (out / "log.jsonl").read_text().splitlines()]
