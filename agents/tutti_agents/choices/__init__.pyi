@@ -1,4 +1,6 @@
+from .numbers import Numbers as Numbers
 from .recording import Case as Case, Cue as Cue, Recording as Recording, Step as Step
 from .rows import Expectation as Expectation, Row as Row
-from .streams import Choices as Choices, Progress as Progress, STREAMS as STREAMS, Stream as Stream
+from .steering import Costs as Costs, Steerer as Steerer
+from .streams import Choices as Choices, Progress as Progress, STREAMS as STREAMS, Source as Source, Stream as Stream
 from .streams import generator as generator, shares as shares

@@ -1,4 +1,5 @@
-from .acts import Act as Act, Exploring as Exploring, Pointer as Pointer, SCREEN as SCREEN, acts_of as acts_of
+from .acts import Act as Act, ERROR as ERROR, Exploring as Exploring, Pointer as Pointer, SCREEN as SCREEN
+from .acts import acts_of as acts_of
 from .atlas import Atlas as Atlas, Move as Move, Road as Road, Site as Site
 from .features import Array as Array, FEATURES as FEATURES, ROLE_COLUMNS as ROLE_COLUMNS, describe as describe
 from .rankings import Learned as Learned, Ranking as Ranking, SHIPPED as SHIPPED

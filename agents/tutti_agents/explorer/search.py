@@ -20,8 +20,7 @@ class Search:
     """Call `choose`, act, and call `observe` with the screen that followed."""
 
     def __init__(self, first: Screen, ranking: Ranking, random: Random, *, can_restart: bool) -> None:
-        self._ranking = ranking
-        self._random = random
+        self._ranking, self._random = ranking, random
         self._actions: dict[str, tuple[Action, ...]] = {}  # by screen
         self._edges: dict[str, dict[str, str]] = {}  # by screen and action, where it led last
         self._start = first.key if can_restart else None

@@ -1,8 +1,12 @@
-from .commands import Consult as Consult, Measure as Measure
+from .checks import Checker as Checker
+from .commands import Consult as Consult, Knock as Knock, Latency as Latency, Measure as Measure, Waiting as Waiting
 from .doubt import GUARD_FLOOR_S as GUARD_FLOOR_S
-from .oracles import Watch as Watch
-from .record import Began as Began, Delay as Delay, Entry as Entry, Message as Message, Mishap as Mishap
-from .record import Opinion as Opinion, Received as Received, Sent as Sent, Steered as Steered, Transcript as Transcript
+from .judge import Halt as Halt, Judge as Judge
+from .oracles import Answer as Answer, Watch as Watch
+from .record import ABANDONED as ABANDONED, Began as Began, DISRUPTIONS as DISRUPTIONS, Delay as Delay, Entry as Entry
+from .record import HALTED as HALTED, KINDS as KINDS, LOST as LOST, MALFORMED as MALFORMED, Message as Message
+from .record import Mishap as Mishap, Opinion as Opinion, Received as Received, Record as Record, Sent as Sent
+from .record import Steered as Steered, TIME_UP as TIME_UP, Transcript as Transcript, UNSENDABLE as UNSENDABLE
 from .record import Woke as Woke, unpack as unpack
-from .verdicts import Job as Job, Result as Result, Sketch as Sketch, Troubles as Troubles, Verdict as Verdict
-from .verdicts import in_words as in_words
+from .verdicts import Deadline as Deadline, Defect as Defect, Job as Job, Result as Result, Sketch as Sketch
+from .verdicts import Troubles as Troubles, Verdict as Verdict, Violation as Violation, in_words as in_words

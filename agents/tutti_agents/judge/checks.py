@@ -16,11 +16,8 @@ from tutti_agents.judge.doubt import Facts
 from tutti_agents.judge.judge import Judge
 from tutti_agents.judge.oracles import Answer, Watch
 from tutti_agents.judge.verdicts import Violation
-from tutti_agents.program.definitions import Event, Form, Interaction, Timing
-from tutti_agents.program.requests import Check
-from tutti_agents.program.state import Entry
-from tutti_agents.program.trials import Shape, Trial
-from tutti_agents.totals.sums import check_key
+from tutti_agents.program import Check, Entry, Event, Form, Interaction, Shape, Timing, Trial
+from tutti_agents.totals import check_key
 
 Sent = tuple[float, Event]
 

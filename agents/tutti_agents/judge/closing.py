@@ -4,14 +4,13 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from tutti_agents.choices.rows import Row
+from tutti_agents.choices import Row
 from tutti_agents.judge import waiting
 from tutti_agents.judge.commands import Consult, Waiting
 from tutti_agents.judge.judge import Judge
 from tutti_agents.judge.record import Message, Seen, Transcript
 from tutti_agents.judge.verdicts import Defect, Violation
-from tutti_agents.program.definitions import Property
-from tutti_agents.program.operations import equal, member, show
+from tutti_agents.program import Property, equal, member, show
 
 TASK = "design"  # that its checks are counted under
 

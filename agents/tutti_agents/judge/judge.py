@@ -9,12 +9,9 @@ from typing import Any, NoReturn
 from tutti_agents.judge.doubt import Facts, cause_of_doubt
 from tutti_agents.judge.oracles import Watch
 from tutti_agents.judge.verdicts import Deadline, Defect, Violation, in_words
+from tutti_agents.program import FUEL, MODEL_FAULTS, AssertionBroken, Runnable, State, show
 from tutti_agents.program.definitions import Interaction, Property, Rule, Settings, Task
-from tutti_agents.program.operations import show
-from tutti_agents.program.routines import MODEL_FAULTS
-from tutti_agents.program.runnable import Runnable
-from tutti_agents.program.state import FUEL, AssertionBroken, State
-from tutti_agents.wire.native import READY
+from tutti_agents.wire import READY
 
 _no_counts: Callable[[], defaultdict[str, int]] = partial(defaultdict, int)
 _EXPECTATION, _INVARIANT = Property.EXPECTATION, Property.INVARIANT

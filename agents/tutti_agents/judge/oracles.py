@@ -6,8 +6,7 @@ from typing import NamedTuple
 from tutti_agents.judge.commands import Latency
 from tutti_agents.judge.doubt import GUARD_FLOOR_S, Facts
 from tutti_agents.judge.verdicts import Deadline, Defect, Sketch, Violation, in_words
-from tutti_agents.program.definitions import Form, Interaction, Property, Timing
-from tutti_agents.program.trials import Shape, Trial
+from tutti_agents.program import Form, Interaction, Property, Shape, Timing, Trial
 
 _PROPERTIES = {
     Form.PLAIN: Property.RESPONSE,

@@ -4,13 +4,10 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from tutti_agents.choices.recording import Step
-from tutti_agents.choices.rows import Row
-from tutti_agents.explorer.atlas import Move
-from tutti_agents.explorer.troubles import Trouble
+from tutti_agents.choices import Row, Step
+from tutti_agents.explorer import Move, Trouble
 from tutti_agents.judge.record import Message
-from tutti_agents.program.definitions import Property, Rule
-from tutti_agents.program.trials import Shape
+from tutti_agents.program import Property, Rule, Shape
 
 
 def in_words(seconds: float) -> str:

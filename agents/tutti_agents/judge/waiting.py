@@ -9,8 +9,8 @@ from tutti_agents.judge.judge import Halt, Judge
 from tutti_agents.judge.oracles import Watch
 from tutti_agents.judge.record import Delay
 from tutti_agents.judge.verdicts import Deadline, Defect, Violation, in_words
-from tutti_agents.program.definitions import Form, Property, Task, Timing
-from tutti_agents.totals.sums import check_key
+from tutti_agents.program import Form, Property, Task, Timing
+from tutti_agents.totals import check_key
 
 _PLAIN = Form.PLAIN
 _POLL_S = 0.025

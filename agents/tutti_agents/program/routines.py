@@ -31,8 +31,7 @@ class ModelError(ValueError):
 
     def __init__(self, line: int, message: str) -> None:
         super().__init__(line, message)
-        self.line = line
-        self.message = message
+        self.line, self.message = line, message
 
 
 class Routines:

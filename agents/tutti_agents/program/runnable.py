@@ -6,8 +6,7 @@ from dataclasses import replace
 from graphlib import TopologicalSorter
 from random import Random
 
-from tutti_agents.choices.numbers import Numbers
-from tutti_agents.choices.streams import Source
+from tutti_agents.choices import Numbers, Source
 from tutti_agents.program import stepping
 from tutti_agents.program.definitions import AbstractTask, ApplicationTask, Interaction, Operator, Program, Task, Tree
 from tutti_agents.program.routines import Routines
@@ -42,9 +41,7 @@ class Runnable:
         offline: bool = False,
         before: Callable[[Task, Code | None], Code | None] = lambda task, code: code,
     ) -> None:
-        self._before = before
-        self.program = program
-        self.offline = offline
+        self._before, self.program, self.offline = before, program, offline
         self.routines = routines = Routines(program)
         self.handlers = {name: [routines[r] for r in found] for name, found in program.handlers.items()}
         self.invariants = routines.optional(None if offline else program.invariants)

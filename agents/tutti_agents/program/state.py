@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tutti_agents.choices.streams import Progress, Source
+from tutti_agents.choices import Progress, Source
 from tutti_agents.program.definitions import Event, Task
 from tutti_agents.program.tables import MAX_ROWS, RECEIVED, SENT, Tables
 from tutti_simulators.body import Body
@@ -16,9 +16,7 @@ _QUERY_FUEL = 4
 
 class AssertionBroken(Exception):
     def __init__(self, assertion: int, message: object, values: tuple[object, ...]) -> None:
-        self.assertion = assertion
-        self.message = message
-        self.values = values
+        self.assertion, self.message, self.values = assertion, message, values
 
 
 class Entry(NamedTuple):

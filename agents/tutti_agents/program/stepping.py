@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, compress
 from typing import Any
 
-from tutti_agents.choices.streams import shares
+from tutti_agents.choices import shares
 from tutti_agents.program.definitions import Task
 from tutti_agents.program.state import State
 

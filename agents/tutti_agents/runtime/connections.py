@@ -9,18 +9,12 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
-from tutti_agents.judge.verdicts import in_words
+from tutti_agents.judge import in_words
 from tutti_agents.runtime.delays import Delays
 from tutti_agents.runtime.link import PATIENCE_S, Link
 from tutti_agents.runtime.scheduler import Scheduler
-from tutti_agents.transport.connection import Connection, Connector, TransportError, Vanisher
-from tutti_agents.wire import native
-from tutti_agents.wire.dialect import Dialect, Outgoing
-from tutti_agents.wire.filters import covering_filters
-from tutti_agents.wire.mapped import Mapped
-from tutti_agents.wire.rules import Formats
-from tutti_agents.wire.templates import Template
-from tutti_agents.wire.traffic import Traffic
+from tutti_agents.transport import Connection, Connector, TransportError, Vanisher
+from tutti_agents.wire import Dialect, Formats, Mapped, Outgoing, Template, Traffic, covering_filters, native
 
 _OVERHEAR_S = 30.0
 _OVERHEAR_MESSAGES = 2000
@@ -47,19 +41,15 @@ class Connections:
     """No scenario can go on once `cut_off` says that the broker is lost, or `fatal` that the application is."""
 
     def __init__(self, group: str, wiring: Wiring, tick_s: float) -> None:
-        self.group = group
-        self.wiring = wiring
-        self.delays = Delays()
+        self.group, self.wiring, self.delays, self.traffic = group, wiring, Delays(), Traffic()
         self.scheduler = Scheduler(self.delays.loop, tick_s)
         self.mapped = wiring.formats is not None
         self.dialect: Dialect = native.Native(group) if wiring.formats is None else Mapped(wiring.formats)
-        self.traffic = Traffic()
         self._overhearing: Connection | None = None
-        self._overheard = 0
         self._closing: asyncio.Task[None] | None = None
         self._inbox: list[tuple[str, bytes, bool, float]] = []
         self.heard_s: float | None = None  # when the application last said anything to this worker
-        self.strays = 0
+        self.strays = self._overheard = 0
         self.fatal: str | None = None
         self.cut_off: str | None = None
         self.unix_offset_s = wiring.epoch_s or time.time() - self.scheduler.now()
@@ -72,7 +62,8 @@ class Connections:
     async def open(self) -> None:
         for _ in range(self.wiring.connections):
             self._pool.append(await self.new_link(pooled=True))
-        await self._pool[0].connection.subscribe(self._filters())
+        topics = map(Template, (*self.dialect.filters(), self._echo_topic))
+        await self._pool[0].connection.subscribe(covering_filters(topics, False))
         if self.mapped:
             await self._overhear()
         self._beat()
@@ -126,12 +117,8 @@ class Connections:
     async def knock(self) -> bool:
         """Start throwaway sessions until the application says anything. False if it never does."""
         began_s, link = self.scheduler.now(), self._pool[0]
-        sessions: list[str] = []
-        next_s = began_s
-        while (self.heard_s or 0) <= began_s and not self.halted():
-            now_s = self.scheduler.now()
-            if now_s > began_s + self.wiring.ready_timeout_s:
-                break
+        sessions, next_s, give_up_s = list[str](), began_s, began_s + self.wiring.ready_timeout_s
+        while (self.heard_s or 0) <= began_s and not self.halted() and (now_s := self.scheduler.now()) <= give_up_s:
             if now_s >= next_s:
                 sessions.append(f"{self.group}-knock{next(self._serials)}")
                 self._knock_with(link, sessions[-1], 0, native.START)
@@ -148,9 +135,6 @@ class Connections:
     def _client_id(self, number: int) -> str:
         """A broker need only accept letters and digits, and 23 of them."""
         return f"{self.group}n{number:x}"
-
-    def _filters(self) -> list[str]:
-        return covering_filters(map(Template, (*self.dialect.filters(), self._echo_topic)), False)
 
     async def _overhear(self) -> None:
         """For a short while, listen to every topic: a reply on the wrong one is outside our subscriptions."""

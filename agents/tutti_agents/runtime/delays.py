@@ -4,9 +4,7 @@ import math
 from bisect import bisect_right
 from collections import deque
 
-from tutti_agents.judge.commands import Measure
-from tutti_agents.judge.doubt import GUARD_FLOOR_S
-from tutti_agents.judge.record import Delay
+from tutti_agents.judge import GUARD_FLOOR_S, Delay, Measure
 
 _BUCKETS_PER_S = 200
 _BUCKETS_KEPT = 120 * _BUCKETS_PER_S

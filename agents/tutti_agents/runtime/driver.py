@@ -6,23 +6,18 @@ from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, TypeVar
 
+from tutti_agents.judge import ABANDONED, LOST, MALFORMED, UNSENDABLE, Defect, Result
 from tutti_agents.judge.commands import Consult, Knock, Latency, Measure, Waiting
-from tutti_agents.judge.record import ABANDONED, LOST, MALFORMED, UNSENDABLE
-from tutti_agents.judge.verdicts import Defect, Result
-from tutti_agents.program.definitions import Form
+from tutti_agents.program import Form
 from tutti_agents.runtime.connections import Connections
 from tutti_agents.runtime.link import Link
 from tutti_agents.runtime.plug_ins import run_play
 from tutti_agents.runtime.user_code import Function, consult
-from tutti_agents.scenario.course import Course
-from tutti_agents.scenario.machine import Scenario
-from tutti_agents.totals.sums import Sums
-from tutti_agents.totals.track import Track
-from tutti_agents.transport.connection import TransportError
-from tutti_agents.user.injection import OFFLINE
-from tutti_agents.user.sending import ACT, RAW, STAMP, Play, Send
-from tutti_agents.wire.native import CONTROL, to_json
-from tutti_agents.wire.rules import Identities
+from tutti_agents.scenario import Course, Scenario
+from tutti_agents.totals import Sums, Track
+from tutti_agents.transport import TransportError
+from tutti_agents.user import ACT, OFFLINE, RAW, STAMP, Play, Send
+from tutti_agents.wire import CONTROL, Identities, to_json
 
 _PLAIN = Form.PLAIN
 _TRACKS = 12  # scenarios whose way is kept for the report

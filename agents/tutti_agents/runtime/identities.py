@@ -3,8 +3,7 @@
 from collections import deque
 from collections.abc import Iterable
 
-from tutti_agents.wire.dialect import Identity
-from tutti_agents.wire.rules import Identities
+from tutti_agents.wire import Identities, Identity
 
 
 class IdentityPool:

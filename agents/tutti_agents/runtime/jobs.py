@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from tutti_agents.judge.verdicts import Job
+from tutti_agents.judge import Job
 from tutti_agents.runtime.arrivals import LATEST_START_S, Ramp, time_of
 from tutti_agents.runtime.messages import Orders
 

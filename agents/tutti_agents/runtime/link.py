@@ -11,7 +11,7 @@ from typing import Any
 
 from tutti_agents.runtime.delays import Delays
 from tutti_agents.runtime.scheduler import Scheduler
-from tutti_agents.transport.connection import Connection, TransportError
+from tutti_agents.transport import Connection, TransportError
 
 _ECHO_AFTER_S = 0.004  # events that leave within this share one echo
 _ECHO_AGAIN_S = 0.5
@@ -22,20 +22,14 @@ class Link:
     def __init__(
         self, number: int, connection: Connection, echo_topic: str, echo_qos: int, scheduler: Scheduler, delays: Delays
     ) -> None:
-        self.number = number
-        self.connection = connection
+        self.number, self.connection, self._scheduler, self._delays = number, connection, scheduler, delays
         self.confirmed_s = -math.inf  # all that was published before this has been through the broker
         self.lost_s = -math.inf  # when a message was last known to be lost
         self.loss = ""
-        self._echo_topic = echo_topic
-        self._echo_qos = echo_qos
-        self._scheduler = scheduler
-        self._delays = delays
-        self._echoes_sent = 0
-        self._echo_planned = False
+        self._echo_topic, self._echo_qos, self._echoes_sent = echo_topic, echo_qos, 0
         self._away: deque[tuple[int, float, float]] = deque(maxlen=10_000)  # (serial, covers from, sent at)
         self._waiting: deque[tuple[float, Callable[..., None], tuple[Any, ...]]] = deque()
-        self._tending = False
+        self._echo_planned = self._tending = False
 
     def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
         try:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from enum import Enum
 
-from tutti_agents.judge.verdicts import Job, Result
+from tutti_agents.judge import Job, Result
 from tutti_agents.runtime.arrivals import Ramp
 from tutti_agents.runtime.connections import Wiring
 from tutti_agents.runtime.user_code import Function
-from tutti_agents.scenario.terms import Terms
-from tutti_agents.totals.sums import Sums
-from tutti_agents.wire.rules import Identities
+from tutti_agents.scenario import Terms
+from tutti_agents.totals import Sums
+from tutti_agents.wire import Identities
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from types import SimpleNamespace
 
-from tutti_agents.user.sending import Play
+from tutti_agents.user import Play
 from tutti_simulators.simulator import Block
 
 

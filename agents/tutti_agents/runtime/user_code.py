@@ -9,7 +9,7 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
-from tutti_agents.judge.record import Opinion, Transcript
+from tutti_agents.judge import Opinion, Transcript
 
 
 @dataclass(frozen=True, slots=True)

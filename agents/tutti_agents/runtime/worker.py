@@ -7,11 +7,9 @@ from collections.abc import Callable
 from itertools import count
 from typing import TypeVar
 
-from tutti_agents.choices.recording import Cue
-from tutti_agents.judge.commands import Waiting
-from tutti_agents.judge.record import ABANDONED, HALTED, TIME_UP
-from tutti_agents.judge.verdicts import Job, Result, Verdict
-from tutti_agents.program.runnable import Runnable
+from tutti_agents.choices import Cue
+from tutti_agents.judge import ABANDONED, HALTED, TIME_UP, Job, Result, Verdict, Waiting
+from tutti_agents.program import Runnable
 from tutti_agents.runtime.admission import Admission
 from tutti_agents.runtime.arrivals import DROPPED
 from tutti_agents.runtime.collector import Collector
@@ -20,12 +18,10 @@ from tutti_agents.runtime.driver import Driver, Session, Work
 from tutti_agents.runtime.identities import IdentityPool
 from tutti_agents.runtime.jobs import JobQueue
 from tutti_agents.runtime.messages import Brief, Orders, Phase, Report
-from tutti_agents.scenario.course import Course
-from tutti_agents.scenario.machine import Scenario
-from tutti_agents.scenario.terms import Shared
-from tutti_agents.transport.connection import TransportError
-from tutti_agents.user.person import prepare_simulators
-from tutti_agents.wire.rules import Errands, Identities
+from tutti_agents.scenario import Course, Scenario, Shared
+from tutti_agents.transport import TransportError
+from tutti_agents.user import prepare_simulators
+from tutti_agents.wire import Errands, Identities
 
 T = TypeVar("T")
 GRACE_S = 30.0  # for scenarios to end by themselves when the run's time is up

@@ -7,29 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tutti_agents.choices.numbers import Numbers
-from tutti_agents.choices.recording import Cue, Recording
-from tutti_agents.choices.steering import Steerer
-from tutti_agents.choices.streams import STREAMS, Progress, Stream, generator
-from tutti_agents.judge import closing, waiting
-from tutti_agents.judge.commands import Waiting
-from tutti_agents.judge.judge import Halt, Judge
-from tutti_agents.judge.record import ABANDONED, HALTED, Record
-from tutti_agents.judge.verdicts import Job, Result, Verdict
-from tutti_agents.program.places import numbering_of
-from tutti_agents.program.requests import Wait
-from tutti_agents.program.tables import MAX_ROWS
+from tutti_agents.choices import STREAMS, Cue, Numbers, Progress, Recording, Steerer, Stream, generator
+from tutti_agents.judge import ABANDONED, HALTED, Halt, Job, Judge, Record, Result, Verdict, Waiting, closing, waiting
+from tutti_agents.program import MAX_ROWS, Wait, numbering_of
 from tutti_agents.scenario.terms import Shared
-from tutti_agents.totals import coverage
-from tutti_agents.totals.sums import check_key
-from tutti_agents.user.injection import Injector
-from tutti_agents.user.person import Person, ideal
-from tutti_agents.user.player import Player
-from tutti_agents.user.script import TASKS_KEPT, Action, Script
-from tutti_agents.user.sending import Sender
-from tutti_agents.user.visitor import Visitor
-from tutti_agents.wire.native import READY, START, STOP
-from tutti_agents.wire.rules import Errand, Errands
+from tutti_agents.totals import check_key, coverage
+from tutti_agents.user import TASKS_KEPT, Action, Injector, Person, Player, Script, Sender, Visitor, ideal
+from tutti_agents.wire import READY, START, STOP, Errand, Errands
 
 # How much is remembered: rows of `trace`, tasks, messages of a finding's trace, and bytes of the record.
 _MEMORY, _LASTING_MEMORY = (MAX_ROWS, TASKS_KEPT, 500, 256_000), (1000, 50, 40, 16_000)

@@ -9,15 +9,14 @@ from heapq import heappop
 from math import inf
 from typing import Any
 
-from tutti_agents.choices.recording import Cue
-from tutti_agents.judge.commands import Consult, Measure, Waiting
+from tutti_agents.choices import Cue
+from tutti_agents.judge import Consult, Job, Measure, Waiting
 from tutti_agents.judge.record import DISRUPTIONS, KINDS, MALFORMED, TIME_UP, Delay, Message, Opinion
-from tutti_agents.judge.verdicts import Job
-from tutti_agents.program.runnable import LONG_WAIT_S
+from tutti_agents.program import LONG_WAIT_S
 from tutti_agents.scenario.course import Course, Recorder
 from tutti_agents.scenario.terms import Shared
-from tutti_agents.user.sending import NOTICE, RAW, READING, STAMP, Send
-from tutti_agents.wire.native import STOP
+from tutti_agents.user import NOTICE, RAW, READING, STAMP, Send
+from tutti_agents.wire import STOP
 
 
 class Scenario:

@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from tutti_agents.choices.rows import Row
-from tutti_agents.choices.steering import Costs
-from tutti_agents.explorer.acts import Exploring
-from tutti_agents.judge.verdicts import Troubles
-from tutti_agents.program.definitions import Program
-from tutti_agents.program.runnable import Runnable
-from tutti_agents.totals.sums import Sums
-from tutti_agents.user.injection import Faults
-from tutti_agents.wire.rules import Errands
+from tutti_agents.choices import Costs, Row
+from tutti_agents.explorer import Exploring
+from tutti_agents.judge import Troubles
+from tutti_agents.program import Program, Runnable
+from tutti_agents.totals import Sums
+from tutti_agents.user import Faults
+from tutti_agents.wire import Errands
 from tutti_simulators.body import Body
 from tutti_simulators.simulator import Settings
 

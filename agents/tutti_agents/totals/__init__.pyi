@@ -1,3 +1,4 @@
 from .coverage import MOST_ORDERED as MOST_ORDERED, ROW as ROW, TRANSITION as TRANSITION, Zone as Zone
 from .histogram import Histogram as Histogram
 from .sums import Sums as Sums, check_key as check_key
+from .track import Track as Track

@@ -4,8 +4,7 @@ from enum import StrEnum
 from functools import lru_cache
 from operator import attrgetter
 
-from tutti_agents.program.definitions import Interaction
-from tutti_agents.program.trials import EDGE_MARGINS, Trial
+from tutti_agents.program import EDGE_MARGINS, Interaction, Trial
 
 TRANSITION, TRIAL, ROW = "next", "trial", "row"
 MOST_KEYS = 200_000

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import repeat
 from operator import add
 
-from tutti_agents.explorer.atlas import Atlas
+from tutti_agents.explorer import Atlas
 from tutti_agents.totals.coverage import MOST_KEYS
 from tutti_agents.totals.histogram import Histogram
 

@@ -55,8 +55,7 @@ class AiomqttConnection:
             def put_nowait(self, item: aiomqtt.Message) -> None:
                 on_message(item.topic.value, item.payload, item.retain)
 
-        self._endpoint = endpoint
-        self._on_lost = on_lost
+        self._endpoint, self._on_lost = endpoint, on_lost
         self._open = False
         self._publishing: set[asyncio.Task[None]] = set()
         self._client = _Client(

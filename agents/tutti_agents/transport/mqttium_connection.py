@@ -25,9 +25,7 @@ _MOST_HEADERS = 20_000
 
 class MqttiumConnection:
     def __init__(self, endpoint: Endpoint, client_id: str, on_message: OnMessage, on_lost: OnLost) -> None:
-        self._endpoint = endpoint
-        self._on_message = on_message
-        self._on_lost = on_lost
+        self._endpoint, self._on_message, self._on_lost = endpoint, on_message, on_lost
         self._open = False
         self._last: PublishReceipt | None = None
         self._frames: list[bytes] = []

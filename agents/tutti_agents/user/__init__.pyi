@@ -1,3 +1,7 @@
-from .injection import Faults as Faults, OFFLINE as OFFLINE, ONLINE as ONLINE
-from .script import Script as Script
-from .sending import Send as Send
+from .injection import Faults as Faults, Injector as Injector, OFFLINE as OFFLINE, ONLINE as ONLINE
+from .person import Person as Person, ideal as ideal, prepare_simulators as prepare_simulators
+from .player import Player as Player
+from .script import Action as Action, Script as Script, TASKS_KEPT as TASKS_KEPT
+from .sending import ACT as ACT, NOTICE as NOTICE, Play as Play, RAW as RAW, READING as READING, STAMP as STAMP
+from .sending import Send as Send, Sender as Sender
+from .visitor import Visitor as Visitor

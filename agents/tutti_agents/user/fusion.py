@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from tutti_agents.choices.streams import Choices, shares
-from tutti_agents.program.definitions import Event, Form, Interaction, Settings
-from tutti_agents.program.trials import EDGE_MARGINS, Shape, Trial
+from tutti_agents.choices import Choices, shares
+from tutti_agents.program import EDGE_MARGINS, Event, Form, Interaction, Settings, Shape, Trial
 
 _EDGE_SHARE = 1 / 3  # of gaps lie from 1 to `EDGE_MARGINS` margins away from the window's edge
 _OVERLAP = 0.35  # of the window: a simultaneous integrator's gaps are shorter, a sequential one's longer
@@ -17,8 +16,7 @@ class Planner:
     """One person's way of combining modalities."""
 
     def __init__(self, fusion: Choices, timing: Choices, *, draws: bool = True) -> None:
-        self._fusion = fusion
-        self._timing = timing
+        self._fusion, self._timing = fusion, timing
         self.simultaneous = draws and timing.chance(_SIMULTANEOUS_SHARE)
 
     def plan(self, task: Interaction, weights: Sequence[float | None]) -> list[Trial]:

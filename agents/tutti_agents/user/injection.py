@@ -6,11 +6,10 @@ from itertools import repeat
 from operator import is_
 from random import Random
 
-from tutti_agents.judge.oracles import Watch
-from tutti_agents.program.definitions import Form, Interaction
-from tutti_agents.program.trials import Shape, Trial
-from tutti_agents.totals.sums import Sums
-from tutti_agents.wire.dialect import Outgoing
+from tutti_agents.judge import Watch
+from tutti_agents.program import Form, Interaction, Shape, Trial
+from tutti_agents.totals import Sums
+from tutti_agents.wire import Outgoing
 
 OFFLINE, ONLINE = "offline", "online"  # the `control` events of a device that disconnects
 _OVERTAKEN_BY_S = 0.002
@@ -59,9 +58,7 @@ class Disturbed:
 
 class Injector:
     def __init__(self, faults: Mapping[str, Faults], random: Random, sums: Sums) -> None:
-        self.faults = faults
-        self._random = random
-        self._sums = sums
+        self.faults, self._random, self._sums = faults, random, sums
         self._skews_s: dict[tuple[int, str], float] = {}
         self._offline_until_s: dict[tuple[int, str], float] = {}
 

@@ -5,12 +5,9 @@ from dataclasses import replace
 from random import Random
 from typing import Any, get_args
 
-from tutti_agents.choices import streams as choices
-from tutti_agents.choices.streams import Choices, generator, shares
+from tutti_agents.choices import Choices, generator, shares, streams as choices
+from tutti_agents.program import FUEL, ModelError, Routines, Shape, State, Trial
 from tutti_agents.program.definitions import Event, Form, Interaction, Program, Stream, Timing
-from tutti_agents.program.routines import ModelError, Routines
-from tutti_agents.program.state import FUEL, State
-from tutti_agents.program.trials import Shape, Trial
 from tutti_agents.user.fusion import Planner
 from tutti_simulators.catalogue import PLUGGED_IN, SIMULATORS
 from tutti_simulators.simulator import Block, Sample, Settings, Simulator
@@ -39,9 +36,7 @@ def ideal(settings: Mapping[str, Settings]) -> dict[str, Settings]:
 
 class Person:
     def __init__(self, state: State, routines: Routines, settings: Mapping[str, Settings]) -> None:
-        self._state = state
-        self._routines = routines
-        self._settings = settings
+        self._state, self._routines, self._settings = state, routines, settings
         self._simulators: dict[object, Simulator] = {}
         self._streams: dict[str, tuple[Simulator, Choices]] = {}
         key = choices.key(state.seed, state.index, choices.Stream.NOISE)

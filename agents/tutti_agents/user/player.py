@@ -4,17 +4,10 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tutti_agents.choices.recording import Recording
-from tutti_agents.judge import waiting
-from tutti_agents.judge.checks import Checker
-from tutti_agents.judge.commands import Waiting
-from tutti_agents.judge.doubt import GUARD_FLOOR_S
-from tutti_agents.judge.oracles import Answer, Watch
+from tutti_agents.choices import Recording
+from tutti_agents.judge import GUARD_FLOOR_S, Answer, Checker, Waiting, Watch, waiting
+from tutti_agents.program import FUEL, Node, Shape, Trial, Wait, awaited
 from tutti_agents.program.definitions import ApplicationTask, Interaction, Property, Task, UserTask
-from tutti_agents.program.requests import Wait
-from tutti_agents.program.state import FUEL
-from tutti_agents.program.stepping import Node, awaited
-from tutti_agents.program.trials import Shape, Trial
 from tutti_agents.totals import coverage
 from tutti_agents.user.injection import CLEAN, disturb
 from tutti_agents.user.person import Person

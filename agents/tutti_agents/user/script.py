@@ -4,14 +4,9 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tutti_agents.choices.streams import shares
-from tutti_agents.program import requests
+from tutti_agents.choices import shares
+from tutti_agents.program import FUEL, Check, Node, Runnable, State, Wait, evaluate, join, requests
 from tutti_agents.program.definitions import Event, Interaction, Task
-from tutti_agents.program.operations import join
-from tutti_agents.program.requests import Check, Wait, evaluate
-from tutti_agents.program.runnable import Runnable
-from tutti_agents.program.state import FUEL, State
-from tutti_agents.program.stepping import Node
 
 TASKS_KEPT = 10_000
 _ERRAND_STEPS = 200
@@ -41,10 +36,7 @@ class _OutOfSteps(Exception):
 
 class Script:
     def __init__(self, runnable: Runnable, state: State, max_steps: int, tasks_kept: int = TASKS_KEPT) -> None:
-        self._runnable = runnable
-        self._state = state
-        self._max_steps = max_steps
-        self._tasks_kept = tasks_kept
+        self._runnable, self._state, self._max_steps, self._tasks_kept = runnable, state, max_steps, tasks_kept
         self._drawn = False  # an operator's step is open: whatever acts next completes it
         self.node: Node | None = None  # what remains of the tree in progress
         self.tasks: list[str] = []

@@ -7,13 +7,11 @@ from functools import partial
 from heapq import heappush
 from typing import Any
 
-from tutti_agents.judge.commands import Waiting
-from tutti_agents.judge.judge import Judge
-from tutti_agents.judge.oracles import Watch
-from tutti_agents.program.definitions import Event, Stream
+from tutti_agents.judge import Judge, Waiting, Watch
+from tutti_agents.program import Event, Stream
 from tutti_agents.user.injection import CLEAN, ONLINE, Handling, Injector
 from tutti_agents.user.person import Person
-from tutti_agents.wire.native import CONTROL, STOP
+from tutti_agents.wire import CONTROL, STOP
 from tutti_simulators.simulator import Block, Sample, Simulator
 
 # What is sent: the event that ends an act, a raw sample before it, a stream's reading, or one that no body makes.

@@ -3,22 +3,13 @@
 from random import Random
 from typing import NoReturn
 
-from tutti_agents.choices.streams import Stream, generator
+from tutti_agents.choices import Stream, generator
+from tutti_agents.explorer import Kind, Move, Screen, Search, ranking_named, read_screen, text_for
 from tutti_agents.explorer.acts import ERROR, SCREEN, Act, Exploring, acts_of
-from tutti_agents.explorer.atlas import Move
-from tutti_agents.explorer.rankings import ranking_named
-from tutti_agents.explorer.screens import Screen
-from tutti_agents.explorer.search import Search
-from tutti_agents.explorer.texts import text_for
 from tutti_agents.explorer.troubles import UNCAUGHT_ERROR, Trouble
-from tutti_agents.explorer.ui_trees import read_screen
-from tutti_agents.explorer.views import Kind
-from tutti_agents.judge import waiting
-from tutti_agents.judge.commands import Waiting
-from tutti_agents.judge.verdicts import Deadline, Defect, Troubles, Violation, in_words
-from tutti_agents.program.definitions import Event, Property
-from tutti_agents.program.operations import show
-from tutti_agents.totals.sums import Sums
+from tutti_agents.judge import Deadline, Defect, Troubles, Violation, Waiting, in_words, waiting
+from tutti_agents.program import Event, Property, show
+from tutti_agents.totals import Sums
 from tutti_agents.user.injection import CLEAN
 from tutti_agents.user.person import Person
 from tutti_agents.user.script import Script

@@ -1,8 +1,10 @@
-from .dialect import Dialect as Dialect, Identity as Identity, Line as Line, Nobody as Nobody, Outgoing as Outgoing
+from .dialect import Dialect as Dialect, Identity as Identity, Line as Line, Outgoing as Outgoing
+from .filters import covering_filters as covering_filters
 from .mapped import Mapped as Mapped
-from .native import CONTROL as CONTROL, Native as Native, READY as READY, to_json as to_json, topic_of as topic_of
-from .native import undated_events as undated_events
+from .native import CONTROL as CONTROL, Native as Native, READY as READY, START as START, STOP as STOP
+from .native import to_json as to_json, topic_of as topic_of
 from .rules import ANY_NAME as ANY_NAME, Errand as Errand, Errands as Errands, Formats as Formats
 from .rules import Identities as Identities, Receive as Receive, Send as Send
 from .templates import FILTERS as FILTERS, Placeholder as Placeholder, Template as Template
 from .templates import placeholders_in as placeholders_in
+from .traffic import Traffic as Traffic

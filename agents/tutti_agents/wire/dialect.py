@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from tutti_agents.program.state import State
+from tutti_agents.program import State
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +31,6 @@ class Listener(Protocol):
     def malformed(self, problem: str) -> None: ...
 
 
-class Nobody(Listener):
-    """Listens where nothing can come."""
-
-    def output(self, *output: object) -> None: ...
-    def malformed(self, problem: str) -> None: ...
-
-
 class Line(Protocol):
     """One scenario's place on the wire."""
 
@@ -58,7 +51,8 @@ class Dialect(Protocol):
 
     def filters(self) -> list[str]: ...
 
-    def attach(self, session: str, identities: Sequence[Identity], state: State, listener: Listener) -> Line: ...
+    def attach(self, session: str, identities: Sequence[Identity], state: State, listener: Any) -> Line:
+        """`listener` is a `Listener`, or None where nothing can come."""
 
     def receive(self, topic: str, payload: bytes, retained: bool, at_s: float) -> bool:
         """False if it was nobody's."""

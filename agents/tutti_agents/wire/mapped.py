@@ -9,8 +9,7 @@ import jmespath
 import orjson
 from jmespath.exceptions import JMESPathError
 
-from tutti_agents.program.definitions import fold
-from tutti_agents.program.state import State
+from tutti_agents.program import State, fold
 from tutti_agents.wire.dialect import Identity, Listener, Outgoing
 from tutti_agents.wire.filters import covering_filters
 from tutti_agents.wire.native import MAX_OUTPUT_BYTES, to_json
@@ -103,13 +102,8 @@ class _MappedLine:
     def __init__(
         self, dialect: Mapped, session: str, identities: Sequence[Identity], state: State, listener: Listener
     ) -> None:
-        self._dialect = dialect
-        self._formats = dialect.formats
-        self._session = session
-        self._identities = identities
-        self._state = state
-        self.listener = listener
-        self._seq = 0
+        self._dialect, self._formats, self.listener = dialect, dialect.formats, listener
+        self._session, self._identities, self._state, self._seq = session, identities, state, 0
         self._keys: dict[tuple[int, int], _Key] = {}  # by rule and role
         self._stale = list(enumerate(self._formats.receives))
 

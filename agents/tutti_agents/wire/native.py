@@ -1,14 +1,13 @@
 """The native protocol, for an application that has no MQTT format of its own."""
 
 import base64
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import orjson
 
-from tutti_agents.program.operations import show
-from tutti_agents.program.state import State
+from tutti_agents.program import State, show
 from tutti_agents.wire.dialect import Identity, Listener, Outgoing
 
 CONTROL = "control"
@@ -51,17 +50,6 @@ def encode_event(
 ) -> Outgoing:
     payload = _EVENT % (_opening(session), seq, int(unix_s * 1e6), _naming(modality, name), to_json(data))
     return Outgoing(topic_of(group, session, modality), payload)
-
-
-def undated_events(modality: str, name: str, columns: Mapping[str, Any]) -> Iterator[bytes]:
-    """Many payloads at once, each with `%b` in place of its time in microseconds.
-
-    `columns` has a list or an array for `session`, for `seq`, then for each field. No text may hold `,` or `%`.
-    """
-    fields = b",".join(b"%b:%%b" % orjson.dumps(key) for key in list(columns)[2:])
-    event = b'{"session":%b,"seq":%b,"t":%%b' + _naming(modality, name) + b"{%b}}" % fields
-    texts = (orjson.dumps(each, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",") for each in columns.values())
-    return map(event.__mod__, zip(*texts, strict=True))
 
 
 def decode_output(payload: bytes) -> tuple[str, dict[str, Any]]:
@@ -110,8 +98,7 @@ class _NativeLine:
     __slots__ = ("_dialect", "_openings", "_sent", "_sessions")
 
     def __init__(self, dialect: Native, sessions: list[str]) -> None:
-        self._dialect = dialect
-        self._sessions = sessions
+        self._dialect, self._sessions = dialect, sessions
         self._openings = tuple(map(_opening, sessions))
         self._sent = [0] * len(sessions)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tutti.errors import BadInput
 from tutti.files import read_text
+from tutti.suite.brokers import parse_broker
 from tutti.suite.schema import Mqtt
 from tutti_agents.transport import Endpoint, Tls
 
@@ -25,7 +26,7 @@ def _pem(path: Path) -> str:
 
 def given_endpoint(url: str, mqtt: Mqtt) -> Endpoint:
     try:
-        endpoint = Endpoint.parse(url)
+        endpoint = parse_broker(url)
     except ValueError as error:
         raise BadInput(f"--broker: {error}") from None
     for key in mqtt.model_fields_set & {"username_env", "password_env"}:

@@ -18,7 +18,7 @@ from tutti.suite.models import show_warnings
 from tutti_agents.program import State
 from tutti_agents.runtime import IdentityPool
 from tutti_agents.user import Send
-from tutti_agents.wire import CONTROL, Dialect, Errands, Line, Mapped, Native, Nobody, Outgoing
+from tutti_agents.wire import CONTROL, Dialect, Errands, Line, Mapped, Native, Outgoing
 
 
 class _Printer:
@@ -36,7 +36,7 @@ class _Printer:
         if self._line is None:
             self._index, session = state.index, f"dry-s{state.index}-a0"
             self._pool.give_back(identities := self._pool.take(session))
-            self._line = self.dialect.attach(session, identities, state, Nobody())
+            self._line = self.dialect.attach(session, identities, state, None)
             self._control(self.errands.setup.send)
         self._print(send.role, send.modality, send.sample.name, send.sample.data)
 

@@ -7,7 +7,7 @@ import secrets
 import time
 from bisect import bisect
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import compress, count, islice, repeat
 from operator import itemgetter
@@ -16,12 +16,13 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+import orjson
 
 from tutti_agents.choices import Stream, generator
 from tutti_agents.runtime import Collector
 from tutti_agents.totals import Histogram
 from tutti_agents.transport import Congested, Connection
-from tutti_agents.wire import Dialect, Formats, Identity, Line, Mapped, Native, Nobody, topic_of, undated_events
+from tutti_agents.wire import Dialect, Formats, Identity, Line, Mapped, Native, topic_of
 from tutti_simulators.body import Body
 from tutti_simulators.catalogue import SIMULATORS
 from tutti_simulators.gps import GpsSettings
@@ -69,6 +70,18 @@ class Output:
         self.lateness.merge(other.lateness)
 
 
+def _undated_events(modality: str, name: str, columns: Mapping[str, Any]) -> Iterator[bytes]:
+    """Many native payloads at once, each with `%b` in place of its time in microseconds.
+
+    `columns` has a list or an array for `session`, for `seq`, then for each field. No text may hold `,` or `%`.
+    """
+    fields = b",".join(b"%b:%%b" % orjson.dumps(key) for key in list(columns)[2:])
+    naming = b',"modality":%b,"name":%b,"data":' % (orjson.dumps(modality), orjson.dumps(name))
+    event = b'{"session":%b,"seq":%b,"t":%%b' + naming + b"{%b}}" % fields
+    texts = (orjson.dumps(each, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",") for each in columns.values())
+    return map(event.__mod__, zip(*texts, strict=True))
+
+
 def _names(numbers: range) -> list[str]:
     return [f"device-{number + 1}" for number in numbers]
 
@@ -78,7 +91,7 @@ def _lines(devices: Devices, numbers: range) -> Iterator[Line]:
     for name in _names(numbers):
         # Of a scenario's state, the formats of sensors read only variables.
         state: Any = SimpleNamespace(variables=[name] * len(devices.formats.variables if devices.formats else ()))
-        yield dialect.attach(name, [Identity(name)], state, Nobody())
+        yield dialect.attach(name, [Identity(name)], state, None)
 
 
 def _alone(devices: Devices, number: int, line: Line) -> Iterator[_Reading]:
@@ -107,7 +120,7 @@ def _together(devices: Devices, settings: GpsSettings, numbers: range) -> Iterat
             return
         has_fix, fields = crowd.step()
         if devices.formats is None:
-            made: Iterable[object] = undated_events("gps", crowd.name, {"session": sessions, "seq": sent} | fields)
+            made: Iterable[object] = _undated_events("gps", crowd.name, {"session": sessions, "seq": sent} | fields)
         else:
             rows = zip(*(column.tolist() for column in fields.values()), strict=True)
             made = (Sample(0, crowd.name, dict(zip(fields, row, strict=True))) for row in rows)

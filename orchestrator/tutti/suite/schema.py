@@ -15,11 +15,11 @@ from pydantic import (
 
 from tutti import limits
 from tutti.errors import did_you_mean
+from tutti.suite.brokers import parse_broker
 from tutti.suite.thresholds import read_threshold
 from tutti.suite.values import Code, File, Seconds, Table
 from tutti.suite.wire import Identities, Receive, Send, Wire
 from tutti_agents.explorer import Name, Pointer
-from tutti_agents.transport import Endpoint
 from tutti_agents.user import Faults
 
 EMBEDDED = "embedded"
@@ -123,7 +123,7 @@ class Mqtt(Table):
     @field_validator("broker")
     @classmethod
     def _holds_no_secret(cls, urls: list[str]) -> list[str]:
-        if any(url != EMBEDDED and Endpoint.parse(url).username is not None for url in urls):
+        if any(url != EMBEDDED and parse_broker(url).username is not None for url in urls):
             raise ValueError("credentials do not belong in a file; set TUTTI_BROKER_USERNAME and TUTTI_BROKER_PASSWORD")
         return urls
 

@@ -11,6 +11,7 @@ import pytest
 
 from tests.rig import brokers, needs
 from tutti.dispatch.broker import free_port
+from tutti.suite.brokers import parse_broker
 from tutti_agents.transport.clients import connector
 from tutti_agents.transport.connection import TransportError
 from tutti_agents.transport.endpoint import Endpoint, Tls
@@ -47,7 +48,7 @@ async def round_trip(client, endpoint):
 
 @pytest.mark.parametrize("qos", [0, 1, 2])
 async def test_a_burst_arrives_whole_and_in_order_and_only_where_subscribed(client, broker, qos):
-    endpoint = replace(Endpoint.parse(broker.url), qos=qos)
+    endpoint = replace(parse_broker(broker.url), qos=qos)
     async with connected(client, endpoint) as sender, connected(client, endpoint, "two") as receiver:
         await receiver.subscribe(["wanted/+/out", "also"])
         sent = [(f"wanted/{number}/out", b"%d" % number * 40, False) for number in range(300)]
@@ -59,7 +60,7 @@ async def test_a_burst_arrives_whole_and_in_order_and_only_where_subscribed(clie
 
 @pytest.mark.parametrize("version", ["3.1.1", "5"])
 async def test_messages_of_equal_sizes_keep_their_own_topics_and_payloads(client, version, mosquitto):
-    async with connected(client, replace(Endpoint.parse(mosquitto.url), version=version)) as connection:
+    async with connected(client, replace(parse_broker(mosquitto.url), version=version)) as connection:
         await connection.subscribe(["t/#"])
         topics, sizes = ["t/ab", "t/cd", "t/é", "t/éé", "t/\N{NO-BREAK SPACE}"], [0, 1, 120, 130, 20_000, 200_000]
         sent = [(topic, fill * size, False) for fill in (b"x", b"y") for size in sizes for topic in topics]
@@ -74,7 +75,7 @@ async def test_messages_of_equal_sizes_keep_their_own_topics_and_payloads(client
 
 @pytest.mark.parametrize("topic", ["t/+", "t/#", "t/\0", "t\ud800", ""])
 async def test_mqttium_refuses_an_invalid_topic_after_a_valid_one_of_its_size(topic, mosquitto):
-    async with connected("mqttium", Endpoint.parse(mosquitto.url)) as connection:
+    async with connected("mqttium", parse_broker(mosquitto.url)) as connection:
         connection.publish("t/a", b"")
         for _ in range(2):
             with pytest.raises(TransportError, match="could not be sent"):
@@ -82,7 +83,7 @@ async def test_mqttium_refuses_an_invalid_topic_after_a_valid_one_of_its_size(to
 
 
 async def test_closing_sends_what_is_queued_and_is_not_a_loss(client, broker):
-    endpoint = Endpoint.parse(broker.url)
+    endpoint = parse_broker(broker.url)
     async with connected(client, endpoint, "two") as receiver:
         await receiver.subscribe(["t"])
         async with connected(client, endpoint) as sender:
@@ -93,7 +94,7 @@ async def test_closing_sends_what_is_queued_and_is_not_a_loss(client, broker):
 
 
 async def test_a_retained_message_is_marked(client, broker):
-    endpoint = Endpoint.parse(broker.url)
+    endpoint = parse_broker(broker.url)
     async with aiomqtt.Client(endpoint.host, endpoint.port) as earlier:
         await earlier.subscribe("t")
         await earlier.publish("t", b"old", qos=1, retain=True)
@@ -104,7 +105,7 @@ async def test_a_retained_message_is_marked(client, broker):
 
 
 async def test_a_lost_connection_is_reported_and_refuses_more(client, broker):
-    async with connected(client, Endpoint.parse(broker.url)) as connection:
+    async with connected(client, parse_broker(broker.url)) as connection:
         broker.server().kill()
         assert "was lost" in await connection.losses.get()
         with pytest.raises(TransportError, match="was lost"):
@@ -114,7 +115,7 @@ async def test_a_lost_connection_is_reported_and_refuses_more(client, broker):
 async def test_a_loss_in_the_turn_of_a_publication_raises_nothing_in_the_loop(client, mosquitto):
     errors = []
     asyncio.get_running_loop().set_exception_handler(lambda loop, context: errors.append(context))
-    async with connected(client, Endpoint.parse(mosquitto.url)) as connection:
+    async with connected(client, parse_broker(mosquitto.url)) as connection:
         await connection.subscribe(["t"])
         (server := mosquitto.server()).kill()
         needs.eventually(lambda: not server.is_running() or server.status() == psutil.STATUS_ZOMBIE)  # blocks the loop
@@ -129,7 +130,7 @@ async def test_the_queue_is_bounded_when_the_broker_takes_nothing(client, mosqui
         for _ in range(100_000):
             connection.publish("t", b"x" * 100)
 
-    async with connected(client, Endpoint.parse(mosquitto.url)) as connection:
+    async with connected(client, parse_broker(mosquitto.url)) as connection:
         with pytest.raises(TransportError, match="as fast as they were sent"):
             flood(connection)
 
@@ -137,19 +138,19 @@ async def test_the_queue_is_bounded_when_the_broker_takes_nothing(client, mosqui
 @pytest.mark.parametrize("scheme", ["mqtts", "ws", "wss"])
 async def test_tls_and_websockets_carry_messages(client, scheme, tmp_path):
     with brokers.mosquitto(tmp_path, schemes=("mqtt", scheme)) as broker:
-        await round_trip(client, replace(Endpoint.parse(broker.urls[scheme]), tls=Tls(broker.authority())))
+        await round_trip(client, replace(parse_broker(broker.urls[scheme]), tls=Tls(broker.authority())))
 
 
 async def test_a_broker_that_wants_a_client_certificate_gets_it(client, tmp_path):
     with brokers.mosquitto(tmp_path, schemes=("mqtts",), certificate=True) as broker:
-        endpoint, identity = Endpoint.parse(broker.urls["mqtts"]), (tmp_path / "client.pem").read_text()
+        endpoint, identity = parse_broker(broker.urls["mqtts"]), (tmp_path / "client.pem").read_text()
         await round_trip(client, replace(endpoint, tls=Tls(broker.authority(), identity)))
         with pytest.raises(TransportError):
             await round_trip(client, replace(endpoint, tls=Tls(broker.authority())))
 
 
 async def test_mqtt_5_carries_messages(client, mosquitto):
-    await round_trip(client, replace(Endpoint.parse(mosquitto.url), version="5"))
+    await round_trip(client, replace(parse_broker(mosquitto.url), version="5"))
 
 
 async def test_an_unknown_certificate_is_refused_by_name(client, tmp_path):
@@ -157,13 +158,13 @@ async def test_an_unknown_certificate_is_refused_by_name(client, tmp_path):
         brokers.mosquitto(tmp_path, schemes=("mqtts",)) as broker,
         pytest.raises(TransportError, match="certificate is not trusted"),
     ):
-        await round_trip(client, Endpoint.parse(broker.urls["mqtts"]))
+        await round_trip(client, parse_broker(broker.urls["mqtts"]))
 
 
 @pytest.mark.parametrize("version", ["3.1.1", "5"])
 async def test_credentials_are_used_and_their_refusal_is_named(client, version, tmp_path):
     with brokers.mosquitto(tmp_path, password=True) as broker:
-        endpoint = replace(Endpoint.parse(broker.url), version=version)
+        endpoint = replace(parse_broker(broker.url), version=version)
         await round_trip(client, replace(endpoint, username=brokers.USER, password=brokers.PASSWORD))
         with pytest.raises(TransportError, match="refused the user name or password"):
             await round_trip(client, replace(endpoint, username=brokers.USER, password="wrong"))

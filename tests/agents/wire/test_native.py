@@ -1,13 +1,13 @@
 import orjson
 import pytest
 
-from tutti_agents.wire.dialect import Identity, Nobody, Outgoing
+from tutti_agents.wire.dialect import Identity, Outgoing
 from tutti_agents.wire.native import Native, encode_event, to_json
 
 
 @pytest.mark.parametrize("spliced", [False, True])
 def test_an_event_is_one_json_object_and_each_role_counts_its_own(spliced):
-    line = Native("g").attach('s"é', [Identity("one"), Identity("two")], None, Nobody())
+    line = Native("g").attach('s"é', [Identity("one"), Identity("two")], None, None)
     name, data = 'say "100%"\n', {"audio": b"\0\xff", "level": 1e-7}
     for role, seq in (0, 0), (1, 0), (1, 1):
         session = f's"é-r{role}'

@@ -11,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.rig import brokers, needs
 from tests.rig.command import rows
 from tutti.dispatch.broker import free_port
-from tutti_agents.transport.endpoint import Endpoint
+from tutti.suite.brokers import parse_broker
 
 
 @pytest.mark.slow
@@ -51,7 +51,7 @@ def test_two_brokers_share_the_load(tutti, tmp_path, mosquitto):
 
 async def test_a_real_broker_publishes_the_last_will(tutti, mosquitto):
     model = 'stream S = gps("fix") every 20ms; user u 1h; task T = u;'
-    async with aiomqtt.Client("127.0.0.1", Endpoint.parse(mosquitto.url).port) as client:
+    async with aiomqtt.Client("127.0.0.1", parse_broker(mosquitto.url).port) as client:
         await client.subscribe("tutti/+/+/in/control")
         suite = tutti.suite(model, "faults.gps.disconnect = 0.2", app="--only start")
         tutti.start("run", suite, "--local", "--scenarios", 1, "--broker", mosquitto.url)

@@ -13,7 +13,7 @@ from pynmeagps import NMEAReader
 from tests.rig import needs
 from tutti.dispatch.broker import free_port, listening
 from tutti.dispatch.process import ManagedProcess
-from tutti_agents.transport.endpoint import Endpoint
+from tutti.suite.brokers import parse_broker
 from tutti_simulators import geodesy
 from tutti_simulators.routes import read_route
 
@@ -85,7 +85,7 @@ def test_every_real_route_replays_from_end_to_end_and_is_rebased_to_now(tutti, n
 
 
 async def test_a_broker_gets_every_sample(tutti, mosquitto):
-    async with aiomqtt.Client("127.0.0.1", Endpoint.parse(mosquitto.url).port) as client:
+    async with aiomqtt.Client("127.0.0.1", parse_broker(mosquitto.url).port) as client:
         await client.subscribe("owntracks/#")
         run = tutti.start(
             "simulate",
@@ -173,7 +173,7 @@ def test_a_wrong_option_is_refused_with_the_cause(tutti, tmp_path, arguments, me
 async def test_devices_send_the_same_from_ray_workers_and_go_on_when_one_dies(tutti, mosquitto):
     options = ["simulate", "gps", "--devices", 4, "--hz", 10, "--seed", 2]
     alone = {event["session"]: event["data"] for event in lines(tutti(*options, "--count", 1, "--fast"))}
-    async with aiomqtt.Client("127.0.0.1", Endpoint.parse(mosquitto.url).port) as client:
+    async with aiomqtt.Client("127.0.0.1", parse_broker(mosquitto.url).port) as client:
 
         async def first_fixes(count):
             events = (json.loads(message.payload) async for message in client.messages)

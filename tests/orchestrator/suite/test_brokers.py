@@ -1,6 +1,6 @@
 import pytest
 
-from tutti_agents.transport.endpoint import Endpoint
+from tutti.suite.brokers import parse_broker
 
 
 @pytest.mark.parametrize(
@@ -14,11 +14,11 @@ from tutti_agents.transport.endpoint import Endpoint
     ],
 )
 def test_a_url_gets_its_defaults_and_loses_its_credentials(given, url):
-    assert Endpoint.parse(given).url == url
+    assert parse_broker(given).url == url
 
 
 def test_credentials_are_decoded_and_never_shown():
-    endpoint = Endpoint.parse("mqtt://ann:a%2Fsecret@localhost")
+    endpoint = parse_broker("mqtt://ann:a%2Fsecret@localhost")
     assert (endpoint.username, endpoint.password) == ("ann", "a/secret")
     assert "secret" not in repr(endpoint)
 
@@ -29,5 +29,5 @@ def test_credentials_are_decoded_and_never_shown():
 )
 def test_an_error_in_a_url_does_not_repeat_it(url):
     with pytest.raises(ValueError, match="URL") as caught:
-        Endpoint.parse(url)
+        parse_broker(url)
     assert "secret" not in str(caught.value)
