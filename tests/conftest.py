@@ -13,6 +13,7 @@ settings.load_profile("seeded")
 
 def pytest_collection_finish():
     gc.freeze()  # or each full collection would look through every library and test
+    gc.set_threshold(20_000, 20, 20)
 
 
 @pytest.fixture(scope="session")

@@ -82,9 +82,11 @@ class Choices:
 class Progress:
     """How far a scenario has come, and the streams that it draws from."""
 
-    def __init__(self, seed: int, index: int, source: Source) -> None:
-        self.seed, self.index, self.source = seed, index, source
-        self.tasks, self.values, self.fusion, self.timing = [Choices(seed, index, each, source) for each in range(4)]
+    def __init__(self, seed: int, index: int, source: Source, *, offline: bool) -> None:
+        """With no application, mostly tasks are drawn, and `Numbers` is seeded only when it is used."""
+        self.seed, self.index, self.source = seed, index, Numbers if offline else source
+        self.tasks = Choices(seed, index, 0, source)
+        self.values, self.fusion, self.timing = [Choices(seed, index, each, self.source) for each in (1, 2, 3)]
         self.step = self.listed = 0  # steps so far, and those that were tasks
         self.latest_task = ""
 

@@ -61,6 +61,7 @@ class Delay(NamedTuple):
     cpu_wait_s: float = 0.0  # the application's part of that
     guards_s: tuple[float, ...] = ()  # how much longer than the quickest each event may have taken
     heard_s: float | None = None  # when the application last said anything to this worker
+    not_before_s: float = 0.0
 
 
 class Mishap(NamedTuple):

@@ -53,9 +53,9 @@ class Runnable:
         self.checked_events = {(event.modality, event.name) for check in program.checks for event in check.events}
         interactions = [task for task in tasks if isinstance(task, Interaction)]
         leisurely = any(task.settings.think_s[1] > LONG_WAIT_S for task in interactions)
-        self._source: Source = Numbers if offline or leisurely else Random  # the first is seeded only when it is used
+        self._source: Source = Numbers if leisurely else Random
         # Under the native protocol: whether an output between two interactions can only be a failure.
-        self.is_still = self._source is Random and not (
+        self.is_still = not leisurely and not (
             any((program.states, program.unsolicited, program.streams, program.rules, program.lookbacks, program.ticks))
             or (self.awaited_outputs or program.plans_by_clock or self.handlers.keys() - self.answers - {"ready"})
             or any(each.nests or each.forbidden for task in interactions for each in (task, *task.others))

@@ -48,7 +48,7 @@ class State(Progress):
     to_send: list[str] | None = None  # those of all since the last tick; None if none has run
 
     def __init__(self, seed: int, index: int, body: Body, source: Source, *, offline: bool) -> None:
-        super().__init__(seed, index, source)
+        super().__init__(seed, index, source, offline=offline)
         self.body = body
         self.bodies = [body]  # by role
         self.now_s = self.started_s = 0.0  # the time of the record's latest entry, and of its first

@@ -59,7 +59,7 @@ class Delays:
         """A constant delay changes no gap, so a guard band is only what an echo took beyond the quickest."""
         guards_s = [max(GUARD_FLOOR_S, self.echoes.longest_s(at, at) - self.quickest_echo_s) for at in asked.sent_s]
         if (since_s := asked.since_s) is None:
-            return Delay(now_s, asked.through_s, guards_s=tuple(guards_s))
+            return Delay(now_s, asked.through_s, None, 0.0, 0.0, tuple(guards_s), None, asked.not_before_s)
         excuse_s = self.measured_s(since_s, now_s, GUARD_FLOOR_S)
         cpu_wait_s = self.cpu_wait_s(since_s, asked.cpu_until_s)
         return Delay(now_s, asked.through_s, since_s, excuse_s, cpu_wait_s, tuple(guards_s), heard_s)

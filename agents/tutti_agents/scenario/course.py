@@ -129,7 +129,7 @@ class Course:
         for stream in program.streams if self._shared.acts else ():
             self.sender.stream(stream, state.now_s)
         if state.offline:
-            yield from [0.0] * (len(self.sender.agenda) + 1)  # with no clock, a stream has only its first reading
+            yield from [0.0] * 2 * len(self.sender.agenda)  # with no clock, each has only its first reading
             yield from self.player.follow(self.script.actions())
             return
         self.rules = waiting.watch_rules(judge) if program.rules else None

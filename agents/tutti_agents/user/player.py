@@ -49,22 +49,24 @@ class Player:
                 yield from self._wait_until_ready(action)
                 draws = -1
                 continue
+            if not self._acts:
+                recording.end("", None)
+                continue
             if not recording.allows(task := state.latest_task if state.listed > listed else ""):
                 script.truncated = True
                 return
-            if self._acts:
-                if task:
-                    self.covered.append(coverage.transition(latest, task))
-                self.unfinished = task
-                if isinstance(action, Interaction):
-                    yield from self._interact(action)
-                elif action is not None:
-                    yield from self._serve(action, root, unavoidable=draws in (-1, len(state.tasks.record)))
-                judge.run(judge.runnable.invariants, _INVARIANT)
+            if task:
+                self.covered.append(coverage.transition(latest, task))
+            self.unfinished = task
+            if isinstance(action, Interaction):
+                yield from self._interact(action)
+            elif action is not None:
+                yield from self._serve(action, root, unavoidable=draws in (-1, len(state.tasks.record)))
+            judge.run(judge.runnable.invariants, _INVARIANT)
+            judge.check()
+            if not state.step % 64 and not state.offline:  # steps that never wait must let other scenarios run
+                yield state.now_s
                 judge.check()
-                if not state.step % 64 and not state.offline:  # steps that never wait must let other scenarios run
-                    yield state.now_s
-                    judge.check()
             recording.end(task, script.node)
             if recording.is_over:
                 script.stop()

@@ -25,13 +25,16 @@ class Walk:
 
 
 class _Observed(Recording):
-    observe: Callable[[], None]
+    """It keeps nothing, as no scenario is played again."""
+
+    observe: Callable[[], None] | None = None
     _begun = False  # the first step is what came before any task
 
     def end(self, task: str, remains: object) -> None:
-        if self._begun:
-            self.observe()
-        self._begun = True
+        if self.observe is not None:
+            if self._begun:
+                self.observe()
+            self._begun = True
 
 
 @dataclass(slots=True)
@@ -48,9 +51,7 @@ class Generator:
     def walk(
         self, seed: int, index: int, max_steps: int, observe: Callable[[Script, State], None] | None = None
     ) -> Walk:
-        scenario = Scenario(
-            self._on_terms(seed, max_steps), Job(index), f"dry-s{index}-a0", record=_Observed if observe else None
-        )
+        scenario = Scenario(self._on_terms(seed, max_steps), Job(index), f"dry-s{index}-a0", record=_Observed)
         course, sends = scenario.course, list[Send]()
         if observe is not None and isinstance(course.recording, _Observed):
             course.recording.observe = partial(observe, course.script, course.state)

@@ -108,6 +108,10 @@ def _wants_only_an_echo(command: object) -> bool:
     return isinstance(command, Measure) and command.answer is None and command.since_s is None
 
 
+def _question(asked: Measure) -> tuple[object, ...]:
+    return asked.through_s, asked.since_s, len(asked.sent_s), asked.not_before_s
+
+
 def _drawing(drawn: dict[str, list[float]], progress: Progress) -> Recording:
     load_draws(progress, drawn)
     return Recording(progress)
@@ -135,9 +139,9 @@ def _feed(scenario: Scenario, entry: Entry, asked: list[Any], opinions: list[Opi
             send.sample = replace(send.sample, data=orjson.loads(entry.content))
         scenario.sent(send, entry.at_s, entry.content)
     elif isinstance(entry, Delay):
-        wanted = (entry.through_s, entry.since_s, len(entry.guards_s))
+        wanted = (entry.through_s, entry.since_s, len(entry.guards_s), entry.not_before_s)
         measures = [each for each in asked if isinstance(each, Measure)]
-        asked.remove(measure := _first(measures, lambda it: (it.through_s, it.since_s, len(it.sent_s)) == wanted))
+        asked.remove(measure := _first(measures, lambda it: _question(it) == wanted))
         scenario.measured(measure, entry)
 
 
