@@ -19,8 +19,7 @@ class Admission:
     def __init__(self, margin_s: float, *, adapts: bool = True) -> None:
         self.most = 0
         self._margin_s = margin_s
-        self._tolerated_s = margin_s * _LAGGING
-        self._doubted = _DOUBTED
+        self._tolerated_s, self._doubted = margin_s * _LAGGING_HARMLESSLY, 0.0
         self._limit = float(_FIRST_LIMIT if adapts else sys.maxsize)
         self._delay_s = 0.0
         self.lagging = False
@@ -47,4 +46,5 @@ class Admission:
             self._limit = min(self._limit, active) * (1 - _SHRINK_PER_S * elapsed_s)
         if not self.lagging or self._limit < least:
             ceiling = least if self.lagging else min(self.most, max(self._limit, active + _HEADROOM))
-            self._limit = min(self._limit + max(_GROWTH_PER_S * elapsed_s, 1), ceiling)
+            # Scenarios that last long are still there when the lag has passed, so they are known to fit.
+            self._limit = min(max(self._limit, active) + max(_GROWTH_PER_S * elapsed_s, 1), ceiling)

@@ -24,7 +24,7 @@ class Scheduler:
     def __init__(self, lag: DelayLog, tick_s: float = 0.0) -> None:
         self._loop = asyncio.get_running_loop()
         self.now = self._loop.time
-        self._lag, self._tick_s = lag, tick_s
+        self._lag, self.tick_s = lag, tick_s
         self._heap: list[_Call] = []
         self._later: dict[int, list[_Call]] = {}  # by slot of time. A heap of thousands would be slow to pop
         self._order = count()
@@ -83,8 +83,8 @@ class Scheduler:
         finally:
             now_s, kept = self.now(), math.exp(self._began_s - began_s)  # an average over about a second
             self._busy, self._began_s = self._busy * kept + now_s - began_s, began_s
-            if self._busy > _BUSY and heap and now_s < heap[0][0] < began_s + self._tick_s:
-                self._after(_TURNS, self._nap, began_s + self._tick_s)
+            if self._busy > _BUSY and heap and now_s < heap[0][0] < began_s + self.tick_s:
+                self._after(_TURNS, self._nap, began_s + self.tick_s)
             else:
                 self._timer_s = math.inf
                 if heap:

@@ -153,7 +153,7 @@ class Worker:
     def _admit(self, since_s: float) -> None:
         wires, now_s, admission = self._wires, self._driver.now(), self._admission
         delay_s = max(wires.delays.recent_s(since_s, now_s), wires.backlog_s() - wires.delays.quickest_echo_s)
-        admission.update(now_s - since_s, delay_s, self._active)
+        admission.update(now_s - since_s, delay_s - wires.scheduler.tick_s, self._active)
         self._heed(now_s)
         self._start_due()
         if admission.lagging and self._active < admission.most and self._jobs.waiting(now_s):

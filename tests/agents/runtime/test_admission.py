@@ -1,0 +1,28 @@
+from tutti_agents.runtime.admission import Admission
+
+
+def after(admission, seconds, delay_s, active):
+    for _ in range(round(seconds / 0.02)):
+        admission.update(0.02, delay_s, active)
+    return admission.limit
+
+
+def full(most=10_000):
+    admission = Admission(margin_s=0.02)
+    admission.most = most
+    assert after(admission, 1, 0, most) == most
+    return admission
+
+
+def test_after_a_lag_it_goes_on_from_those_that_are_still_running():
+    admission = full()
+    assert after(admission, 10, 0.1, 9000) < 3000
+    assert after(admission, 1.5, 0, 9000) > 9000
+
+
+def test_a_lag_holds_scenarios_back_only_once_it_puts_attempts_in_doubt():
+    admission = full()
+    assert after(admission, 5, 0.025, 10_000) == 10_000
+    for number in range(200):
+        admission.note_attempt(doubted=number % 5 == 0)
+    assert after(admission, 5, 0.025, 10_000) < 10_000
