@@ -46,14 +46,14 @@ def test_admission_backs_off_while_the_broker_lags_and_recovers_after():
     bus, limits = Bus(), []
 
     def lag(times):
-        bus.freeze(0.06)
+        bus.freeze(0.1)
         if times:
-            later(0.07, lag, times - 1)
+            later(0.11, lag, times - 1)
 
     def watch(batch):
         limits.extend([batch.report.limit] * bool(batch.report.active))
         if len(limits) == 20:
-            lag(100)
+            lag(65)
 
     model = "interaction a -> a; user u 1s..2s; task T = u >> a;"
     summary = play(model, bus=bus, scenarios=1200, concurrency=100, watch=watch).summary
