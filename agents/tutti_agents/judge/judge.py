@@ -2,18 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
 from tutti_agents.judge.doubt import Facts, cause_of_doubt
 from tutti_agents.judge.oracles import Watch
 from tutti_agents.judge.verdicts import Deadline, Defect, Violation, in_words
 from tutti_agents.program import FUEL, MODEL_FAULTS, AssertionBroken, Runnable, State, show
-from tutti_agents.program.definitions import Interaction, Property, Rule, Settings, Task
+from tutti_agents.program.definitions import Interaction, Program, Property, Rule, Settings, Task
+from tutti_agents.totals import check_key
 from tutti_agents.wire import READY
 
-_no_counts: Callable[[], defaultdict[str, int]] = partial(defaultdict, int)
 _EXPECTATION, _INVARIANT = Property.EXPECTATION, Property.INVARIANT
 
 
@@ -21,6 +20,7 @@ class Halt(Exception):
     """The judge has settled the scenario, or it is in doubt."""
 
 
+@dataclass(slots=True, eq=False)  # or Python would give each a dictionary of its own
 class Judge:
     """The first violation, or the first error of the model, settles the scenario: nothing is judged after it.
 
@@ -29,35 +29,43 @@ class Judge:
     Only the judge sets `violation`, `error` and `doubt`. A doubt makes the attempt inconclusive, whatever was found.
     """
 
-    def __init__(
-        self, runnable: Runnable, state: State, commands: list[Any], *, strict: bool, follows: bool = False
-    ) -> None:
-        self.runnable, self.state, self.commands, self.strict, self.follows = runnable, state, commands, strict, follows
-        self.program = program = runnable.program
-        state.on_broken = self.caught if follows else None
-        self._claimed: dict[str | None, Watch] = {}  # by output, the latest trial that names it
-        self._states: dict[str, dict[str, Any]] = {}
+    runnable: Runnable
+    state: State
+    commands: list[Any]
+    strict: bool
+    follows: bool = False
+    program: Program = field(init=False)
+    task: Task = field(init=False)  # the one in progress, or the latest
+    watch: Watch | None = None  # the trial in progress
+    unready: list[int] = field(init=False)  # roles that await `ready`
+    outputs: int = 0  # other than `ready`
+    sent_s: float | None = None  # when the latest event left
+    last_output: str = ""  # forgotten at each tick
+    last_output_s: float = 0.0
+    owed: list[tuple[Rule, Deadline]] = field(default_factory=list)  # by `whenever`
+    kept: dict[str, dict[str, Any] | None] = field(default_factory=dict)  # the last of each output that is named here
+    observes: bool = False
+    arming: bool = True  # whether a `whenever` can still make something owed
+    patient: bool = True  # whether a missed deadline is worth making sure of
+    misheard: bool = False  # whether an error has been injected, and not yet shown to be harmless
+    unsure: bool = False  # whether no check has passed since an inconclusive one
+    passed: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))  # by `check_key`
+    silences: list[str] = field(default_factory=list)  # checks that passed because nothing came
+    lone_events: list[tuple[str, bool]] = field(default_factory=list)  # of `early` tasks: was each answered early?
+    violation: Violation | None = None
+    error: tuple[int, str] | None = None
+    doubt: str | None = None
+    disrupted: bool = False  # whether messages may have been lost, so that it cannot go on
+    _claimed: dict[str | None, Watch] = field(default_factory=dict)  # by output, the latest trial that names it
+    _states: dict[str, dict[str, Any]] = field(default_factory=dict)
+    _triggered: list[bool] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.program = program = self.runnable.program
+        self.task, self.unready = program.tasks[program.root], [*range(max(1, len(program.roles)) * self.strict)]
         self._triggered = [False] * len(program.rules)
-        self.task: Task = program.tasks[program.root]  # the one in progress, or the latest
-        self.watch: Watch | None = None  # the trial in progress
-        self.unready = [*range(max(1, len(program.roles)) * strict)]  # roles that await `ready`
-        self.outputs = 0  # other than `ready`
-        self.sent_s: float | None = None  # when the latest event left
-        self.last_output, self.last_output_s = "", 0.0  # the first is forgotten at each tick
-        self.owed: list[tuple[Rule, Deadline]] = []  # by `whenever`
-        self.kept: dict[str, dict[str, Any] | None] = {}  # the last of each output that is named here
-        self.observes = bool(program.rules or program.lookbacks) and not state.offline
-        self.arming = True  # whether a `whenever` can still make something owed
-        self.patient = True  # whether a missed deadline is worth making sure of
-        self.misheard = False  # whether an error has been injected, and not yet shown to be harmless
-        self.unsure = False  # whether no check has passed since an inconclusive one
-        self.passed: defaultdict[Property, defaultdict[str, int]] = defaultdict(_no_counts)  # by task
-        self.silences: list[str] = []  # checks that passed because nothing came
-        self.lone_events: list[tuple[str, bool]] = []  # of `early` tasks, with whether each was answered early
-        self.violation: Violation | None = None
-        self.error: tuple[int, str] | None = None
-        self.doubt: str | None = None
-        self.disrupted = False  # whether messages may have been lost, so that it cannot go on
+        self.observes = bool(program.rules or program.lookbacks) and not self.state.offline
+        self.state.on_broken = self.caught if self.follows else None
 
     def __enter__(self) -> None:
         """Inside, a halt or a fault of the model ends the work, and is not raised further."""
@@ -124,7 +132,7 @@ class Judge:
         self._claimed.clear()
 
     def count(self, task: str, kind: Property) -> None:
-        self.passed[kind][task] += 1
+        self.passed[check_key(task, kind)] += 1
 
     def output(self, role: int, name: str, fields: dict[str, Any], at_s: float, is_change: bool) -> None:
         program, handlers = self.program, self.runnable.handlers
@@ -196,13 +204,14 @@ class Judge:
             routine(state)
         except MODEL_FAULTS as error:
             self.caught(error)
-        if counts_as is not None:
-            self.passed[counts_as][self.task.name] += state.held
+        if state.held and counts_as is not None:
+            self.passed[check_key(self.task.name, counts_as)] += state.held
         state.held = 0
 
     def count_assertions(self) -> None:
-        self.passed[_EXPECTATION][self.task.name] += self.state.held
-        self.state.held = 0
+        if self.state.held:
+            self.passed[check_key(self.task.name, _EXPECTATION)] += self.state.held
+            self.state.held = 0
 
     def caught(self, error: Exception) -> None:
         """Take note of what the model's code raised. The exception is not kept, as it would make a cycle."""

@@ -135,20 +135,19 @@ class Record:
         if self.whole:
             self._newer += marshal.dumps(entry)
             self.whole = len(self._newer) < self._most_bytes
+        elif entry[0] in "SR" and entry[5] is not None:
+            self._show(entry)
 
-    def show(self, entry: tuple[Any, ...]) -> None:
-        """For a message of the trace."""
-        if not self.whole:
-            if entry[0] == "S" and entry[8] and entry[2:4] == self._latest[0]:
-                del self._newer[self._latest[1] :]
-            elif (count := self._count + 1) > self._shown:
-                self._older, self._newer, self._count = zlib.compress(self._newer, 1), bytearray(), 1
-            else:
-                self._count = count
-            self._latest = entry[2:4], len(self._newer)
-            entry = (*entry[:3], entry[3][:SHOWN_BYTES], entry[4][:SHOWN_BYTES], *entry[5:])
-        self._newer += marshal.dumps(entry)
-        self.whole = self.whole and len(self._newer) < self._most_bytes
+    def _show(self, entry: tuple[Any, ...]) -> None:
+        """For a message of the trace, once it is no longer whole."""
+        if entry[0] == "S" and entry[8] and entry[2:4] == self._latest[0]:
+            del self._newer[self._latest[1] :]
+        elif (count := self._count + 1) > self._shown:
+            self._older, self._newer, self._count = zlib.compress(self._newer, 1), bytearray(), 1
+        else:
+            self._count = count
+        self._latest = entry[2:4], len(self._newer)
+        self._newer += marshal.dumps((*entry[:3], entry[3][:SHOWN_BYTES], entry[4][:SHOWN_BYTES], *entry[5:]))
 
     def compress(self) -> None:
         if self.whole and len(self._newer) > _WORTH_COMPRESSING > len(self._older) // 8:

@@ -105,7 +105,7 @@ def conclude(judge: Judge, watch: Watch, was_misheard: bool, *, judged: bool = T
     if not judged or not (task.output or task.silent):
         return False
     if answered and decides:
-        judge.passed[watch.property][task.name] += 1
+        judge.count(task.name, watch.property)
         # The application has done the right thing in spite of the error, so what follows can be judged again.
         judge.misheard, judge.unsure = was_misheard and not judge.follows, False
     elif decides:

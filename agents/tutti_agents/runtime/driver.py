@@ -230,12 +230,9 @@ class Session:
         self._behind_s = 0.0
 
     def _carry_out(self, command: Measure | Knock | Consult | Play | Result) -> None:
-        assert self.link is not None
         driver, now_s = self._driver, self._driver.now()
-        if isinstance(command, Measure) and command.not_before_s > now_s:
-            driver.call_at(command.not_before_s, self._ask, command)
-        elif isinstance(command, Measure):
-            self.link.when_confirmed(command.through_s, self._confirmed, command, now_s)
+        if isinstance(command, Measure):
+            driver.call_at(max(now_s, command.not_before_s), self._ask, command, now_s)
         elif isinstance(command, Knock):
             driver.wires.suspect_application()
         elif isinstance(command, Consult):
@@ -248,11 +245,12 @@ class Session:
         else:
             driver.tell(self._completed(command))
 
-    def _ask(self, asked: Measure) -> None:
-        if self.link is not None and self.link.confirmed_s >= asked.through_s:
-            self.answer(asked)
-        elif self.link is not None and not self.scenario.ended:
-            self.link.when_confirmed(asked.through_s, self.answer, asked)
+    def _ask(self, asked: Measure, asked_s: float) -> None:
+        assert self.link is not None
+        if self.link.confirmed_s >= asked.through_s:
+            self._confirmed(asked, asked_s)
+        elif not self.scenario.ended:
+            self.link.when_confirmed(asked.through_s, self._confirmed, asked, asked_s)
 
     def _consult(self, asked: Consult) -> None:
         self.scenario.consulted(asked, consult(self._driver.oracles, asked.transcript, self._driver.now))

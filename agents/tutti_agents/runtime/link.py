@@ -48,12 +48,8 @@ class Link:
 
     def when_confirmed(self, through_s: float, call: Callable[..., None], *arguments: Any) -> None:
         """Make the call once `confirmed_s` has reached that time, or the echo for it is taken to be lost."""
-        now_s = self._scheduler.now()
-        if self.confirmed_s >= through_s:
-            self._scheduler.call_at(now_s, call, *arguments)
-            return
         self._waiting.append((through_s, call, arguments))
-        self.cover(now_s)
+        self.cover(self._scheduler.now())
         if not self._tending:
             self._tend()
 

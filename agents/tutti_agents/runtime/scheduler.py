@@ -23,7 +23,7 @@ class Scheduler:
 
     def __init__(self, lag: DelayLog, tick_s: float = 0.0) -> None:
         self._loop = asyncio.get_running_loop()
-        self.now = self._loop.time
+        self.now = time.monotonic if type(self._loop).time is asyncio.BaseEventLoop.time else self._loop.time
         self._lag, self.tick_s = lag, tick_s
         self._heap: list[_Call] = []
         self._later: dict[int, list[_Call]] = {}  # by slot of time. A heap of thousands would be slow to pop

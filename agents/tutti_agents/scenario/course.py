@@ -11,7 +11,7 @@ from tutti_agents.choices import STREAMS, Cue, Numbers, Progress, Recording, Ste
 from tutti_agents.judge import ABANDONED, HALTED, Halt, Job, Judge, Record, Result, Verdict, Waiting, closing, waiting
 from tutti_agents.program import MAX_ROWS, Wait, numbering_of
 from tutti_agents.scenario.terms import Shared
-from tutti_agents.totals import check_key, coverage
+from tutti_agents.totals import coverage
 from tutti_agents.user import TASKS_KEPT, Action, Injector, Person, Player, Script, Sender, Visitor, ideal
 from tutti_agents.wire import READY, START, STOP, Errand, Errands
 
@@ -248,10 +248,8 @@ class Course:
 
     def _count(self) -> None:
         judge, sums, covered = self.judge, self._shared.sums, self.player.covered
-        for kind, counts in judge.passed.items():
-            for task, count in counts.items():
-                if count:
-                    sums.passed_checks[check_key(task, kind)] += count
+        for key, count in judge.passed.items():
+            sums.passed_checks[key] += count
         if judge.silences and (judge.outputs or judge.strict):  # silence proves nothing of one that never spoke
             sums.passed_checks.update(judge.silences)
         for task, early in judge.lone_events:

@@ -45,7 +45,10 @@ class Scenario:
         else:
             task = None if judge.violation or judge.error else state.doing  # a trace ends with what broke
             name = send.sample.name
-            self._note(("S", at_s, send.modality, name, content, task, state.step, send.planned_s, kind is READING))
+            entry = "S", at_s, send.modality, name, content, task, state.step, send.planned_s, kind is READING
+            self._record.add(entry)
+            if self._is_followed:
+                self._follow(entry)
         sender.sent(send, at_s)
         self._go(at_s)
 
@@ -58,8 +61,9 @@ class Scenario:
             if at_s > state.now_s:
                 state.now_s = at_s
             task = state.doing if is_change and judge.violation is None else None
-            entry = "R", at_s, role, name, content, task, state.step, topic, is_change
-            self._note(entry) if is_change else self._record.add(entry)
+            self._record.add(entry := ("R", at_s, role, name, content, task, state.step, topic, is_change))
+            if self._is_followed and is_change:
+                self._follow(entry)
             if judge.error is None:
                 judge.output(role, name, fields, at_s, is_change)
             self._go(at_s)
@@ -97,16 +101,14 @@ class Scenario:
         notices = (each for each in self.commands if type(each) is Send and each.kind is NOTICE)
         self.commands[:] = [each for each in notices if each.sample.name == STOP]
 
-    def _note(self, entry: tuple[Any, ...]) -> None:
-        self._record.add(entry) if entry[5] is None else self._record.show(entry)
-        if self._is_followed:
-            message, cue = Message.of(KINDS[entry[0]](*entry[1:]), self._state.started_s), self.course.cue
-            if entry[5] is not None and cue and cue.on_message:
-                cue.on_message(message)
-            try:
-                self._state.note(message.modality, entry[3], entry[1])
-            except ValueError as error:  # the tables are full
-                self.course.judge.blame_model(str(error))
+    def _follow(self, entry: tuple[Any, ...]) -> None:
+        message, cue = Message.of(KINDS[entry[0]](*entry[1:]), self._state.started_s), self.course.cue
+        if entry[5] is not None and cue and cue.on_message:
+            cue.on_message(message)
+        try:
+            self._state.note(message.modality, entry[3], entry[1])
+        except ValueError as error:  # the tables are full
+            self.course.judge.blame_model(str(error))
 
     def _go(self, at_s: float) -> None:
         sender, rules = self._sender, self.course.rules

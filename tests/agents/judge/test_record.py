@@ -20,7 +20,7 @@ def filled(messages, most_bytes=10**6, compress_every=None):
     record.add(("B", 0.0))
     for count, message in enumerate(messages, 1):
         record.add(("W", message[1]))
-        record.show(message)
+        record.add(message)
         if compress_every and count % compress_every == 0:
             record.compress()
     return record
