@@ -20,6 +20,7 @@ from benchmarks.sensors import LOCUST
 from tutti.dispatch.broker import find_mosquitto, free_port, private_broker
 
 USERS, ROUNDS = 1500, 3  # about as many as the release holds
+FULL = 4000  # a worker that never waits keeps its caches, so an event costs it less
 SETTLED_S, MEASURED_S = 15, 12
 
 
@@ -31,9 +32,9 @@ def reading(run: psutil.Process, folder: Path) -> tuple[float, int]:
     return sum(sum(each.cpu_times()[:2]) for each in workers), summary["events_sent"]
 
 
-def tutti_s(suite: Path, environment: Mapping[str, str] | None) -> float:
+def tutti_s(suite: Path, environment: Mapping[str, str] | None, users: int = USERS) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        options = "--duration", "10m", "--concurrency", str(USERS), "--seed", "1", "--out", folder
+        options = "--duration", "10m", "--concurrency", str(users), "--seed", "1", "--out", folder
         command = [sys.executable, "-m", "tutti", "run", str(suite), *options]
         with psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
             try:
@@ -60,9 +61,12 @@ def locust_s() -> float:
 
 def main() -> None:
     with memo_suite() as suite, release() as released:
-        rounds = [(tutti_s(suite, None), tutti_s(suite, released), locust_s()) for _ in range(ROUNDS)]
+        rounds = [
+            (tutti_s(suite, None), tutti_s(suite, released), locust_s(), tutti_s(suite, None, FULL))
+            for _ in range(ROUNDS)
+        ]
     heading("", "CPU an event", "Range", "Tutti takes, of that")
-    names = "Tutti", "Tutti 0.1.0", f"{LOCUST}, only publishing"
+    names = "Tutti", "Tutti 0.1.0", f"{LOCUST}, only publishing", f"Tutti, asked for {FULL:,} users"
     for name, costs_s in zip(names, zip(*rounds, strict=True), strict=True):
         share = median(ours[0] / theirs_s for ours, theirs_s in zip(rounds, costs_s, strict=True))
         row(
