@@ -18,7 +18,7 @@ from tutti.dispatch.broker import free_port
 
 ROUTE = '<gpx><rte><rtept lat="45" lon="5"/><rtept lat="45.1" lon="5"/></rte></gpx>'
 MODEL = "interaction a -> a; interaction b -> b; task Main = a >> b;"
-TYPED = {"README", "tutorial", "importing", "design", "causes", "load", "simulators", "explorer"}
+TYPED = {"verdicts", "README", "tutorial", "importing", "design", "causes", "load", "simulators", "explorer"}
 ON_A_CLUSTER = {"clusters", "deploying"}  # test_cluster.py types the first; the second needs containers
 
 
@@ -120,3 +120,9 @@ def test_explorer(tutti):
         site.pages["/"] = "<button>Press</button>"
         (run,) = type_out(tutti, "explorer", {"http://localhost:8000": site.url, "300": 3})
     assert "PASSED" in run.stdout
+
+
+def test_verdicts(tutti):
+    (run,) = type_out(tutti, "verdicts")
+    shown = next(each.text for each in blocks(ROOT / "docs/verdicts.md") if each.text.startswith("FAILED"))
+    assert [line for line in shown.splitlines()[2:-1] if line not in run.stdout] == []

@@ -8,16 +8,18 @@ import math
 import os
 import time
 import tomllib
+import traceback
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import orjson
 from mqttium import MQTTError
-from mqttium.api import AsyncClient
+from mqttium.api import AsyncClient, Message
 
 EVENTS = "tutti/+/+/in/+"
 EARTH_RADIUS_M = 6_371_000.0
@@ -25,6 +27,7 @@ DEGREE = math.radians(1)
 START = (45.1934, 5.7680)
 RANGE_M, NEAR_M, HALF_VIEW_DEG = 50.0, 3.0, 45.0
 WINDOWS_US = {"wide-window": 600_000, "narrow-window": 400_000}
+STALL_EVERY = 500  # events, and more when they come fast
 REDUNDANT = {"get": ("speech", "mouse"), "remove": ("speech", "mouse", "gesture")}
 PARTS_OF_SET = {("speech", "set"): "gesture", ("gesture", "point"): "speech"}  # and the modality each waits for
 
@@ -47,19 +50,20 @@ class Hand:
 
 
 class Session:
-    def __init__(self, fault: str | None, hand: Hand) -> None:
-        self.fault = fault
-        self.window_us = WINDOWS_US.get(fault or "", 500_000)
+    def __init__(self, faults: Collection[str], hand: Hand) -> None:
+        self.faults = faults
+        self.window_us = next((WINDOWS_US[each] for each in faults if each in WINDOWS_US), 500_000)
         self.hand = hand
         self.place, self.heading_deg = START, 0.0
         self.notes = FIRST_NOTES.copy()
         self.began_us: dict[str, int] = {}  # by redundant command, its first event
         self.waiting_us: dict[str, int] = {}  # by modality, a part of `set`
         self.views = self.sets = 0
+        self.walked = False  # with the note that is in hand
 
     def faces(self, north_m: float, east_m: float) -> bool:
         off_deg = abs((math.degrees(math.atan2(east_m, north_m)) - self.heading_deg + 180) % 360 - 180)
-        return off_deg <= HALF_VIEW_DEG or self.fault == "blind"
+        return off_deg <= HALF_VIEW_DEG or "blind" in self.faults
 
     def displayed(self) -> int | None:
         """The nearest note that can be seen. Memo's world is small enough to be flat."""
@@ -86,6 +90,7 @@ class Session:
     def handle(self, modality: str, name: str, t_us: int, data: dict[str, Any]) -> Reply | None:
         if modality == "gps" and name in ("fix", "sample"):
             self.place = (data["lat"], data["lon"])
+            self.walked = self.hand.note is not None
             return self.view() if name == "fix" else None
         if modality == "magnetometer" and name in ("heading", "sample"):
             self.heading_deg = data["heading_deg"]
@@ -94,8 +99,10 @@ class Session:
             return self.redundant(modality, name, t_us)
         if (modality, name) in PARTS_OF_SET:
             return self.part_of_set(modality, PARTS_OF_SET[modality, name], t_us)
-        if name == "exit" and (modality == "speech" or (modality, self.fault) == ("mouse", "mouse-exit")):
+        if name == "exit" and (modality == "speech" or (modality == "mouse" and "mouse-exit" in self.faults)):
             return self.reply("exit")
+        if name == "wave" and "crash" in self.faults:
+            raise KeyError(name)
         return None
 
     def view(self) -> Reply:
@@ -103,10 +110,10 @@ class Session:
         return self.reply("view")
 
     def redundant(self, modality: str, name: str, t_us: int) -> Reply | None:
-        if (self.fault, modality, name) == ("deaf-mouse", "mouse", "remove"):
+        if "deaf-mouse" in self.faults and (modality, name) == ("mouse", "remove"):
             return None
         absorbed = name in self.began_us and t_us - self.began_us[name] <= self.window_us
-        if absorbed and (self.fault, name) != ("double-fire", "get"):
+        if absorbed and not (name == "get" and "double-fire" in self.faults):
             return None
         self.began_us[name] = t_us
         return self.reply(name, self.get() if name == "get" else self.remove())
@@ -114,9 +121,9 @@ class Session:
     def part_of_set(self, modality: str, other: str, t_us: int) -> Reply | None:
         other_us = self.waiting_us.pop(other, None)
         complete = other_us is not None and t_us - other_us <= self.window_us
-        if modality == "speech" and self.fault == "lone-speech":
+        if modality == "speech" and "lone-speech" in self.faults:
             complete = True
-        if modality == "gesture" and self.fault == "one-order":
+        if modality == "gesture" and "one-order" in self.faults:
             complete = False
         if not complete:
             self.waiting_us[modality] = t_us
@@ -128,7 +135,7 @@ class Session:
         if note is None or self.hand.note is not None:
             return False
         del self.notes[note]
-        self.hand.note = note
+        self.hand.note, self.walked = note, False
         return True
 
     def remove(self) -> bool:
@@ -141,7 +148,9 @@ class Session:
         if self.hand.note is None:
             return False
         self.sets += 1
-        if (self.fault, self.sets) != ("lost-note", 2):
+        if self.walked and "deep-crash" in self.faults:
+            raise LookupError(f"note {self.hand.note} is not where it was picked up")
+        if self.sets != 2 or "lost-note" not in self.faults:
             self.notes[self.hand.note] = self.place
         self.hand.note = None
         return True
@@ -152,22 +161,45 @@ class Memo:
         self, publish: Callable[[str, bytes], object], fault: str | None = None, now: Callable[[], float] = time.time
     ) -> None:
         self.publish = publish
-        self.fault = fault
+        self.faults = frozenset(fault.split(",") if fault else ())
         self.sessions: dict[str, Session] = {}  # by the topic of their replies
         self.shared_hand = Hand()
         self.now, self.began_s = now, now()
         self.leaked: list[object] = []
+        self.blocked: list[tuple[str, bytes]] | None = None  # the events that wait, while it stalls or hangs
+        self.until_stall = STALL_EVERY
+
+    def is_blocked(self, topic: str, payload: bytes, event: dict[str, Any]) -> bool:
+        """As a blocking call would, but under virtual time too."""
+        if self.blocked is None:
+            self.until_stall -= 1
+            if "stall" in self.faults and self.until_stall == 0:
+                self.blocked = []
+                asyncio.get_running_loop().call_later(1.4, self.unblock)
+            elif "hang" in self.faults and (event["modality"], event["name"]) == ("gesture", "remove"):
+                self.blocked = []
+        if self.blocked is not None:
+            self.blocked.append((topic, payload))
+        return self.blocked is not None
+
+    def unblock(self) -> None:
+        waiting, self.blocked = self.blocked or [], None
+        for message in waiting:
+            self.receive(*message)
+        self.until_stall = STALL_EVERY + 4 * len(waiting)
 
     def receive(self, topic: str, payload: bytes) -> None:
         event = orjson.loads(payload)
-        if self.fault == "leak":
+        if self.faults and self.is_blocked(topic, payload, event):
+            return
+        if "leak" in self.faults:
             self.leaked.append(event)
         out = topic.rsplit("/", 2)[0] + "/out"
         session, reply = self.sessions.get(out), None
         modality, name = event["modality"], event["name"]
         if modality == "control" and name == "start":
-            hand = self.shared_hand if self.fault == "cross-talk" else Hand()
-            session = self.sessions[out] = Session(self.fault, hand)
+            hand = self.shared_hand if "cross-talk" in self.faults else Hand()
+            session = self.sessions[out] = Session(self.faults, hand)
             reply = session.reply("ready")
         elif modality == "control" and name == "stop":
             self.sessions.pop(out, None)
@@ -177,13 +209,23 @@ class Memo:
             return
         if reply["output"] == "exit":
             del self.sessions[out]
-        after_s = 0.005 * math.sqrt(max(0, self.now() - self.began_s)) if self.fault == "slowdown" else 0
-        if self.fault == "slow-view" and reply["output"] == "view" and session.views == 3:
-            after_s = 1.5
-        if after_s:
-            asyncio.get_running_loop().call_later(after_s, self.publish, out, orjson.dumps(reply))
+        if self.faults:
+            self.publish_badly(out, reply, session)
         else:
             self.publish(out, orjson.dumps(reply))
+
+    def publish_badly(self, out: str, reply: Reply, session: Session) -> None:
+        later, faults = asyncio.get_running_loop().call_later, self.faults
+        payload = b"cannot do that" if "garbled" in faults and not reply["ok"] else orjson.dumps(reply)
+        after_s = 0.005 * math.sqrt(max(0, self.now() - self.began_s)) if "slowdown" in faults else 0
+        if "slow-view" in faults and reply["output"] == "view" and session.views == 3:
+            after_s = 1.5
+        if "late-duplicate" in faults and reply["output"] == "exit":
+            later(0.3, self.publish, out, payload)
+        if after_s:
+            later(after_s, self.publish, out, payload)
+        else:
+            self.publish(out, payload)
 
 
 async def serve(client: Any, now: Callable[[], float], fault: str | None = None) -> None:
@@ -202,6 +244,15 @@ async def serve(client: Any, now: Callable[[], float], fault: str | None = None)
             memo.receive(str(message.topic), message.payload)
 
 
+def deliver(memo: Memo, message: Message) -> None:
+    """The client would swallow an exception, and Memo would go on in a state that nobody has thought of."""
+    try:
+        memo.receive(message.topic, message.payload)
+    except LookupError:
+        traceback.print_exc()
+        os._exit(1)
+
+
 async def stay_connected(broker: str, memo: Memo) -> None:
     """Until the connection is lost."""
     client = AsyncClient(
@@ -213,7 +264,7 @@ async def stay_connected(broker: str, memo: Memo) -> None:
         max_write_queue_bytes=32 << 20,
     )
     memo.publish, lost = client.publish_nowait, asyncio.Event()
-    client.on_message = lambda message: memo.receive(message.topic, message.payload)
+    client.on_message = partial(deliver, memo)
     client.on_disconnect = lambda error: lost.set()
     url = urlsplit(broker)
     secure = url.scheme in ("mqtts", "wss") or None
@@ -240,6 +291,8 @@ if __name__ == "__main__":
     faults = tomllib.loads(Path(__file__).with_name("faults.toml").read_text(encoding="utf-8"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--broker", default=os.environ.get("TUTTI_BROKER", "mqtt://127.0.0.1:1883"))
-    parser.add_argument("--fault", choices=list(faults))
+    parser.add_argument("--fault", help=f"one of {', '.join(faults)}; or several, with commas between")
     arguments = parser.parse_args()
+    if arguments.fault and not set(arguments.fault.split(",")) <= faults.keys():
+        parser.error(f"unknown fault in {arguments.fault}")
     asyncio.run(main(arguments.broker, arguments.fault))

@@ -2,10 +2,11 @@
 
 import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from enum import IntEnum
+from typing import Literal
 
 
 class Exit(IntEnum):
@@ -26,6 +27,14 @@ class NoVerdict(Exception):
 
 class ApplicationEnded(NoVerdict):
     pass
+
+
+class ApplicationFailed(ApplicationEnded):
+    """By its own doing. That is a finding if it had been ready."""
+
+    def __init__(self, text: str, how: Literal["crash", "hang"], name: str = "", output: Sequence[str] = ()) -> None:
+        super().__init__(text)
+        self.how, self.name, self.output = how, name, list(output)
 
 
 class Failed(Exception):

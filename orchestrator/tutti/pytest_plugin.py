@@ -96,7 +96,7 @@ class Check(pytest.Item):
         assert isinstance(self.parent, SuiteFile)
         if isinstance(summary := self.parent.outcome, str):
             pytest.fail(summary, pytrace=False)
-        found = [each for each in summary.findings if self._is_mine(each.task, each.property)]
+        found = [each for each in summary.findings if any(self._is_mine(*check) for check in each.breaks())]
         lines = [line for each in found for line in (wording.finding_title(each), *wording.finding_details(each), "")]
         if self._kind == _VERDICT and summary.reason:
             lines.append(wording.sentence(summary.reason))

@@ -34,9 +34,10 @@ class Broker:
 
 
 @contextmanager
-def mosquitto(folder, *, password=False, schemes=("mqtt",), acl=None, certificate=False):
+def mosquitto(folder, *, password=False, schemes=("mqtt",), acl=None, certificate=False, settings=()):
     program = needs.program("mosquitto")
     lines = [f"user {getpass.getuser()}", "set_tcp_nodelay true", f"allow_anonymous {str(not password).lower()}"]
+    lines += [each for each in settings if not each.startswith("max_qos")]
     if password:
         subprocess.run([needs.program("mosquitto_passwd"), "-c", "-b", folder / "passwd", USER, PASSWORD], check=True)
         lines.append(f"password_file {folder / 'passwd'}")
@@ -51,6 +52,7 @@ def mosquitto(folder, *, password=False, schemes=("mqtt",), acl=None, certificat
     ports = {scheme: free_port() for scheme in schemes}
     for scheme, port in ports.items():
         lines += [f"listener {port} 127.0.0.1", "socket_domain ipv4"]
+        lines += [each for each in settings if each.startswith("max_qos")]
         lines += ["protocol websockets"] * scheme.startswith("ws")
         if scheme in ("mqtts", "wss"):
             lines += [f"certfile {folder / 'server.pem'}", f"keyfile {folder / 'server.pem'}"]

@@ -163,6 +163,8 @@ class Tutti:
         (self.folder / "model.ttt").write_text(model, encoding="utf-8")
         if "ready_timeout" not in tables:
             tables = f'run.ready_timeout = "120s"\n{tables}'
+        if "linger" not in tables:  # the end of a run waits for it
+            tables = f'run.linger = "100ms"\n{tables}'
         if app is not None:
             tables += f"\n[app.echo]\ncommand = \"{{python}} '{ECHO_APP}' {app}\""
         (self.folder / "tutti.toml").write_text(f'model = "model.ttt"\n{tables}\n', encoding="utf-8")

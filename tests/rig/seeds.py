@@ -10,7 +10,7 @@ _INJECTED = "loss = 0.05, duplicate = 0.05, delay = 0.05, reorder = 0.05, discon
 _EVERY_DEVICE = "\n".join(f"{each} = {{ {_INJECTED} }}" for each in ("speech", "mouse", "gps", "magnetometer"))
 RUNS = {
     "memo": {"suite": "memo", "scenarios": 60},
-    **{f"memo {name}": {"suite": "memo", "fault": name} for name, each in FAULTS.items() if "breaks" in each},
+    **{f"memo {name}": {"suite": "memo", "fault": name} for name in list(FAULTS)[:11]},  # those of 0.1.0
     "memo injected": {"suite": "memo", "faults": _EVERY_DEVICE, "scenarios": 40},
     "memo device": {"suite": "memo/device.toml", "scenarios": 8},
     "memo device injected": {"suite": "memo/device.toml", "faults": _EVERY_DEVICE, "scenarios": 8},

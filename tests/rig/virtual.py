@@ -42,14 +42,14 @@ def later(seconds, call, *arguments):
 class Bus:
     """Delivers in order, `delay_s` after each publication, or when a freeze ends.
 
-    `application` gets all that Tutti sends, but for echoes. `events` has those of the native protocol, decoded.
+    `application` gets all that Tutti sends, but for echoes. `events` has the scenarios' native ones, decoded.
     """
 
     def __init__(self, delay_s=0.0002):
         self.delay_s = delay_s
         self.drop = lambda topic, payload: False
         self.events = []
-        self.sent = []
+        self.sent, self.knocks = [], 0
         self.retained = {}
         self.connections = []
         self.application = None
@@ -68,7 +68,9 @@ class Bus:
         if retain:
             self.retained = {key: kept for key, kept in (self.retained | {topic: payload}).items() if kept}
         if by_tutti and not topic.startswith("tutti-echo/"):
-            if topic.startswith("tutti/"):
+            if "-knock" in topic:
+                self.knocks += 1
+            elif topic.startswith("tutti/"):
                 self.events.append(json.loads(payload))
             else:
                 self.sent.append((topic, payload))
@@ -159,11 +161,11 @@ class Played:
 
     @property
     def broken(self):
-        return {(finding.property, finding.task) for finding in self.summary.findings}
+        return {(kind, task) for finding in self.summary.findings for task, kind in finding.breaks()}
 
     @property
     def properties(self):
-        return {finding.property for finding in self.summary.findings}
+        return {kind for kind, _ in self.broken}
 
     @property
     def checked(self):

@@ -30,6 +30,7 @@ class Case:
     noise: bool = True  # if not, the sensors are ideal
     faults: bool = True  # if not, none is injected
     row: Row | None = None  # of the suite's design
+    linger_s: float = 0.0  # how long to listen for a late output
 
     def tasks(self) -> list[str]:
         return [step.task or "?" for step in self.steps if step.task != ""]
@@ -45,6 +46,16 @@ class Cue:
 
     def recording(self, progress: Progress) -> "Recording":
         raise NotImplementedError
+
+
+@dataclass(slots=True)
+class Opening(Cue):
+    """The first steps that a case's seed gives."""
+
+    steps: int = 1
+
+    def recording(self, progress: Progress) -> "Recording":
+        return _Opened(progress, self.steps)
 
 
 class Recording:
@@ -76,9 +87,16 @@ class Recording:
     def draws(self) -> dict[str, list[float]]:
         return {name: getattr(self._progress, name).record.tolist() for name in STREAMS}
 
-    def forget(self) -> None:
-        for record in (self._marks, *(getattr(self._progress, name).record for name in STREAMS)):
-            del record[:]
+    def forget(self, steps_kept: int) -> None:
+        """All but the latest steps, and what came before the first."""
+        marks = self._marks
+        if (gone := len(marks) - steps_kept * _MARK) >= (1 + steps_kept) * _MARK:
+            for at, name in enumerate(STREAMS, 2):
+                first, end = marks[at], marks[gone - _MARK + at]
+                del getattr(self._progress, name).record[first:end]
+                marks[gone + at :: _MARK] = [drawn - (end - first) for drawn in marks[gone + at :: _MARK]]
+            marks[1] = marks[gone - _MARK + 1]
+            del marks[_MARK:gone]
 
     def steps(self, unfinished: str, place_of: Callable[[Any], int]) -> tuple[Step, ...]:
         """`unfinished` is the task in progress, if there is one."""
@@ -91,3 +109,12 @@ class Recording:
             spans = zip(STREAMS, starts, ends, strict=True)
             steps.append(Step(task, {name: records[name][a:b] for name, a, b in spans if a < b}, place_of(node)))
         return tuple(steps)
+
+
+class _Opened(Recording):
+    def __init__(self, progress: Progress, steps: int) -> None:
+        super().__init__(progress)
+        self._steps = steps
+
+    def end(self, task: str, remains: object) -> None:
+        self.is_over = self._progress.step >= self._steps

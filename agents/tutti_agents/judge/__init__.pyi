@@ -9,4 +9,8 @@ from .record import Mishap as Mishap, Opinion as Opinion, Received as Received, 
 from .record import Steered as Steered, TIME_UP as TIME_UP, Transcript as Transcript, UNSENDABLE as UNSENDABLE
 from .record import Woke as Woke, unpack as unpack
 from .verdicts import Deadline as Deadline, Defect as Defect, Job as Job, Result as Result, Sketch as Sketch
+from .commands import Release as Release
+from .doubt import RULES as RULES
+from .record import DOUBTED as DOUBTED, UNDECODABLE as UNDECODABLE
+from .verdicts import Evidence as Evidence, STALLED as STALLED, Stall as Stall
 from .verdicts import Troubles as Troubles, Verdict as Verdict, Violation as Violation, in_words as in_words

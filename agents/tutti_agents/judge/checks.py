@@ -153,17 +153,19 @@ class Checker:
             # Silence counts only once whatever was on its way has arrived.
             delay = yield from waiting.measure(judge, Measure(state.now_s, None, times_s))
             guards_s = dict(zip(times_s, delay.guards_s, strict=True))
-            for first_s, second_s in near_the_edge(sent, window_s, max(delay.guards_s)):
-                judge.weigh(Facts(max(guards_s[first_s], guards_s[second_s]), second_s - first_s - window_s))
+            stamped, edges = judge.stamped and not late, near_the_edge(sent, window_s, max(delay.guards_s))
+            for first_s, second_s in edges:
+                guard_s = max(guards_s[first_s], guards_s[second_s])
+                judge.weigh(Facts(guard_s, second_s - first_s - window_s, stamped=stamped))
             judge.check()
         while True:
             judgement, noted = read_off(check, self._unchecked(number), self._names.get(number)), state.noted
             if judgement.violation is not None:
-                judge.fail(judgement.violation)
+                yield from self._fail(check, sent, judgement.violation)
             if not ((watch := judgement.unanswered()) and (deadline := watch.deadline())):
                 break
             if not (yield from waiting.expect(judge, deadline, lambda: state.noted > noted)):  # noqa: B023
-                judge.fail(watch.missing())
+                yield from self._fail(check, sent, watch.missing())
         self._done[number], self._names[number] = state.noted, judgement.names
         for watch in judgement.watches:
             if watch.answers:
@@ -173,6 +175,17 @@ class Checker:
                 judge.silences.append(check_key(watch.task.name, watch.property))
             judge.commands += watch.latencies
             yield from waiting.note_lone_event(judge, watch)
+
+    def _fail(self, check: Interaction, sent: Sequence[Sent], violation: Violation) -> Waiting[None]:
+        """As in a task tree, the application's wait for a CPU may have taken a gap over the window's edge."""
+        judge, window_s = self._judge, check.settings.window_s
+        judge.violation = violation
+        if sent and violation.late is None and not (judge.stamped and check.timing is not Timing.LATE):
+            gaps_s = (last_s - first_s for first_s, last_s in near_the_edge(sent, window_s, window_s))
+            if (beyond_s := min((abs(gap_s - window_s) for gap_s in gaps_s), default=None)) is not None:
+                delay = yield from waiting.delay_since(judge, sent[0][0], sent[-1][0] + beyond_s)
+                judge.weigh(Facts(beyond_s=beyond_s, cpu_wait_s=delay.cpu_wait_s))
+        judge.check()
 
     def _unchecked(self, number: int) -> list[Entry]:
         state = self._judge.state

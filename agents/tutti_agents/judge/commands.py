@@ -36,6 +36,10 @@ class Knock:
     """Find out whether the application is still there."""
 
 
+class Release:
+    """The scenario only listens from now on, so its place and its identities can go to another."""
+
+
 @dataclass(slots=True)
 class Latency:
     """Count the wait for one reply."""
@@ -43,3 +47,4 @@ class Latency:
     since_s: float  # when it could first have been given
     until_s: float
     late_s: float  # by how much that was later than planned
+    overdue: bool = False

@@ -1,4 +1,4 @@
-"""Every reason to call an attempt inconclusive, but for the loss of a connection, an echo or the run itself."""
+"""Every reason to call an attempt inconclusive, but for what the broker loses or refuses, and the end of the run."""
 
 import math
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 GUARD_FLOOR_S = 0.010
 LONGEST_EXCUSE_S = 30.0
+_STAMP_S = 0.001  # an application may round timestamps to this
 
 
 @dataclass(slots=True)
@@ -21,14 +22,18 @@ class Facts:
     excuse_s: float = 0.0  # how much of its time may not be the application's doing
     excused_for_s: float = 0.0  # how long past its deadline a missing reply has been excused
     unsure: bool = False  # whether it failed with no check passed since an inconclusive one
+    stamped: bool = False  # whether the application takes a gap from timestamps, which nothing on the way changes
+
+    def band_s(self, cpu_wait_s: float = 0.0) -> float:
+        return _STAMP_S if self.stamped else self.guard_s + cpu_wait_s
 
 
 RULES: dict[str, Callable[[Facts], bool]] = {
     "an event was so late that the window closed without it": lambda it: it.cut_in_s > -it.guard_s,
     "an event was sent so late that its gap crossed the window's edge": lambda it: not it.as_planned,
-    "a gap landed within the guard band of the window's edge": lambda it: abs(it.beyond_s) < it.guard_s,
+    "a gap landed within the guard band of the window's edge": lambda it: abs(it.beyond_s) < it.band_s(),
     "the application waited for a CPU long enough to see a gap on the other side of its window": (
-        lambda it: abs(it.beyond_s) < it.guard_s + it.cpu_wait_s
+        lambda it: abs(it.beyond_s) < it.band_s(it.cpu_wait_s)
     ),
     "a reply was late, but by less than the measured delays": lambda it: it.late_s < it.excuse_s,
     "the application, the broker or the worker was starved of CPU": lambda it: it.excused_for_s >= LONGEST_EXCUSE_S,

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from tutti_agents.judge.doubt import Facts, cause_of_doubt
 from tutti_agents.judge.oracles import Watch
 from tutti_agents.judge.verdicts import Deadline, Defect, Violation, in_words
-from tutti_agents.program import FUEL, MODEL_FAULTS, AssertionBroken, Runnable, State, show
+from tutti_agents.program import FUEL, MODEL_FAULTS, AssertionBroken, Runnable, State, WrongType, show
 from tutti_agents.program.definitions import Interaction, Program, Property, Rule, Settings, Task
 from tutti_agents.totals import check_key
 from tutti_agents.wire import READY
@@ -26,7 +26,8 @@ class Judge:
 
     With `strict`, as under the native protocol, every output must be accounted for. With `follows`, handlers still
     run after a violation, so that the model stays in step with the application and the scenario can go on.
-    Only the judge sets `violation`, `error` and `doubt`. A doubt makes the attempt inconclusive, whatever was found.
+    Only the judge sets `violation`, `error` and `doubt`. A doubt makes the attempt inconclusive, whatever was
+    found, but for a malformed output.
     """
 
     runnable: Runnable
@@ -34,6 +35,9 @@ class Judge:
     commands: list[Any]
     strict: bool
     follows: bool = False
+    stamped: bool = False  # whether the application fuses by timestamps
+    lag_s: float = 0.0  # how far from a window's edge a gap must be planned, as things are
+    over: bool = False  # whether the scenario has ended, and only lingers
     program: Program = field(init=False)
     task: Task = field(init=False)  # the one in progress, or the latest
     watch: Watch | None = None  # the trial in progress
@@ -51,8 +55,10 @@ class Judge:
     unsure: bool = False  # whether no check has passed since an inconclusive one
     passed: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))  # by `check_key`
     silences: list[str] = field(default_factory=list)  # checks that passed because nothing came
+    undecided: tuple[str, ...] = ()  # checks whose gap landed in the guard band
     lone_events: list[tuple[str, bool]] = field(default_factory=list)  # of `early` tasks: was each answered early?
     violation: Violation | None = None
+    if_answered: tuple[str | None, Violation] | None = None  # should that output come after all, this takes its place
     error: tuple[int, str] | None = None
     doubt: str | None = None
     disrupted: bool = False  # whether messages may have been lost, so that it cannot go on
@@ -110,7 +116,7 @@ class Judge:
 
     def start_afresh(self) -> None:
         """Nothing that was sent before now is held against the application any more."""
-        self.violation = self.watch = None
+        self.violation = self.watch = self.if_answered = None
         self.doubt = self.doubt if self.disrupted else None
         self.owed.clear()
         self.release_claims()
@@ -125,7 +131,7 @@ class Judge:
         for each in watch.others:
             self._claimed[each.task.output] = each
         if watch.trial.gap is not None and len(watch.sent_s) > 1:
-            self.weigh(watch.facts(0.0))
+            self.weigh(watch.facts(0.0, self.stamped))
 
     def release_claims(self) -> None:
         """A tick sends events of its own, so an output may no more be held against an earlier interaction."""
@@ -139,10 +145,16 @@ class Judge:
         key = f"{program.roles[role]}.{name}" if program.roles else name
         if name in program.states:
             if self._states.get(key) == fields or (key in self._states and not is_change):
+                self.came_in_vain(key, "it came, but repeated the state")
                 return
             self._states[key] = fields
         self.state.reply = {"role": program.roles[role]} | fields if program.roles else fields
         self.last_output_s = at_s
+        if self.runnable.unseen_fields:
+            self.runnable.note_fields(self.state.reply)
+        if self.over:
+            self._judge_late(key, name, at_s, is_change)
+            return
         if name in self.kept:
             self.kept[name] = fields
         if name == READY and role in self.unready:
@@ -153,11 +165,32 @@ class Judge:
             self.last_output = name
             if self.violation is None:
                 self._judge(key, name, at_s)
+        else:
+            self.came_in_vain(key, "it came, but repeated the state")
         for handler in handlers.get(name, ()) if key == name else (*handlers.get(name, ()), *handlers.get(key, ())):
             self.run(handler)
         self.run(self.runnable.invariants, _INVARIANT)
+        if self.violation is not None and not self.violation.output:
+            self.violation = replace(self.violation, output=key)
         if self.observes:
             self.observe(at_s, key if is_change else None)
+
+    def retells(self, role: int, name: str) -> bool:
+        """Whether this output shows that the wrong one before it was an earlier answer again, and not its stand-in."""
+        key = f"{self.program.roles[role]}.{name}" if self.program.roles else name
+        if (
+            self.if_answered is None
+            or key not in (self.if_answered[0], self.if_answered[1].output)
+            or self.is_malformed()
+        ):
+            return False
+        self.violation, self.if_answered = self.if_answered[1], None
+        return True
+
+    def came_in_vain(self, key: str, how: str) -> None:
+        for each in () if self.watch is None else (self.watch, *self.watch.others):
+            if each.owed and key in (each.task.output, (each.task.output or "").rpartition(".")[2]):
+                each.instead = how
 
     def observe(self, at_s: float, output: str | None = None) -> None:
         """Something was sent or has come, so what `whenever` and `was` follow may have changed."""
@@ -190,8 +223,13 @@ class Judge:
             self.violation = replace(Violation.of_rule(rule, got), late=(deadline, at_s))
 
     def malformed(self, problem: str) -> None:
-        if not self.settled():
-            self.violation = self._unanswerable(Defect.MALFORMED, "a JSON object with a text `output`", problem)
+        """It takes the place of a violation that something might yet excuse."""
+        if not self.settled() or (self.violation and (self.misheard or self.doubt) and not self.is_malformed()):
+            expected = "a JSON object with a text `output`" if self.strict else "an output that `[receive]` can read"
+            self.violation = self._unanswerable(Defect.MALFORMED, expected, problem)
+
+    def is_malformed(self) -> bool:
+        return self.violation is not None and self.violation.defect is Defect.MALFORMED
 
     def run(self, routine: Callable[[State], Any] | None, counts_as: Property | None = _EXPECTATION) -> None:
         if routine is None or self.error is not None or (self.violation is not None and not self.follows):
@@ -217,7 +255,11 @@ class Judge:
         """Take note of what the model's code raised. The exception is not kept, as it would make a cycle."""
         if not isinstance(error, AssertionBroken):
             explained = self.runnable.routines.explain(error)
-            self.error = explained.line, explained.message
+            if not (isinstance(error, WrongType) and self.runnable.routines.blames_reply(error)):
+                self.error = explained.line, explained.message
+            elif self.violation is None:
+                said = f"a reply whose field is {error.needed}", f"it was malformed: {show(error.value)} came"
+                self.violation = Violation(Property.RESPONSE, self.task.name, explained.line, Defect.MALFORMED, *said)
         elif self.violation is None:
             assertion = self.program.assertions[error.assertion]
             expected = f"`{assertion.condition}`"
@@ -247,9 +289,29 @@ class Judge:
             self._bank(key)
         elif watch is not None:  # it is that trial's gap that could excuse this
             self.violation, self.watch = watch.output(key, at_s), watch
+            if self.violation and current is not None and self._is_due(current, watch):
+                self.violation, self.if_answered = current.mistaken(key), (current.task.output, self.violation)
         elif self.strict and not self.program.ticks and not self._only_followed(key, name):
             expected = "only outputs that a task asks for"
-            self.violation = self._unanswerable(Defect.UNWANTED, expected, f"{show(key, 60)} came")
+            unasked = self._unanswerable(Defect.UNWANTED, expected, f"{show(key, 60)} came")
+            self.violation = current.mistaken(key[:60]) if current and self._is_due(current, None) else unasked
+        elif current is not None and current.owed and key in self.runnable.answers:
+            current.instead = current.instead or f"`{key}` came instead"
+
+    def _is_due(self, current: Watch, claimant: Watch | None) -> bool:
+        """Whether a wrong output is best told as that trial's answer."""
+        is_own = claimant is not None and claimant.sent_s is current.sent_s
+        return not is_own and bool(current.owed) and current.owed[0].not_before < len(current.sent_s)
+
+    def _judge_late(self, key: str, name: str, at_s: float, is_change: bool) -> None:
+        """Only an output of the model counts, and only if it would have been surplus before the end."""
+        watch = self._claimed.get(key)
+        is_owed = watch is not None and bool(watch.owed)
+        if is_change and key in self.runnable.answers and not (is_owed or self.misheard or self.unsure):
+            self._judge(key, name, at_s)
+            if (surplus := self.violation) is not None:
+                got = f"{surplus.got}, as a late output, when the scenario had ended"
+                self.violation = replace(surplus, got=got, output=key)
 
     def _only_followed(self, key: str, name: str) -> bool:
         """The model follows it, and no interaction counts it."""
@@ -262,8 +324,9 @@ class Judge:
             self.run(self.runnable.routines[watch.task.where], None)  # a part of the trial's one check
         if self.violation is not None:
             # With `no x where c`, an x that fails c is not the one forbidden.
-            broken = replace(self.violation, property=watch.property, task=watch.task.name)
-            self.violation = None if watch.task.forbidden else broken
+            if not self.is_malformed():
+                broken = replace(self.violation, property=watch.property, task=watch.task.name)
+                self.violation = None if watch.task.forbidden else broken
         elif self.error is None:
             self.violation = watch.output(key, at_s)
             self.commands += watch.latencies

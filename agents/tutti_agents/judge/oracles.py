@@ -1,6 +1,7 @@
 """The CARE oracles: what a trial's events demand of the outputs, judged on the times they really left."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from tutti_agents.judge.commands import Latency
@@ -46,6 +47,8 @@ def _answers(task: Interaction, trial: Trial) -> tuple[Answer, ...]:
 class Watch:
     """Follows one trial, from its first event until another interaction claims its output."""
 
+    instead = ""  # what became of the output that is owed, if it came in a form that does not count
+
     def __init__(
         self, task: Interaction, trial: Trial, owed: Sequence[Answer] | None = None, allowed: Sequence[int] = ()
     ) -> None:
@@ -85,13 +88,15 @@ class Watch:
             return None
         if not self.owed:
             article = "another" if self.answered_s else "the output"
-            return self._violation(Defect.UNWANTED, f"{article} `{name}` came {self._after(at_s)}")
+            surplus = self._violation(Defect.UNWANTED, f"{article} `{name}` came {self._after(at_s)}")
+            return replace(surplus, is_repeat=bool(self.answered_s) and len(self.sent_s) == 1)
         answer = self.owed[0]
         if answer.not_before >= len(self.sent_s):
             unsent, self.cut_in_s = self.trial.events[answer.not_before].label, at_s
             return self._violation(Defect.UNWANTED, f"`{name}` came {self._after(at_s)}, before {unsent} was sent")
         if self.earlier is not None and len(self.earlier) <= len(self.answered_s):
-            return self._violation(Defect.UNWANTED, f"`{name}` came before `{self.task.after}`")
+            misplaced = self._violation(Defect.UNWANTED, f"`{name}` came before `{self.task.after}`")
+            return replace(misplaced, property=Property.RESPONSE, sketch=self._sketch(has_gap=False))
         closes_s = self.sent_s[answer.not_before] + self.task.settings.window_s
         if answer.held_for_window and at_s < closes_s - GUARD_FLOOR_S:
             return self._violation(Defect.UNWANTED, f"`{name}` came {self._after(at_s)}, with the window still open")
@@ -104,11 +109,17 @@ class Watch:
             and (deadline := self.deadline())
             and at_s > deadline.due_s
         ):
-            got = f"`{name}` came {in_words(at_s - deadline.due_s)} late"
+            got, self.latencies[-1].overdue = f"`{name}` came {in_words(at_s - deadline.due_s)} late", True
             return self._violation(Defect.UNANSWERED, got, (deadline, at_s))
         self.owed = self.owed[1:]
         self.answered_s.append(at_s)
         return None
+
+    def owed_since_s(self) -> float | None:
+        """When the event left that an application may answer first, if it has not."""
+        return (
+            self.sent_s[self.owed[0].not_before] if self.owed and self.owed[0].not_before < len(self.sent_s) else None
+        )
 
     def deadline(self) -> Deadline | None:
         """That of the next output owed, once the event that it runs from has been sent."""
@@ -122,7 +133,12 @@ class Watch:
         return Deadline(since_s, since_s + wait_s + self.task.settings.deadline_s)
 
     def missing(self) -> Violation:
-        return self._violation(Defect.UNANSWERED, "only one came" if self.answered_s else "none came")
+        return self._violation(Defect.UNANSWERED, self.instead or ("only one came" if self.answered_s else "none came"))
+
+    def mistaken(self, name: str) -> Violation:
+        """Another output has come in place of the one that is owed."""
+        wrong = self._violation(Defect.UNWANTED, f"`{name}` came instead")
+        return replace(wrong, property=Property.RESPONSE, output=name)
 
     def quiet_until_s(self, guard_s: float) -> float:
         """Until when nothing else may be sent, so that it cannot fuse with this trial or be taken for its answer."""
@@ -144,9 +160,10 @@ class Watch:
         second = min(second, len(self.sent_s) - 1)
         return (self.sent_s[first], self.sent_s[second]) if first < second else ()
 
-    def facts(self, guard_s: float) -> Facts:
-        """How its events fell about the window's edge, as they really left."""
-        facts, window_s, apart = Facts(guard_s), self.task.settings.window_s, self.trial.shape is Shape.APART
+    def facts(self, guard_s: float, stamped: bool) -> Facts:
+        """How its events fell about the window's edge, as they really left. A late fusion ends by a timer."""
+        facts = Facts(guard_s, stamped=stamped and self.task.timing is not _LATE)
+        window_s, apart = self.task.settings.window_s, self.trial.shape is Shape.APART
         if self.trial.gap is not None and not self.trial.measuring:
             if not apart and (cut_in_s := max(each.cut_in_s for each in (self, *self.others))):
                 facts.cut_in_s = cut_in_s - self.sent_s[0] - window_s
@@ -159,10 +176,10 @@ class Watch:
         return f"{in_words(at_s - self.sent_s[-1])} after {self.trial.events[len(self.sent_s) - 1].label}"
 
     def _violation(self, defect: Defect, got: str, late: tuple[Deadline, float] | None = None) -> Violation:
-        task = self.task
-        return Violation(self.property, task.name, task.line, defect, self._expected(), got, late, self._sketch())
+        task, said = self.task, (self._expected(), got, late, self._sketch(has_gap=self.trial.gap is not None))
+        return Violation(self.property, task.name, task.line, defect, *said, output=task.output or "")
 
-    def _sketch(self) -> Sketch:
+    def _sketch(self, *, has_gap: bool) -> Sketch:
         task, sent_s = self.task, self.sent_s
         opens_s = (self.gap_ends_s() or sent_s)[0]
         wanted_s = tuple(
@@ -171,7 +188,8 @@ class Watch:
             if max(each.not_before, each.counted_from) < len(sent_s)
         )
         window_s = (opens_s, opens_s + task.settings.window_s) if task.fused else None
-        return Sketch(task.output, self.trial.shape, window_s, wanted_s, self.trial.gap is not None)
+        events = tuple(f"{each.modality} {each.name}" for each in self.trial.events[: len(sent_s)])
+        return Sketch(task.output, self.trial.shape, window_s, wanted_s, has_gap, events)
 
     def _expected(self) -> str:
         task, labels = self.task, [event.label for event in self.trial.events]

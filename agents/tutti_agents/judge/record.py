@@ -19,10 +19,13 @@ _MOST_BRACKETS = 100  # JSON writers refuse deep nesting
 # Of messages; of the scenario; and of the broker or the application too.
 DISRUPTIONS = LOST, ABANDONED, HALTED = "lost", "abandoned", "halted"
 MALFORMED, UNSENDABLE, TIME_UP = "malformed", "unsendable", "time up"
+DOUBTED = "doubted"  # something beside the application may have caused its failure
+UNDECODABLE = "undecodable"  # an output that the suite does not hold against the application
 
 
 class Began(NamedTuple):
     at_s: float
+    lag_s: float = 0.0
 
 
 class Sent(NamedTuple):
@@ -62,6 +65,7 @@ class Delay(NamedTuple):
     guards_s: tuple[float, ...] = ()  # how much longer than the quickest each event may have taken
     heard_s: float | None = None  # when the application last said anything to this worker
     not_before_s: float = 0.0
+    lag_s: float = 0.0  # the worst of late, of the worker or the broker
 
 
 class Mishap(NamedTuple):

@@ -9,6 +9,8 @@ from tutti_agents.explorer import Move, Trouble
 from tutti_agents.judge.record import Message
 from tutti_agents.program import Property, Rule, Shape
 
+STALLED = "stall/"
+
 
 def in_words(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if abs(seconds) < 1 else f"{round(seconds, 2):g} s"
@@ -19,6 +21,17 @@ class Defect(StrEnum):
     UNWANTED = "unwanted"  # too soon, or one too many
     MALFORMED = "malformed"
     UNTRUE = "untrue"  # an assertion of the model
+    CRASH = "crash"
+    HANG = "hang"
+
+
+class Evidence(StrEnum):
+    """What shows a violation. A doubt cancels only the kind that it touches."""
+
+    CONTENT = "content"  # something came, and it was wrong
+    GAP = "gap"  # the number of outputs, for events whose distance decides that
+    DEADLINE = "deadline"  # it came late
+    SILENCE = "silence"  # it never came
 
 
 @dataclass(slots=True)
@@ -36,6 +49,7 @@ class Sketch:
     window_s: tuple[float, float] | None  # from and to
     wanted_s: tuple[tuple[float, float], ...]  # for each output, when it could have come
     has_gap: bool
+    events: tuple[str, ...] = ()  # that had been sent, each as its modality and name
 
     def since(self, start_s: float) -> "Sketch":
         window_s = self.window_s and (self.window_s[0] - start_s, self.window_s[1] - start_s)
@@ -53,6 +67,15 @@ class Violation:
     late: tuple[Deadline, float] | None = None  # for an output that came after its deadline, when it came
     sketch: Sketch | None = None
     signature: str = ""  # tells apart those that are otherwise of one kind
+    output: str = ""  # the one that was wrong or, if none came, missing
+    is_repeat: bool = False  # whether it is an answer given once too often, which no lost message brings about
+
+    def evidence(self) -> Evidence:
+        if self.late is not None:
+            return Evidence.DEADLINE
+        if self.sketch is not None and self.sketch.has_gap:
+            return Evidence.GAP
+        return Evidence.SILENCE if self.defect in (Defect.UNANSWERED, Defect.CRASH, Defect.HANG) else Evidence.CONTENT
 
     @classmethod
     def of_rule(cls, rule: Rule, got: str) -> "Violation":
@@ -70,6 +93,14 @@ class Verdict(StrEnum):
     FAILED = "failed"
     INCONCLUSIVE = "inconclusive"
     ERRORED = "errored"
+
+
+class Stall(NamedTuple):
+    """A stretch in which the application gave nobody a prompt answer, on a worker's clock."""
+
+    start_s: float
+    end_s: float
+    waits: int  # if only one, nothing shows that it would have kept others waiting too
 
 
 @dataclass(slots=True)
@@ -94,6 +125,11 @@ class Result:
     track: list[tuple[float, float]] = field(default_factory=list)  # of the first few scenarios
     path: list[Move] | None = None  # of one that explored, and did not pass
     unanswered_s: float | None = None  # for how long its last move had shown no screen
+    began_s: float = 0.0  # this and the next two on the worker's clock
+    sent_s: float = 0.0  # when its last message left
+    owed_s: float | None = None  # since when a reply had been owed, if it was in doubt
+    undecided: tuple[str, ...] = ()  # checks that it tried and a doubt cancelled, by `check_key`
+    stall: Stall | None = None  # that it failed in
 
     def message(self) -> str | None:
         return f"expected {it.expected}, but {it.got}" if (it := self.violation) else self.cause or None
@@ -104,6 +140,10 @@ class Result:
             parts = violation.property, violation.task, violation.line, violation.defect, violation.signature
             return "/".join(map(str, parts)).removesuffix("/")
         return f"{self.verdict}/{self.line or self.cause[:200]}"
+
+    def key(self) -> str:
+        """Its kind, but apart from those that no stall explains."""
+        return f"{STALLED}{self.kind()}" if self.stall is not None and self.stall.waits > 1 else self.kind()
 
 
 _MOST_KINDS = 100

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 
-from tutti_agents.judge.commands import Knock, Measure, Waiting
+from tutti_agents.judge.commands import Knock, Latency, Measure, Waiting
 from tutti_agents.judge.doubt import GUARD_FLOOR_S, LONGEST_EXCUSE_S, Facts, cause_of_doubt
 from tutti_agents.judge.judge import Halt, Judge
 from tutti_agents.judge.oracles import Watch
 from tutti_agents.judge.record import Delay
-from tutti_agents.judge.verdicts import Deadline, Defect, Violation, in_words
+from tutti_agents.judge.verdicts import Deadline, Defect, Evidence, Violation, in_words
 from tutti_agents.program import Form, Property, Task, Timing
 from tutti_agents.totals import check_key
 
@@ -57,6 +57,8 @@ def expect(judge: Judge, deadline: Deadline, done: Done, *, poll: bool = False) 
         judge.check()
         if asked_s < due_s + delay.excuse_s:
             judge.weigh(Facts(excused_for_s=asked_s - due_s))
+            if judge.strict and (delay.heard_s or 0) <= due_s:  # a prompt answer shows that this is no stall
+                judge.commands.append(Knock())
             linger_s = max(delay.excuse_s, min(due_s - deadline.since_s, _LINGER_S))
             yield from pause(judge, due_s + min(linger_s, LONGEST_EXCUSE_S), done)
         elif not judge.strict or (delay.heard_s or 0) > due_s:
@@ -72,6 +74,7 @@ def require(judge: Judge, task: Task, wanted: str, done: Done, *, poll: bool = F
     now_s, deadline_s = judge.state.now_s, judge.program.settings.deadline_s
     came = yield from expect(judge, deadline := Deadline(now_s, now_s + deadline_s), done, poll=poll)
     if not came or judge.last_output_s > deadline.due_s:
+        judge.commands += [Latency(now_s, judge.last_output_s, 0.0, overdue=True)] * came
         got = f"it was {in_words(judge.last_output_s - deadline.due_s)} late" if came else "that did not happen"
         late, expected = (deadline, judge.last_output_s) if came else None, f"{wanted} within {in_words(deadline_s)}"
         judge.fail(Violation(Property.RESPONSE, task.name, task.line, Defect.UNANSWERED, expected, got, late))
@@ -99,7 +102,7 @@ def conclude(judge: Judge, watch: Watch, was_misheard: bool, *, judged: bool = T
         if watch.needs_silence():  # silence counts only once whatever was on its way has arrived
             yield from confirm(judge)
         # In the guard band both answers are right. It gave the one that the model goes on from, which proves nothing.
-        decides = not guards_s or cause_of_doubt(watch.facts(max(guards_s))) is None
+        decides = not guards_s or cause_of_doubt(watch.facts(max(guards_s), judge.stamped)) is None
     judge.check()
     judge.watch = None
     if not judged or not (task.output or task.silent):
@@ -110,6 +113,8 @@ def conclude(judge: Judge, watch: Watch, was_misheard: bool, *, judged: bool = T
         judge.misheard, judge.unsure = was_misheard and not judge.follows, False
     elif decides:
         judge.silences.append(check_key(task.name, watch.property))
+    elif (key := check_key(task.name, watch.property)) not in judge.undecided:
+        judge.undecided += (key,)
     return True
 
 
@@ -128,12 +133,17 @@ def _gap_measure(watch: Watch, not_before_s: float = 0.0) -> Measure:
 
 def rule_out_own_faults(judge: Judge) -> Waiting[None]:
     """Put the attempt in doubt if Tutti, the broker or a busy machine could have caused what was seen."""
-    if judge.doubt or (violation := judge.violation) is None:
+    if judge.doubt or (violation := judge.violation) is None or judge.is_malformed():
         return
+    until_s = judge.state.now_s + min(judge.task_settings().deadline_s, _LINGER_S)
+    while judge.if_answered is not None and judge.state.now_s < until_s and not judge.doubt:
+        yield until_s
+    judge.if_answered = None
     yield from confirm(judge)
-    if (watch := judge.watch) is not None and watch.trial.gap:
-        gap = watch.facts(max((yield from measure(judge, _gap_measure(watch))).guards_s[1:], default=GUARD_FLOOR_S))
-        if not judge.strict and gap.beyond_s < math.inf:  # only the native envelope says when each event left
+    if (watch := judge.watch) is not None and watch.trial.gap and violation.evidence() is not Evidence.DEADLINE:
+        guards_s = (yield from measure(judge, _gap_measure(watch))).guards_s[1:]
+        gap = watch.facts(max(guards_s, default=GUARD_FLOOR_S), judge.stamped)
+        if not gap.stamped and gap.beyond_s < math.inf:
             sent_s = watch.gap_ends_s()[gap.beyond_s <= 0]  # of the event whose delay would take the gap over the edge
             gap.cpu_wait_s = (yield from delay_since(judge, sent_s, sent_s + abs(gap.beyond_s))).cpu_wait_s
         judge.weigh(gap)
@@ -145,10 +155,17 @@ def rule_out_own_faults(judge: Judge) -> Waiting[None]:
     judge.weigh(facts)
 
 
+def await_tick(judge: Judge, sent_s: float) -> Waiting[None]:
+    """A tick that has had no answer lasts longer by as much as delays could have held one up."""
+    if judge.lag_s > GUARD_FLOOR_S and not judge.last_output:
+        ended_s, delay = judge.state.now_s, (yield from delay_since(judge, sent_s))
+        yield from pause(judge, ended_s + min(delay.excuse_s, LONGEST_EXCUSE_S), lambda: judge.last_output)
+
+
 def come_to_rest(judge: Judge) -> Waiting[None]:
     """Wait until all that was sent has had every reply that it will get, and start afresh. Halts if it cannot."""
     state, settings, was_in_doubt = judge.state, judge.task_settings(), judge.doubt is not None
-    since_s, quiet_s = state.now_s, settings.window_s + settings.deadline_s
+    since_s, quiet_s, told = state.now_s, settings.window_s + settings.deadline_s, judge.violation
     until_s = since_s + quiet_s
     while state.now_s < until_s:
         while state.now_s < until_s and not judge.disrupted:
@@ -159,8 +176,9 @@ def come_to_rest(judge: Judge) -> Waiting[None]:
         if judge.doubt:
             raise Halt
         until_s = since_s + quiet_s + excuse_s
+    untold = judge.violation if judge.is_malformed() and judge.violation is not told else None
     judge.start_afresh()
-    judge.unsure = was_in_doubt
+    judge.violation, judge.unsure = untold, was_in_doubt
 
 
 def watch_rules(judge: Judge) -> Waiting[None]:

@@ -7,6 +7,7 @@ from .definitions import Table as Table, Task as Task, Timing as Timing, Tree as
 from .definitions import Verb as Verb, fold as fold
 from .library import BUILTINS as BUILTINS, Builtin as Builtin
 from .operations import MAX_INT as MAX_INT, equal as equal, join as join, member as member, show as show
+from .operations import WrongType as WrongType
 from .places import Numbering as Numbering, numbering_of as numbering_of
 from .requests import Check as Check, Wait as Wait, evaluate as evaluate
 from .routines import MODEL_FAULTS as MODEL_FAULTS, ModelError as ModelError, Routines as Routines

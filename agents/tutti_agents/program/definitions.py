@@ -241,6 +241,7 @@ class Program:
     closing: Routine | None = None  # `finally`
     steered_by_events: bool = False  # whether what was sent can change which task comes next
     read_events: dict[str, set[str]] = field(default_factory=dict)  # by label, the fields that routines read
+    reply_fields: dict[str, int] = field(default_factory=dict, compare=False)  # by path, the first line to read it
     plans_by_clock: bool = False  # whether the time can change what an interaction sends
     tables: tuple[Table, ...] = ()
     queries: tuple[Query, ...] = ()

@@ -20,9 +20,22 @@ def show(value: Any, limit: int = 200) -> str:
     return text if len(text) <= limit else text[:limit] + "…"
 
 
+class WrongType(ValueError):
+    """The compiler knows the type of all but what the application and a design give."""
+
+    def __init__(self, needed: str, value: Any) -> None:
+        super().__init__(f"{needed} is needed here, not {show(value)}")
+        self.needed, self.value = needed, value
+
+
+class NotInSet(WrongType):
+    def __str__(self) -> str:
+        return f"{show(self.value)} is not in {self.needed.removeprefix('a member of ')}"
+
+
 def number(value: Any) -> Any:
     if type(value) is not int and type(value) is not float:
-        raise ValueError(f"a number is needed here, not {show(value)}")
+        raise WrongType("a number", value)
     return value
 
 
@@ -54,8 +67,8 @@ def equal(left: Any, right: Any) -> bool:
 def _ordering(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
     def ordered(left: Any, right: Any) -> bool:
         try:
-            return compare(left, right)
-        except TypeError:  # null, or values of different kinds: neither comes first
+            return compare(left, right) and type(left) is not bool and type(right) is not bool
+        except TypeError:  # null, or values of different kinds: neither comes first. Nor is true a number
             return False
 
     return ordered
@@ -102,18 +115,18 @@ def to_float(value: Any) -> Any:
 def to_bool(value: Any) -> bool | None:
     if value is None or isinstance(value, bool):
         return value
-    raise ValueError(f"true or false is needed here, not {show(value)}")
+    raise WrongType("true or false", value)
 
 
 def to_string(value: Any) -> str | None:
     if value is None or isinstance(value, str):
         return value
-    raise ValueError(f"a text is needed here, not {show(value)}")
+    raise WrongType("a text", value)
 
 
 def to_member(value: Any, name: str, members: tuple[Any, ...]) -> Any:
-    if value not in (None, "", 0, *members):
-        raise ValueError(f"{show(value)} is not in the set `{name}`")
+    if value not in (None, "", 0, *members) or (type(value) is bool and bool not in map(type, members)):
+        raise NotInSet(f"a member of the set `{name}`", value)
     return value
 
 
@@ -123,7 +136,7 @@ def otherwise(value: Any, default: Any) -> Any:
 
 def to_array(value: Any, size: int, convert: Callable[[Any], Any]) -> list[Any]:
     if not isinstance(value, list) or len(value) != size:
-        raise ValueError(f"an array of {size} is needed here, not {show(value)}")
+        raise WrongType(f"an array of {size}", value)
     return [convert(item) for item in value]
 
 

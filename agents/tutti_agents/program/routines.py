@@ -12,7 +12,7 @@ from typing import Any, get_args
 from tutti_agents.program.decisions import Evaluations, order
 from tutti_agents.program.definitions import Number, Program, Routine
 from tutti_agents.program.library import BUILTINS
-from tutti_agents.program.operations import OPERATIONS, Positions
+from tutti_agents.program.operations import OPERATIONS, Positions, WrongType
 from tutti_agents.program.requests import Request, ask, at_once
 from tutti_agents.program.state import AssertionBroken, State
 
@@ -32,6 +32,10 @@ class ModelError(ValueError):
     def __init__(self, line: int, message: str) -> None:
         super().__init__(line, message)
         self.line, self.message = line, message
+
+
+def _lines_of(error: Exception) -> list[int]:
+    return [line for frame, line in walk_tb(error.__traceback__) if frame.f_code.co_filename == _FILE_NAME]
 
 
 class Routines:
@@ -56,12 +60,16 @@ class Routines:
     def value(self, number: Number | None, state: State) -> float | None:
         return self._names[number](state) if isinstance(number, str) else number
 
+    def blames_reply(self, error: Exception) -> bool:
+        """Whether a reply's field had the wrong type. A missing one may as well be the model's typo."""
+        lines = _lines_of(error) if isinstance(error, WrongType) and error.value is not None else []
+        return bool(lines) and "s.reply" in self._program.code.splitlines()[lines[-1] - 1]
+
     def explain(self, error: Exception) -> ModelError:
         """One of `MODEL_FAULTS` in the model's terms. A fault that is not the model's is raised again."""
         if isinstance(error, ModelError):
             return error
-        lines = [line for frame, line in walk_tb(error.__traceback__) if frame.f_code.co_filename == _FILE_NAME]
-        message = _CAUSES.get(type(error), str(error))
+        lines, message = _lines_of(error), _CAUSES.get(type(error), str(error))
         if lines:
             return ModelError(self._program.code_lines[lines[-1] - 1], message)
         if isinstance(error, RecursionError):

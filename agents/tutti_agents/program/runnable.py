@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from graphlib import TopologicalSorter
 from random import Random
+from typing import Any
 
 from tutti_agents.choices import Numbers, Source
 from tutti_agents.program import stepping
@@ -29,6 +30,10 @@ def first_tasks(tree: Tree | str) -> list[str]:
         return [tree]
     operands = tree.operands[:1] if tree.operator is Operator.SEQUENCE else tree.operands
     return [name for operand in operands for name in first_tasks(operand)]
+
+
+def _has(value: Any, key: str, *inner: str) -> bool:
+    return isinstance(value, dict) and key in value and (not inner or _has(value[key], *inner))
 
 
 class Runnable:
@@ -60,6 +65,7 @@ class Runnable:
             or (self.awaited_outputs or program.plans_by_clock or self.handlers.keys() - self.answers - {"ready"})
             or any(each.nests or each.forbidden for task in interactions for each in (task, *task.others))
         )
+        self.unseen_fields = set(program.reply_fields)
         self.nodes: dict[str, Node] = {}
         self._first_values: list[object] | None = None  # kept if they are the same for all scenarios
         self._build_tasks()
@@ -91,6 +97,9 @@ class Runnable:
                 return
             self._first_values = state.variables
         state.variables = [value[:] if type(value) is list else value for value in self._first_values]
+
+    def note_fields(self, reply: dict[str, Any]) -> None:
+        self.unseen_fields = {path for path in self.unseen_fields if not _has(reply, *path.split("."))}
 
     def _build_tasks(self) -> None:
         calls: dict[str, tuple[stepping.Call, Tree | str]] = {}

@@ -1,5 +1,6 @@
 """How many scenarios a worker may run at once: more while it keeps time, fewer when it or the broker lags."""
 
+import math
 import sys
 
 _FIRST_LIMIT = 25
@@ -13,6 +14,7 @@ _SHRINK_PER_S = 0.15
 _LEAST_SHARE = 0.1  # lag that no load of ours causes must not bring the run to a halt
 _HIGHEST_LEAST = 250
 _HEADROOM = 1000  # above those running, so that a burst cannot start many more than are known to fit
+_REGROWTH_PER_S = 0.05  # after the broker has dropped messages
 
 
 class Admission:
@@ -22,20 +24,27 @@ class Admission:
         self._tolerated_s, self._doubted = margin_s * _LAGGING_HARMLESSLY, 0.0
         self._limit = float(_FIRST_LIMIT if adapts else sys.maxsize)
         self._delay_s = 0.0
+        self._carried = math.inf  # scenarios at once that the broker is thought to carry with no loss
+        self._dropped_s = -math.inf
         self.lagging = False
 
     @property
     def limit(self) -> int:
-        return min(int(self._limit), self.most)
+        return int(min(self._limit, self._carried, self.most))
 
     def note_attempt(self, *, doubted: bool) -> None:
         self._doubted += (doubted - self._doubted) / _ATTEMPTS_REMEMBERED
         harmless = max(0.0, 1 - self._doubted / _DOUBTED)
         self._tolerated_s = self._margin_s * (_LAGGING + (_LAGGING_HARMLESSLY - _LAGGING) * harmless)
 
+    def note_drop(self, at_s: float, active: int) -> None:
+        if at_s > self._dropped_s + _SMOOTHING_S:
+            self._carried, self._dropped_s = max(1.0, min(self._carried, active or self.limit) / 2), at_s
+
     def update(self, elapsed_s: float, delay_s: float, active: int) -> None:
         """Take in the worst delay of the last `elapsed_s`."""
         elapsed_s = min(elapsed_s, _SMOOTHING_S / 2)
+        self._carried *= 1 + _REGROWTH_PER_S * elapsed_s
         # One long stall says little about load, so it weighs no more than a short one.
         self._delay_s += (min(delay_s, 4 * self._tolerated_s) - self._delay_s) * elapsed_s / _SMOOTHING_S
         self.lagging = self._delay_s > self._tolerated_s

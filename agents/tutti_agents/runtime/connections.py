@@ -5,13 +5,16 @@ import contextlib
 import math
 import re
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
+from typing import Any
 
 from tutti_agents.judge import in_words
 from tutti_agents.runtime.delays import Delays
-from tutti_agents.runtime.link import PATIENCE_S, Link
+from tutti_agents.runtime.link import DROPS, PATIENCE_S, Link
+from tutti_agents.runtime.rivals import RIVAL, Claim, Rivals
 from tutti_agents.runtime.scheduler import Scheduler
 from tutti_agents.transport import Connection, Connector, TransportError, Vanisher
 from tutti_agents.wire import Dialect, Formats, Mapped, Outgoing, Template, Traffic, covering_filters, native
@@ -21,6 +24,9 @@ _OVERHEAR_MESSAGES = 2000
 _FIRST_ECHO_S = 8.0
 _HEARTBEAT_S = 0.05
 _KNOCK_EVERY_S = 0.25
+_STRETCH_S = 5.0  # after the broker has dropped a message, it is taken to go on doing so
+_PROBE_EVERY_S = 0.25
+_BURSTS = range(6, 200)  # of echoes, to see whether the broker drops messages
 _ECHO = re.compile(rb"\[(\d{1,18}),(\d{1,18})\]")
 
 
@@ -31,6 +37,8 @@ class Wiring:
     per_scenario: bool = False
     echo_topic: str = "tutti-echo"
     ready_timeout_s: float = 12.0
+    hang_s: float = 12.0  # for which the application must ignore everything, to have hung
+    claim: Claim | None = None  # if another run could use the same identities
     formats: Formats | None = None  # in place of the native protocol
     vanish: Vanisher | None = None
     epoch_s: float | None = None  # of a virtual clock, on which nothing can lag: the Unix time at which it reads 0
@@ -38,40 +46,49 @@ class Wiring:
 
 
 class Connections:
-    """No scenario can go on once `cut_off` says that the broker is lost, or `fatal` that the application is."""
+    """No scenario can go on once `cut_off` says that the broker is lost, `dead` that the application is,
+    or `fatal` that the run cannot work on this broker.
+    """
 
     def __init__(self, group: str, wiring: Wiring, tick_s: float) -> None:
         self.group, self.wiring, self.delays, self.traffic = group, wiring, Delays(), Traffic()
         self.scheduler = Scheduler(self.delays.loop, tick_s)
         self.mapped = wiring.formats is not None
-        self.dialect: Dialect = native.Native(group) if wiring.formats is None else Mapped(wiring.formats)
+        self.dialect: Dialect = Mapped(wiring.formats, self.traffic) if wiring.formats else native.Native(group)
+        self.on_stray: Callable[[str, bytes], None] = lambda topic, payload: None
+        self.rivals = wiring.claim and Rivals(wiring.claim)
         self._overhearing: Connection | None = None
         self._closing: asyncio.Task[None] | None = None
         self._inbox: list[tuple[str, bytes, bool, float]] = []
         self.heard_s: float | None = None  # when the application last said anything to this worker
-        self.strays = self._overheard = 0
+        self.published = self._overheard = 0
+        self.refusals, self.refusal, self._refused_s = 0, "", -math.inf
+        # When the broker was last seen to drop a message: by this worker, and by any as the orchestrator tells.
+        self.dropped_s = self.dropped_anywhere_s = -math.inf
+        self._burst, self._burst_s, self._probed_s = 0, 0.0, -math.inf  # the most published between two beats, of late
         self.fatal: str | None = None
+        self.dead: str | None = None
         self.cut_off: str | None = None
         self.unix_offset_s = wiring.epoch_s or time.time() - self.scheduler.now()
         self._echo_topic = f"{wiring.echo_topic}/{group}"
+        self._claims_topic = f"{wiring.echo_topic}/claims"
         self._serials = count()
         self._links: dict[int, Link] = {}
         self._pool: list[Link] = []
-        self._knocking: asyncio.Task[None] | None = None
 
     async def open(self) -> None:
         for _ in range(self.wiring.connections):
             self._pool.append(await self.new_link(pooled=True))
-        topics = map(Template, (*self.dialect.filters(), self._echo_topic))
+        topics = map(Template, (*self.dialect.filters(), self._echo_topic, *[self._claims_topic] * bool(self.rivals)))
         await self._pool[0].connection.subscribe(covering_filters(topics, False))
         if self.mapped:
             await self._overhear()
         self._beat()
         give_up_s = self.scheduler.now() + _FIRST_ECHO_S
         while any(link.confirmed_s == -math.inf for link in self._pool):
-            if self.cut_off or self.scheduler.now() > give_up_s:
+            if (problem := self._pool[0].unsupported or self.cut_off) or self.scheduler.now() > give_up_s:
                 raise TransportError(
-                    self.cut_off
+                    problem
                     or f"the broker does not return what Tutti publishes to `{self.wiring.echo_topic}/#`: "
                     "allow that topic, or name another in `[mqtt] echo_topic`"
                 )
@@ -79,8 +96,6 @@ class Connections:
 
     async def close(self) -> None:
         self.scheduler.close()
-        if self._knocking is not None:
-            self._knocking.cancel()
         self._stop_overhearing()
         if self._closing is not None:
             await self._closing
@@ -88,7 +103,7 @@ class Connections:
         await asyncio.gather(*(link.close() for link in links.values()))
 
     def halted(self) -> str | None:
-        return self.cut_off or self.fatal
+        return self.fatal or self.cut_off or self.dead
 
     def lose(self, cause: str) -> None:
         self.cut_off = self.cut_off or cause
@@ -104,29 +119,66 @@ class Connections:
 
     async def give_back(self, link: Link) -> None:
         self._links.pop(link.number, None)
+        self._heed(link)
         await link.close()
 
     def lost_since(self, link: Link, since_s: float) -> str | None:
         """What went missing on the way out or, through the subscribing link, on the way back."""
         return link.loss if link.lost_s >= since_s else self._pool[0].loss if self._pool[0].lost_s >= since_s else None
 
+    def dropping_since(self, since_s: float) -> str | None:
+        """Why a failure of a scenario that began then proves nothing, though it has lost no echo itself."""
+        if self.rivals and self.rivals.seen_since(since_s):
+            return RIVAL
+        dropped_s = max(self.dropped_s, self.dropped_anywhere_s, self._pool[0].dropped_s)
+        return DROPS if dropped_s > since_s - _STRETCH_S else None
+
+    def refusal_since(self, since_s: float) -> str | None:
+        return self.refusal if self._refused_s >= since_s else None
+
+    def after_probe(self, call: Callable[..., None], *arguments: Any) -> None:
+        """What the broker drops on the way to the application leaves no trace. So give it as much to carry to us."""
+        link, now_s, echoes = self._pool[0], self.scheduler.now(), 2 * max(self._burst, self.published)
+        if self.wiring.epoch_s or echoes < _BURSTS.start:
+            call(*arguments)
+            return
+        if now_s > self._probed_s + _PROBE_EVERY_S:
+            link.burst(min(echoes, _BURSTS.stop))
+            self._probed_s = self.scheduler.now()
+        link.when_confirmed(self._probed_s + 0.001, call, *arguments)
+
     def backlog_s(self) -> float:
         now_s = self.scheduler.now()
         return max(link.overdue_s(now_s) for link in self._pool)
 
-    async def knock(self) -> bool:
-        """Start throwaway sessions until the application says anything. False if it never does."""
+    async def knock(self, patience_s: float, rap: Callable[[], bool] | None = None) -> tuple[bool, int]:
+        """Start throwaway sessions, or call `rap`, until the application says anything.
+
+        Returns whether it did, and how often it was asked. Tutti's own delays, and the broker's, are added to the time.
+        """
         began_s, link = self.scheduler.now(), self._pool[0]
-        sessions, next_s, give_up_s = list[str](), began_s, began_s + self.wiring.ready_timeout_s
-        while (self.heard_s or 0) <= began_s and not self.halted() and (now_s := self.scheduler.now()) <= give_up_s:
-            if now_s >= next_s:
-                sessions.append(f"{self.group}-knock{next(self._serials)}")
-                self._knock_with(link, sessions[-1], 0, native.START)
-                next_s = now_s + _KNOCK_EVERY_S
+        sessions, next_s, raps = list[str](), began_s, 0
+        while (self.heard_s or 0) <= began_s and not self.halted():
+            if (now_s := self.scheduler.now()) >= next_s:
+                excuse_s = min(self.delays.measured_s(began_s, now_s), 2 * patience_s)
+                if link.confirmed_s > began_s + patience_s + excuse_s:
+                    break
+                if not self.mapped:
+                    sessions.append(f"{self.group}-knock{next(self._serials)}")
+                    self._knock_with(link, sessions[-1], 0, native.START)
+                raps, next_s = raps + (rap() if rap else bool(sessions)), now_s + _KNOCK_EVERY_S
+                link.cover(now_s)
             await asyncio.sleep(0.02)
         for session in sessions:
             self._knock_with(link, session, 1, native.STOP)
-        return (self.heard_s or 0) > began_s
+        return (self.heard_s or 0) > began_s, raps
+
+    def ask_for_farewells(self) -> None:
+        """Once, ahead of the first scenario that will linger."""
+        if isinstance(self.dialect, native.Native) and (session := f"{self.group}-knock") not in self.dialect.routes:
+            self.dialect.routes[session] = self.dialect.farewells, 0
+            for seq, name in enumerate((native.START, native.STOP)):
+                self._knock_with(self._pool[0], session, seq, name)
 
     def _knock_with(self, link: Link, session: str, seq: int, name: str) -> None:
         unix_s = self.scheduler.now() + self.unix_offset_s
@@ -156,25 +208,22 @@ class Connections:
         if self._overhearing is not None:
             self._closing, self._overhearing = asyncio.create_task(self._overhearing.close()), None
 
-    def suspect_application(self) -> None:
-        """Find out whether it is still there. If it is not, nothing more can be judged."""
-        if self._knocking is None or self._knocking.done():
-            self._knocking = asyncio.create_task(self._require_answer())
-
-    async def _require_answer(self) -> None:
-        if not await self.knock() and not self.cut_off:
-            waited = in_words(self.wiring.ready_timeout_s)
-            self.fatal = f"the application stopped answering: for {waited} it ignored even a new session's `start`"
-
     async def new_link(self, *, pooled: bool) -> Link:
         number = next(self._serials)
         connection = await self.wiring.connect(
             self._client_id(number), self._receive, partial(self._connection_lost, number, pooled)
         )
+        connection.on_refused = self._refused
         self._links[number] = Link(
             number, connection, self._echo_topic, self.wiring.echo_qos, self.scheduler, self.delays
         )
         return self._links[number]
+
+    def _refused(self, cause: str) -> None:
+        self.refusals, self.refusal, self._refused_s = self.refusals + 1, cause, self.scheduler.now()
+
+    def _heed(self, link: Link) -> None:
+        self.fatal, self.dropped_s = self.fatal or link.unsupported, max(self.dropped_s, link.dropped_s)
 
     def _connection_lost(self, number: int, pooled: bool, cause: str) -> None:
         if number in self._links:
@@ -186,12 +235,21 @@ class Connections:
         now_s = self.scheduler.now()
         for link in self._pool:
             link.cover(now_s)
+            self._heed(link)
+        if self.published >= self._burst or now_s > self._burst_s + 2 * _STRETCH_S:
+            self._burst, self._burst_s = self.published, now_s
+        self.published = 0
+        self._claim()
         if not self.wiring.epoch_s:
             self.scheduler.call_at(now_s + _HEARTBEAT_S, self._beat)
         # An echo that a stall of this very process kept waiting is no sign of a dead broker.
         stalled_s = self.delays.loop.longest_s(now_s - PATIENCE_S, now_s) if self.backlog_s() > PATIENCE_S else 0
         if self.backlog_s() - stalled_s > PATIENCE_S:
             self.lose(f"the broker stopped answering: an echo was not back after {in_words(PATIENCE_S)}")
+
+    def _claim(self) -> None:
+        if self.rivals and (claim := self.rivals.due(self.scheduler.now())):
+            self._pool[0].publish(self._claims_topic, claim)
 
     def _receive(self, topic: str, payload: bytes, retained: bool) -> None:
         """Only the time is taken now, so that no message waits for the judging of another."""
@@ -206,11 +264,16 @@ class Connections:
                 if (echo := _ECHO.fullmatch(payload)) and (link := self._links.get(int(echo[1]))):
                     link.echo_returned(int(echo[2]), at_s)
                 continue
-            if not retained:
+            if self.rivals and topic == self._claims_topic:
+                self.rivals.hear(payload, at_s)
+                self._claim()
+                continue
+            is_taken = self.dialect.receive(topic, payload, retained, at_s)
+            if not retained and (is_taken or not self.traffic.is_own(topic)):
                 self.heard_s = at_s
-            if self.dialect.receive(topic, payload, retained, at_s):
+            if is_taken:
                 continue
             if self.mapped:
                 self.traffic.note(topic, payload, at_s)
             elif "-knock" not in topic:
-                self.strays += 1
+                self.on_stray(topic, payload)

@@ -8,6 +8,7 @@ from tutti_agents.judge import GUARD_FLOOR_S, Delay, Measure
 
 _BUCKETS_PER_S = 200
 _BUCKETS_KEPT = 120 * _BUCKETS_PER_S
+_LAG_REMEMBERED_S, _LAG_FRESH_S = 2.0, 0.1
 
 
 class DelayLog:
@@ -41,6 +42,7 @@ class Delays:
         self.echoes = DelayLog()
         self.quickest_echo_s = math.inf
         self._about = (0, 0), 0.0
+        self._lag = -math.inf, 0.0  # until when it holds, and what it is
         self._cpu_waits: deque[tuple[float, float]] = deque(maxlen=1500)  # (when told, seconds in all)
 
     def note_echo(self, covers_s: float, sent_s: float, back_s: float) -> None:
@@ -58,11 +60,19 @@ class Delays:
     def measure(self, asked: Measure, now_s: float, heard_s: float | None) -> Delay:
         """A constant delay changes no gap, so a guard band is only what an echo took beyond the quickest."""
         guards_s = [max(GUARD_FLOOR_S, self.echoes.longest_s(at, at) - self.quickest_echo_s) for at in asked.sent_s]
+        lag_s = self.lag_s(now_s)
         if (since_s := asked.since_s) is None:
-            return Delay(now_s, asked.through_s, None, 0.0, 0.0, tuple(guards_s), None, asked.not_before_s)
+            return Delay(now_s, asked.through_s, None, 0.0, 0.0, tuple(guards_s), None, asked.not_before_s, lag_s)
         excuse_s = self.measured_s(since_s, now_s, GUARD_FLOOR_S)
         cpu_wait_s = self.cpu_wait_s(since_s, asked.cpu_until_s)
-        return Delay(now_s, asked.through_s, since_s, excuse_s, cpu_wait_s, tuple(guards_s), heard_s)
+        return Delay(now_s, asked.through_s, since_s, excuse_s, cpu_wait_s, tuple(guards_s), heard_s, 0.0, lag_s)
+
+    def lag_s(self, now_s: float) -> float:
+        """The worst of late, if it is worth allowing for."""
+        if now_s > self._lag[0]:
+            lag_s = self.recent_s(now_s - _LAG_REMEMBERED_S, now_s)
+            self._lag = now_s + _LAG_FRESH_S, lag_s * (lag_s > GUARD_FLOOR_S / 2)
+        return self._lag[1]
 
     def recent_s(self, since_s: float, now_s: float) -> float:
         """The worst lag of the loop or the broker in that time."""

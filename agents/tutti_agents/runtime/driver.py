@@ -6,13 +6,14 @@ from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, TypeVar
 
-from tutti_agents.judge import ABANDONED, LOST, MALFORMED, UNSENDABLE, Defect, Result
-from tutti_agents.judge.commands import Consult, Knock, Latency, Measure, Waiting
+from tutti_agents.judge import ABANDONED, DOUBTED, LOST, MALFORMED, UNDECODABLE, UNSENDABLE, Defect, Result
+from tutti_agents.judge.commands import Consult, Knock, Latency, Measure, Release, Waiting
 from tutti_agents.program import Form
 from tutti_agents.runtime.connections import Connections
-from tutti_agents.runtime.link import Link
+from tutti_agents.runtime.link import DROPS, Link
 from tutti_agents.runtime.plug_ins import run_play
 from tutti_agents.runtime.user_code import Function, consult
+from tutti_agents.runtime.vigil import Vigil
 from tutti_agents.scenario import Course, Scenario
 from tutti_agents.totals import Sums, Track
 from tutti_agents.transport import TransportError
@@ -27,10 +28,13 @@ Work = Generator["Session", Result, T]  # yields sessions one after another, and
 
 class Driver:
     def __init__(
-        self, wires: Connections, sums: Sums, oracles: Sequence[Function], tell: Callable[[Result], None]
+        self, wires: Connections, vigil: Vigil, sums: Sums, oracles: Sequence[Function], tell: Callable[[Result], None]
     ) -> None:
         """`tell` gets each failure after which a scenario goes on."""
-        self.wires, self.sums, self.oracles, self.tell = wires, sums, oracles, tell
+        self.wires, self.vigil, self.sums, self.oracles, self.tell = wires, vigil, sums, oracles, tell
+        self.answered: tuple[int, int] | None = None  # a scenario, and the step at which it had its first reply
+        self.notes_answers = True  # only a scenario that its seed gives can be played again
+        self.lingering: dict[Session, None] = {}
         self.now, self.call_at = wires.scheduler.now, wires.scheduler.call_at
         self.sessions: dict[Session, tuple[Work[Any], Callable[[Any], None]]] = {}
         self.tasks: dict[asyncio.Task[None], None] = {}  # of connections that one scenario has, and of plug-ins
@@ -51,15 +55,26 @@ class Driver:
             self.call_at(self.now(), self._begin, session, self.wires.pooled_link(session.scenario.course.job.scenario))
 
     def end(self, session: "Session", outcome: Result | Exception) -> None:
-        if session.link is not None and self.wires.wiring.per_scenario:
-            self.spawn(self.wires.give_back(session.link))
+        if self.lingering.pop(session, True):
+            self._disconnect(session)
         self.advance(*self.sessions.pop(session), outcome)
+
+    def release(self, session: "Session") -> None:
+        self.lingering[session] = None
+        self._disconnect(session)
+        session.link = self.wires.pooled_link(0)
 
     def befall(self, kind: str, cause: str = "") -> None:
         if kind not in self._mishaps:
             self._mishaps[kind] = cause
             for session in [each for each in self.sessions if each.link is not None]:
                 self.call_at(self.now(), session.mishap, kind, cause)
+
+    def playing(self) -> int:
+        return len(self.sessions) - len(self.lingering)
+
+    def is_abandoned(self) -> bool:
+        return ABANDONED in self._mishaps
 
     def note_cpu_wait(self, total_s: float) -> None:
         self.wires.delays.note_cpu_wait(now_s := self.now(), total_s)
@@ -79,7 +94,12 @@ class Driver:
             session.cancel()
             work.close()
         self.sessions.clear()
+        self.lingering.clear()
         await asyncio.gather(*self.tasks, return_exceptions=True)
+
+    def _disconnect(self, session: "Session") -> None:
+        if session.link is not None and self.wires.wiring.per_scenario:
+            self.spawn(self.wires.give_back(session.link))
 
     async def _connect(self, session: "Session") -> None:
         try:
@@ -106,19 +126,23 @@ class Session:
         identities: Identities,
         what: Callable[[Course], Waiting[Result]],
         behind_s: float = 0.0,
+        released: Callable[[], object] = bool,
     ) -> None:
-        """`behind_s` is by how much it begins later than planned, which its first reply's latency includes."""
+        """`behind_s` is by how much it begins later than planned, which its first reply's latency includes.
+
+        `released` is called if it goes on to linger.
+        """
         self._driver, self.scenario, self._identities, self._what = driver, scenario, identities, what
-        self._behind_s, self._wake_s = behind_s, math.inf
+        self._behind_s, self._wake_s, self._released = behind_s, math.inf, released
         self._track = Track() if scenario.course.job.scenario < _TRACKS else None
         self._playing: asyncio.Task[None] | None = None
         self.link: Link | None = None
 
     def begin(self, link: Link) -> None:
         if not self.scenario.ended:
-            self.link, course = link, self.scenario.course
-            self._line = self._driver.wires.dialect.attach(course.name, self._identities, course.state, self)
-            self.feed(self.scenario.begin, self._driver.now(), self._what)
+            self.link, course, wires = link, self.scenario.course, self._driver.wires
+            self._line = wires.dialect.attach(course.name, self._identities, course.state, self)
+            self.feed(self.scenario.begin, now_s := self._driver.now(), self._what, wires.delays.lag_s(now_s))
 
     def output(
         self, role: int, name: str, fields: dict[str, Any], content: bytes, at_s: float, topic: str, is_change: bool
@@ -128,6 +152,9 @@ class Session:
     def malformed(self, problem: str) -> None:
         self.mishap(MALFORMED, problem)
 
+    def undecodable(self, name: str) -> None:
+        self.mishap(UNDECODABLE, name)
+
     def mishap(self, kind: str, cause: str) -> None:
         if kind != ABANDONED or self._what is not Course.tear_down:
             self.feed(self.scenario.mishap, self._driver.now(), kind, cause)
@@ -135,8 +162,12 @@ class Session:
     def answer(self, asked: Measure) -> None:
         assert self.link is not None
         wires, now_s = self._driver.wires, max(self._driver.now(), asked.not_before_s)
-        if loss := wires.lost_since(self.link, self.scenario.course.state.started_s):
+        started_s, broken = self.scenario.course.state.started_s, self.scenario.course.judge.violation
+        loss = wires.lost_since(self.link, started_s) or (wires.dropping_since(started_s) if broken else None)
+        if loss and not (loss is DROPS and broken and broken.is_repeat):
             self.mishap(LOST, loss)
+        elif broken and not broken.is_repeat and (refusal := wires.refusal_since(started_s)):
+            self.mishap(DOUBTED, refusal)
         self.feed(self.scenario.measured, asked, wires.delays.measure(asked, now_s, wires.heard_s))
 
     def cancel(self) -> None:
@@ -217,6 +248,7 @@ class Session:
             if wires.mapped:
                 wires.traffic.published(message[0])
             self.link.publish(*message)
+            wires.published += 1
         self._driver.sums.lateness.record(0 if send.planned_s is None else now_s - send.planned_s)
         if send.kind is ACT and (send.watch is None or send.watch.task.form is not _PLAIN):
             self.link.cover(now_s)
@@ -224,17 +256,28 @@ class Session:
             self._track.add(sample.data)
 
     def _count(self, wait: Latency) -> None:
-        sums, taken_s = self._driver.sums, wait.until_s - wait.since_s
-        sums.latency.record(taken_s + wait.late_s + self._behind_s)
-        sums.net_latency.record(taken_s - self._driver.wires.delays.about(wait.since_s, wait.until_s))
+        driver, since_s, until_s = self._driver, wait.since_s, wait.until_s
+        driver.sums.latency.record(until_s - since_s + wait.late_s + self._behind_s)
+        driver.sums.net_latency.record(net_s := until_s - since_s - driver.wires.delays.about(since_s, until_s))
+        driver.vigil.stalls.note(since_s, until_s, net_s, wait.overdue)
         self._behind_s = 0.0
+        if driver.answered is None and driver.notes_answers and self._what is Course.play:
+            course = self.scenario.course
+            driver.answered = None if course.result or course.cue else (course.job.scenario, course.state.step)
 
-    def _carry_out(self, command: Measure | Knock | Consult | Play | Result) -> None:
+    def _carry_out(self, command: Measure | Knock | Consult | Play | Release | Result) -> None:
         driver, now_s = self._driver, self._driver.now()
-        if isinstance(command, Measure):
+        if isinstance(command, Measure) and self.scenario.course.judge.violation is not None:
+            driver.call_at(max(now_s, command.not_before_s), driver.wires.after_probe, self._ask, command, now_s)
+        elif isinstance(command, Measure):
             driver.call_at(max(now_s, command.not_before_s), self._ask, command, now_s)
+        elif isinstance(command, Release):
+            if not self.scenario.ended:
+                self._line.linger()
+                driver.release(self)
+                self._released()
         elif isinstance(command, Knock):
-            driver.wires.suspect_application()
+            driver.vigil.suspect()
         elif isinstance(command, Consult):
             driver.call_at(now_s, self.feed, self._consult, command)
         elif isinstance(command, Play):

@@ -15,6 +15,9 @@ class IdentityPool:
         self._roles = roles
         self.prepared: dict[str, Identities] = {}  # by first name, those that have been set up and not torn down
 
+    def has_free(self) -> bool:
+        return bool(self._free) or not self.pooled
+
     def take(self, session: str) -> Identities:
         if self.pooled:
             return self._free.popleft()

@@ -11,11 +11,12 @@ from typing import Any
 
 from tutti_agents.runtime.delays import Delays
 from tutti_agents.runtime.scheduler import Scheduler
-from tutti_agents.transport import Connection, TransportError
+from tutti_agents.transport import Connection, TransportError, Unsupported
 
 _ECHO_AFTER_S = 0.004  # events that leave within this share one echo
 _ECHO_AGAIN_S = 0.5
 PATIENCE_S = 15.0  # for the broker to return an echo
+DROPS = "the broker dropped messages, among them Tutti's own echoes; allow it a longer queue"
 
 
 class Link:
@@ -26,6 +27,8 @@ class Link:
         self.confirmed_s = -math.inf  # all that was published before this has been through the broker
         self.lost_s = -math.inf  # when a message was last known to be lost
         self.loss = ""
+        self.dropped_s = -math.inf  # the same, by a broker that was connected
+        self.unsupported: str | None = None  # why the broker takes no message of some kind
         self._echo_topic, self._echo_qos, self._echoes_sent = echo_topic, echo_qos, 0
         self._away: deque[tuple[int, float, float]] = deque(maxlen=10_000)  # (serial, covers from, sent at)
         self._waiting: deque[tuple[float, Callable[..., None], tuple[Any, ...]]] = deque()
@@ -36,6 +39,7 @@ class Link:
             self.connection.publish(topic, payload, qos, retain)
         except TransportError as error:
             self.lose(str(error))
+            self.unsupported = str(error) if isinstance(error, Unsupported) else self.unsupported
 
     def lose(self, cause: str) -> None:
         self.lost_s, self.loss = self._scheduler.now(), cause
@@ -45,6 +49,10 @@ class Link:
         if not self._echo_planned:
             self._echo_planned = True
             self._scheduler.call_at(since_s + _ECHO_AFTER_S, self._send_echo, since_s)
+
+    def burst(self, echoes: int) -> None:
+        for _ in range(echoes):
+            self._publish_echo(self._scheduler.now())
 
     def when_confirmed(self, through_s: float, call: Callable[..., None], *arguments: Any) -> None:
         """Make the call once `confirmed_s` has reached that time, or the echo for it is taken to be lost."""
@@ -61,7 +69,8 @@ class Link:
         while self._away and self._away[0][0] <= serial:
             away, covers_s, sent_s = self._away.popleft()
             if away < serial:
-                self.lose("the broker dropped some of the worker's own echoes")
+                self.dropped_s = now_s
+                self.lose(DROPS)
             else:
                 self._delays.note_echo(covers_s, sent_s, now_s)
                 self.confirmed_s = sent_s
@@ -87,6 +96,9 @@ class Link:
 
     def _send_echo(self, covers_s: float) -> None:
         self._echo_planned = False
+        self._publish_echo(covers_s)
+
+    def _publish_echo(self, covers_s: float) -> None:
         self._echoes_sent += 1
         self._away.append((self._echoes_sent, covers_s, self._scheduler.now()))
         self.publish(self._echo_topic, b"[%d,%d]" % (self.number, self._echoes_sent), self._echo_qos)

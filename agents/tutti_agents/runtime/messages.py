@@ -1,5 +1,6 @@
 """What passes between the orchestrator and a worker."""
 
+import math
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -21,6 +22,8 @@ class Brief(Terms):
     identities: tuple[Identities, ...] = ()  # its share of the identities, if there is a pool
     ramps: tuple[Ramp, ...] = ()  # of an open load
     oracles: tuple[Function, ...] = ()
+    retries: int = 0
+    answered: tuple[int, int] | None = None  # as in a report
     lease_s: float = 60.0  # with no orders for this long, it takes itself to have been replaced
 
 
@@ -42,6 +45,9 @@ class Orders:
     phase: Phase = Phase.RUN
     cpu_wait_s: float | None = None  # how long a managed application has waited for a CPU, in all
     abandon: str | None = None  # give up every scenario, for this reason
+    died: bool = False  # whether that reason is the application's end
+    last: bool = False  # whether no job is left to hand out
+    dropped_ago_s: float = math.inf  # since any worker saw the broker drop a message
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,3 +65,9 @@ class Report:
     held_back_s: float = 0.0  # time during which scenarios waited because the worker or the broker lagged
     cut_off: str | None = None  # why it must be closed and opened again
     fatal: str | None = None  # why the run cannot go on
+    dead: str | None = None  # how the application has hung or ended
+    pending: int = 0  # scenarios that have ended, and whose results are yet to come
+    now_s: float = 0.0  # this and the next two on the worker's clock
+    heard_s: float | None = None  # when the application last said anything
+    dropped_s: float = -math.inf  # when the broker was last seen to drop a message
+    answered: tuple[int, int] | None = None  # a scenario that the application answered, and within how many steps

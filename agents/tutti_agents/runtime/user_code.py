@@ -1,9 +1,11 @@
 """The Python functions that a suite names."""
 
+import asyncio
 import importlib
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from types import ModuleType
@@ -29,7 +31,7 @@ class Function:
         """Raises ValueError."""
         try:
             function: Callable[..., Any] = getattr(_module(self.module, self.folder, self.file, self.source), self.name)
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
             raise ValueError(f"`{self}` cannot be loaded: {self.describe(error)}") from None
         return function
 
@@ -57,11 +59,37 @@ def consult(oracles: Sequence[Function], transcript: Transcript, now: Callable[[
     opinions = []
     for oracle in oracles:
         try:
-            objection, raised = "it returned False" if oracle.load()(transcript) is False else None, False
-        except Exception as error:
-            objection = oracle.describe(error).removeprefix("AssertionError: ")
-            raised = not isinstance(error, AssertionError)
+            objection, raised = "it returned False" if _objects(oracle.load()(transcript)) else None, False
+        except BaseException as error:  # `pytest.fail` and `sys.exit` raise no Exception
+            failed = sys.modules["pytest"].fail.Exception if "pytest" in sys.modules else AssertionError
+            objection = oracle.describe(error).removeprefix("AssertionError: ").removeprefix("Failed: ")
+            raised = not isinstance(error, (AssertionError, failed))
         opinions.append(Opinion(now(), str(oracle), objection, raised))
         if objection is not None:
             break
     return opinions
+
+
+def is_unfinished(returned: object) -> bool:
+    """Whether the function's body has yet to run."""
+    return isinstance(returned, Awaitable | Generator | AsyncGenerator)
+
+
+def _objects(returned: Any) -> bool:
+    """The worker waits for an oracle of any kind, so an `async` one gets a loop in another thread."""
+    if isinstance(returned, Generator):
+        return any(each is False for each in _with_result(returned))
+    if is_unfinished(returned):
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, _awaited_objects(returned)).result()
+    return returned is False
+
+
+def _with_result(generator: Generator[Any, None, Any]) -> Iterator[Any]:
+    yield (yield from generator)
+
+
+async def _awaited_objects(returned: Any) -> bool:
+    if isinstance(returned, AsyncGenerator):
+        return any([each is False async for each in returned])
+    return await returned is False

@@ -2,33 +2,32 @@
 
 import asyncio
 import math
-import traceback
-from collections.abc import Callable
-from itertools import count
 from typing import TypeVar
 
 from tutti_agents.choices import Cue
-from tutti_agents.judge import ABANDONED, HALTED, TIME_UP, Job, Result, Verdict, Waiting
+from tutti_agents.judge import ABANDONED, HALTED, TIME_UP, Job, Result, Verdict
 from tutti_agents.program import Runnable
 from tutti_agents.runtime.admission import Admission
 from tutti_agents.runtime.arrivals import DROPPED
+from tutti_agents.runtime.casting import Casting
 from tutti_agents.runtime.collector import Collector
 from tutti_agents.runtime.connections import Connections
-from tutti_agents.runtime.driver import Driver, Session, Work
+from tutti_agents.runtime.driver import Driver, Work
 from tutti_agents.runtime.identities import IdentityPool
 from tutti_agents.runtime.jobs import JobQueue
 from tutti_agents.runtime.messages import Brief, Orders, Phase, Report
-from tutti_agents.scenario import Course, Scenario, Shared
+from tutti_agents.runtime.outbox import Outbox
+from tutti_agents.runtime.remarks import Remarks
+from tutti_agents.runtime.vigil import Vigil
+from tutti_agents.scenario import Shared
+from tutti_agents.totals import Sums
 from tutti_agents.transport import TransportError
 from tutti_agents.user import prepare_simulators
-from tutti_agents.wire import Errands, Identities
 
 T = TypeVar("T")
 GRACE_S = 30.0  # for scenarios to end by themselves when the run's time is up
-ERRAND_ATTEMPT = 1000  # which no scenario has, so that an errand's session has a new name
 _ADMIT_EVERY_S = 0.02
 _SPARE_JOBS = 50  # asked for beyond the limit, so that a rising limit finds work at hand
-_SENT_WHOLE = 25  # of each kind of result; and always that of its lowest scenario
 _TICKS_PER_MARGIN, _LONGEST_TICK_S = 5, 0.004
 
 
@@ -43,20 +42,23 @@ class Worker:
         self._jobs = JobQueue(brief.ramps)
         self._orders = Orders()
         self._ordered_s = self._stop_s = math.inf
-        self._results: list[Result] = []
-        self._passed: list[int] = []
-        self._told: dict[str, tuple[int, int]] = {}  # by kind of result: how many, and the lowest scenario
         self._abandoned: str | None = None
-        self._active = self._peak = self._evaluations_told = 0
+        self._is_probing = False
+        self._active = self._unreported = self._evaluations_told = 0
         self._held_back_s = 0.0
         self._idle = asyncio.Event()
         self._pool = IdentityPool(brief.identities, max(1, len(brief.program.roles)))
-        self._errands, self._errands_run = formats.errands if formats else Errands(), count()
         self._collector = Collector()
         self._wires = Connections(brief.group, brief.wiring, min(margin_s / _TICKS_PER_MARGIN, _LONGEST_TICK_S))
-        errands, rests = self._errands if formats else None, self._pool.pooled or formats is not None
-        self._shared = Shared(brief, Runnable(brief.program), errands, bool(brief.oracles), rests)
-        self._driver = Driver(self._wires, self._shared.sums, brief.oracles, self._tell)
+        errands, rests = formats.errands if formats else None, self._pool.pooled or formats is not None
+        tears_down = bool(errands and errands.teardown) and not self._pool.pooled
+        self._shared = Shared(brief, Runnable(brief.program), errands, bool(brief.oracles), rests, tears_down)
+        self._remarks = Remarks(self._wires, self._shared)
+        self._vigil = Vigil(self._wires, brief.program.settings.deadline_s, self._knock_ended)
+        self._driver = Driver(self._wires, self._vigil, self._shared.sums, brief.oracles, self._ended)
+        self._driver.answered, self._driver.notes_answers = brief.answered, not brief.steered
+        self._casting = Casting(self._driver, self._shared, self._pool, self._remarks)
+        self._outbox = Outbox(self._shared.sums)
         try:
             prepare_simulators(brief.program, brief.simulators)
             for oracle in brief.oracles:
@@ -74,6 +76,7 @@ class Worker:
         if orders.cpu_wait_s is not None:
             self._driver.note_cpu_wait(orders.cpu_wait_s)
         self._pool.add(orders.identities)
+        self._wires.dropped_anywhere_s = self._ordered_s - orders.dropped_ago_s
         for due_s in self._jobs.admit(orders, self._ordered_s):
             self._driver.call_at(due_s, self._start_due)
         if orders.phase is Phase.WIND_DOWN and self._stop_s == math.inf:
@@ -81,36 +84,55 @@ class Worker:
         self._heed(self._ordered_s)
         self._idle.clear()
         self._start_due()
+        self._release()
         timer = asyncio.get_running_loop().call_at(self._ordered_s + orders.report_after_s, self._idle.set)
         await self._idle.wait()
         timer.cancel()
         return self._report()
 
-    async def close(self) -> None:
+    async def close(self) -> Sums:
+        """Returns what has been counted since the last report."""
+        self._vigil.close()
+        self._admission.most = 0
         self._abandoned, self._ordered_s, self._orders = "the worker was closed", math.inf, Orders()
         await self._driver.cancel()
         self._abandoned = None
-        tearing = (self._await(self._tear_down(each)) for each in list(self._pool.prepared.values()))
+        tearing = (self._await(self._casting.tear_down(each)) for each in list(self._pool.prepared.values()))
         await asyncio.gather(*tearing, return_exceptions=True)
         await asyncio.gather(*self._driver.tasks, return_exceptions=True)
         await self._wires.close()
         self._collector.close()
+        self._remarks.add_up()
+        return self._shared.sums.drain()
 
     async def await_application(self) -> str | None:
         """Returns why it is not ready, if so."""
-        if not self._wires.mapped:
-            return None if await self._wires.knock() else self._wires.halted() or ""
-        identities = self._pool.take(f"{self._brief.group}-ready")
+        wires = self._wires
         try:
-            problem = await self._await(self._prepare(identities))
-            return problem and str(problem)
+            if wires.mapped:
+                problem = await self._await(self._casting.await_ready(f"{self._brief.group}-ready"))
+                if problem or self._casting.errands.ready.tasks or not self._casting.can_probe():
+                    return problem and str(problem)
+            is_ready, _ = await wires.knock(wires.wiring.ready_timeout_s, self._probe if wires.mapped else None)
+            while self._is_probing and not wires.halted():  # noqa: ASYNC110
+                await asyncio.sleep(_ADMIT_EVERY_S)
+            return None if is_ready else wires.halted() or wires.refusal
         finally:
-            self._pool.give_back(identities)
             self._shared.sums.drain()
+
+    async def outlived(self) -> bool:
+        """Whether the application is known to answer still. Ask when no case is being performed."""
+        if self._wires.mapped and not self._casting.can_probe():
+            return False
+        self._release()
+        self._vigil.suspect()
+        if self._vigil.knocking is not None:
+            await asyncio.wait([self._vigil.knocking])
+        return not self._wires.halted()
 
     async def perform(self, job: Job, cue: Cue) -> Result:
         """A caller in the same process may do this beside `exchange`, and must keep to the worker's share."""
-        return await self._await(self._play(job, 0.0, cue))
+        return self._vigil.placed(await self._await(self._casting.play(job, 0.0, cue)))
 
     def _await(self, work: Work[T]) -> asyncio.Future[T]:
         """Whoever waits must be cancelled before the worker is closed."""
@@ -121,8 +143,10 @@ class Worker:
     def _report(self) -> Report:
         wires, sums, now_s = self._wires, self._shared.sums, self._driver.now()
         self._heed(now_s)
+        self._release()
+        self._remarks.add_up()
         self._collector.tend(len(self._driver.sessions))
-        (results, self._results), (passed, self._passed) = (self._results, []), (self._passed, [])
+        (results, passed), peak = self._outbox.take(), self._casting.peak
         limit, stopped = self._admission.limit, bool(self._abandoned)
         wanted = min(limit + _SPARE_JOBS, self._admission.most) + 2 * max(len(results), len(passed))
         returned = []
@@ -130,20 +154,35 @@ class Worker:
             returned = self._jobs.give_up(all_of_them=stopped or self._orders.phase is not Phase.WIND_DOWN)
         if len(evaluations := self._shared.runnable.routines.evaluations) > self._evaluations_told:
             sums.evaluations, self._evaluations_told = set(evaluations), len(evaluations)
-        sums.counts["strays"] += wires.strays
-        sums.counts["unreadable"] += wires.dialect.unreadable
-        wires.strays = wires.dialect.unreadable = 0
         room = 0 if stopped else max(0, wanted - self._active - self._jobs.waiting(now_s))
         report = Report(
-            *(results, passed, returned, sums.drain(), room, self._active, self._peak, limit, self._held_back_s),
-            *(wires.cut_off, wires.fatal),
+            *(results, passed, returned, sums.drain(), room, self._active, peak, limit, self._held_back_s),
+            *(wires.cut_off, wires.fatal, wires.dead, self._unreported + len(self._vigil.held) - self._active),
+            *(now_s, wires.heard_s, wires.dropped_s, self._driver.answered),
         )
-        self._peak, self._held_back_s = len(self._driver.sessions), 0.0
+        self._casting.peak, self._held_back_s = self._driver.playing(), 0.0
         return report
+
+    def _release(self) -> None:
+        """The results that have been held long enough. When the run's end waits for them, they are hurried."""
+        orders, vigil = self._orders, self._vigil
+        vigil.rap = self._probe if self._wires.mapped and self._casting.can_probe() else None
+        is_idle = not self._active and not self._jobs.waiting(math.inf)
+        if orders.phase is Phase.HOLD or (is_idle and orders.last):
+            for session in list(self._driver.lingering):
+                session.mishap(TIME_UP, "")
+        if self._abandoned:
+            told = vigil.give_up(self._wires.dead)
+        else:
+            told = vigil.release(ending=is_idle and orders.last and not self._driver.lingering)
+        for result in told:
+            self._tell(result)
 
     def _heed(self, now_s: float) -> None:
         if now_s - self._ordered_s > self._brief.lease_s:
             self._wires.lose(f"a worker had no word from the orchestrator for {self._brief.lease_s:g} s")
+        if self._orders.died:
+            self._wires.dead = self._wires.dead or self._orders.abandon
         if cause := self._abandoned or self._orders.abandon or self._wires.halted():
             self._abandoned = cause
             self._driver.befall(HALTED if self._wires.halted() else ABANDONED, cause)
@@ -153,6 +192,7 @@ class Worker:
     def _admit(self, since_s: float) -> None:
         wires, now_s, admission = self._wires, self._driver.now(), self._admission
         delay_s = max(wires.delays.recent_s(since_s, now_s), wires.backlog_s() - wires.delays.quickest_echo_s)
+        admission.note_drop(max(wires.dropped_s, wires.dropped_anywhere_s), self._active)
         admission.update(now_s - since_s, delay_s - wires.scheduler.tick_s, self._active)
         self._heed(now_s)
         self._start_due()
@@ -161,75 +201,50 @@ class Worker:
         self._driver.call_at(now_s + _ADMIT_EVERY_S, self._admit, now_s)
 
     def _start_due(self) -> None:
-        if self._abandoned or self._orders.phase is Phase.HOLD:
+        if self._abandoned or self._orders.phase is Phase.HOLD or (self._wires.mapped and self._vigil.knocking):
             return
         now_s = self._driver.now()
-        self._results += [Result(job, "", Verdict.INCONCLUSIVE, cause=DROPPED) for job in self._jobs.expired(now_s)]
+        for job in self._jobs.expired(now_s):
+            self._outbox.results.append(Result(job, "", Verdict.INCONCLUSIVE, cause=DROPPED))
         while self._active < self._admission.limit and (due := self._jobs.next_due(now_s)):
-            self._active += 1
-            self._driver.advance(self._play(*due, None), self._ended)
+            self._active, self._unreported = self._active + 1, self._unreported + 1
+            self._driver.advance(self._casting.play(*due, None, self._make_room), self._ended)
 
-    def _ended(self, result: Result) -> None:
-        self._tell(result)
-        self._admission.note_attempt(doubted=result.verdict is Verdict.INCONCLUSIVE)
+    def _make_room(self) -> None:
         self._active -= 1
         self._start_due()
         if not self._active and not self._brief.ramps:
             self._idle.set()
 
+    def _ended(self, result: Result) -> None:
+        if not result.interim:
+            self._unreported -= 1
+            self._admission.note_attempt(doubted=result.verdict is Verdict.INCONCLUSIVE)
+        if result.undecided and result.verdict is Verdict.PASSED:
+            self._outbox.insist(
+                result, may_retry=result.job.attempt < self._brief.retries and not self._brief.lasting_s
+            )
+        if not self._vigil.hold(result):
+            self._tell(result)
+        if not self._unreported and not self._brief.ramps:
+            self._idle.set()
+
+    def _knock_ended(self) -> None:
+        self._start_due()
+        self._idle.set()
+
+    def _probe(self) -> bool:
+        """False if there is no room for one just now."""
+        formats = self._brief.wiring.formats
+        if self._is_probing or not self._pool.has_free() or (self._active and formats and formats.one_at_a_time()):
+            return False
+        self._is_probing, self._active, self._unreported = True, self._active + 1, self._unreported + 1
+        self._driver.advance(self._casting.probe(), self._probed)
+        return True
+
+    def _probed(self, outcome: object) -> None:
+        self._is_probing, self._unreported = False, self._unreported - 1
+        self._make_room()
+
     def _tell(self, result: Result) -> None:
-        if result.verdict is not Verdict.INCONCLUSIVE and not result.interim and (result.truncated or result.excused):
-            self._shared.sums.counts.update(truncated=result.truncated, excused=result.excused)
-        sent, lowest = self._told.get(kind := result.kind(), (0, result.job.scenario))
-        self._told[kind] = sent + 1, min(lowest, result.job.scenario)
-        if sent >= _SENT_WHOLE and result.job.scenario >= lowest:
-            result.trace, result.steps, result.record = [], (), None
-            result.path = result.path if result.disrupted else None
-        if result.verdict is Verdict.PASSED:
-            self._passed.append(result.job.scenario)
-        if result.verdict is not Verdict.PASSED or self._orders.detail or result.track:
-            self._results.append(result)
-
-    def _name(self, job: Job) -> str:
-        return f"{self._brief.group}-s{job.scenario}-a{job.attempt}"
-
-    def _play(self, job: Job, behind_s: float, cue: Cue | None) -> Work[Result]:
-        identities = self._pool.take(name := self._name(job))
-        try:
-            needs_setup = self._errands.setup and identities[0].name not in self._pool.prepared
-            if needs_setup and (problem := (yield from self._prepare(identities))) is not None:
-                raise TransportError(f"the application never became ready for an identity that was set up: {problem}")
-            self._pool.prepared[identities[0].name] = identities
-            self._peak = max(self._peak, len(self._driver.sessions) + 1)
-            scenario = Scenario(self._shared, job, name, cue)
-            result = yield Session(self._driver, scenario, identities, Course.play, behind_s)
-            if not self._pool.pooled:
-                yield from self._tear_down(identities)
-            return result
-        except TransportError as error:
-            return Result(job, name, Verdict.INCONCLUSIVE, cause=str(error), disrupted=bool(self._wires.halted()))
-        except Exception:
-            cause = f"Tutti itself failed; please report this:\n{traceback.format_exc()}"
-            return Result(job, name, Verdict.ERRORED, cause=cause)
-        finally:
-            self._pool.give_back(identities)
-
-    def _errand(self, identities: Identities, what: Callable[[Course], Waiting[Result]]) -> Session:
-        job = Job(next(self._errands_run), ERRAND_ATTEMPT)
-        return Session(self._driver, Scenario(self._shared, job, self._name(job)), identities, what)
-
-    def _prepare(self, identities: Identities) -> Work[str | None]:
-        """Again and again, until the application answers. Returns why it never did."""
-        give_up_s = self._driver.now() + self._brief.wiring.ready_timeout_s
-        self._pool.prepared[identities[0].name] = identities
-        while (result := (yield self._errand(identities, Course.prepare))).verdict is not Verdict.PASSED:
-            halted, broken = self._wires.halted(), result.violation
-            if result.verdict is Verdict.ERRORED or halted or self._abandoned or self._driver.now() > give_up_s:
-                problem = f"`{broken.task}` expected {broken.expected}, but {broken.got}" if broken else result.cause
-                return halted or problem + "".join(f"; nearby was {each}" for each in result.nearby[:1])
-        return None
-
-    def _tear_down(self, identities: Identities) -> Work[None]:
-        self._pool.prepared.pop(identities[0].name, None)
-        if self._errands.teardown and not self._wires.halted():
-            yield self._errand(identities, Course.tear_down)
+        self._outbox.add(result, detail=self._orders.detail, after_death=self._wires.dead is not None)

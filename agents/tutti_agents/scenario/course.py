@@ -7,17 +7,21 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tutti_agents.choices import STREAMS, Cue, Numbers, Progress, Recording, Steerer, Stream, generator
+from tutti_agents.choices import MOST_STEPS, STREAMS, Cue, Numbers, Progress, Recording, Steerer, Stream, generator
 from tutti_agents.judge import ABANDONED, HALTED, Halt, Job, Judge, Record, Result, Verdict, Waiting, closing, waiting
+from tutti_agents.judge.commands import Release
 from tutti_agents.program import MAX_ROWS, Wait, numbering_of
 from tutti_agents.scenario.terms import Shared
-from tutti_agents.totals import coverage
+from tutti_agents.totals import Sums, check_key, coverage
 from tutti_agents.user import TASKS_KEPT, Action, Injector, Person, Player, Script, Sender, Visitor, ideal
 from tutti_agents.wire import READY, START, STOP, Errand, Errands
 
 # How much is remembered: rows of `trace`, tasks, messages of a finding's trace, and bytes of the record.
 _MEMORY, _LASTING_MEMORY = (MAX_ROWS, TASKS_KEPT, 500, 256_000), (1000, 50, 40, 16_000)
 _COUNT_EVERY_S = 1.0
+_STEPS_KEPT = 30  # at least, of a lasting scenario's latest, to shrink a failure from
+_PASSES_RECORDED = 100  # on each worker
+_WARINESS = 3  # after a doubt, gaps keep this many times as far from a window's edge as the worker lags
 Recorder = Callable[[Progress], Recording] | None  # makes a recording other than the usual one
 
 
@@ -27,6 +31,7 @@ class Course:
     result: Result | None = None  # the latest verdict, but for those of errands
     _visitor: Visitor | None = None
     _unsure_until_s = 0.0  # until when a reply to this scenario may still come
+    _linger_until_s = 0.0
     _playing = _cut_short = _has_failed = False
 
     def __init__(self, shared: Shared, job: Job, name: str, cue: Cue | None, record: Recorder) -> None:
@@ -44,6 +49,7 @@ class Course:
         self._person = Person(state, runnable.routines, simulators if not case or case.noise else ideal(simulators))
         self.judge = judge = Judge(runnable, state, [], strict=shared.errands is None, follows=lasts)
         faults = terms.faults if not case or case.faults else None
+        judge.stamped = terms.stamped and not faults  # an event that is held up is stamped before it leaves
         injector = Injector(faults, generator(state.seed, job.scenario, Stream.FAULTS), shared.sums) if faults else None
         self.sender = Sender(judge, self._person, injector)
         self.player = Player(self.sender, self._person, self.script, self.recording, shared.acts)
@@ -67,6 +73,9 @@ class Course:
                 stops = [self.sender.notify(role, STOP, {}) for role in self.sender.open_roles]
             while stops and stops[-1].left_s is None:
                 yield math.inf
+            if self.judge.over:
+                result = yield from self._linger(result)
+        result.sent_s = self.judge.sent_s or result.sent_s
         self.judge.commands.append(result)
 
     def play(self) -> Waiting[Result]:
@@ -86,8 +95,11 @@ class Course:
         answered = result.verdict is Verdict.PASSED and not result.excused and self.player.all_answered
         if not answered or judge.program.streams or judge.program.rules:
             self._unsure_until_s = self.state.now_s + judge.program.settings.deadline_s
+        linger_s = self.cue.case.linger_s if self.cue else self._shared.terms.linger_s
         if errands and errands.reset and HALTED not in self.disruptions:
-            yield from self._run_errand(errands.reset)
+            self._count_failure("resets", (yield from self._run_errand(errands.reset)))
+        elif linger_s and result.verdict is Verdict.PASSED and not (self._shared.tears_down or self._visitor):
+            judge.violation, judge.over, self._linger_until_s = None, True, self.state.now_s + linger_s
         if self._shared.rests:
             yield from self._rest()
         return result
@@ -104,7 +116,14 @@ class Course:
         return result
 
     def tear_down(self) -> Waiting[Result]:
-        return self._run_errand((self._shared.errands or Errands()).teardown)
+        result = yield from self._run_errand((self._shared.errands or Errands()).teardown)
+        self._count_failure("teardowns", result)
+        return result
+
+    def note_lag(self, lag_s: float) -> None:
+        """A case is played as it was drawn."""
+        if self.cue is None:
+            self.judge.lag_s = lag_s * _WARINESS if self.job.attempt else lag_s
 
     def stow(self) -> None:
         self.record.compress()
@@ -117,6 +136,22 @@ class Course:
         if self._playing:
             self.script.stop()
             self._cut_short = not self.judge.follows
+        elif self.result is not None:
+            ended_s = self.result.began_s + self.result.duration_s
+            self._linger_until_s = min(self._linger_until_s, ended_s + self.judge.program.settings.deadline_s)
+
+    def _linger(self, result: Result) -> Waiting[Result]:
+        """Of a pass, until a late output overturns it. A disruption ends the wait, and no more."""
+        judge, self.sender.is_closed = self.judge, True
+        self.sender.turn += 1
+        judge.commands.append(Release())
+        self.stow()
+        while self.state.now_s < self._linger_until_s and not judge.halted():
+            yield self._linger_until_s
+        if judge.violation is not None:
+            yield from waiting.rule_out_own_faults(judge)
+            result = self.result = self._conclude()
+        return result
 
     def _walk(self) -> Waiting[None]:
         judge, state, program, root = self.judge, self.state, self.judge.program, self.judge.task
@@ -171,7 +206,9 @@ class Course:
 
     def _again_and_again(self) -> Iterator[Action]:
         script, state = self.script, self.state
-        until_s, count_s = (state.started_s + each for each in (self._shared.terms.lasting_s or 0, _COUNT_EVERY_S))
+        has_steps = self.cue is not None and bool(self.cue.case.steps)  # such a case ends with them
+        lasting_s = math.inf if has_steps else self._shared.terms.lasting_s or 0
+        until_s, count_s = state.started_s + lasting_s, state.started_s + _COUNT_EVERY_S
         while not script.truncated and state.now_s < until_s:
             first_step = state.step
             for action in script.actions():
@@ -181,22 +218,23 @@ class Course:
                 if state.now_s >= count_s:
                     count_s = state.now_s + _COUNT_EVERY_S
                     self._count()
-                    self.recording.forget()
+                    self.recording.forget(MOST_STEPS if self.cue else _STEPS_KEPT)
                     self.record.whole &= not self._shared.terms.steered  # or the seed would give what is forgotten
             if state.step == first_step and not script.truncated:  # only its streams do anything
                 yield Wait(1.0)
                 script.truncated = script.out_of_steps()
-        script.truncated = False
+        script.truncated &= has_steps
 
     def _get_over_it(self) -> Waiting[None]:
         """Halts if the scenario cannot go on."""
         judge, sums = self.judge, self._shared.sums
         yield from waiting.rule_out_own_faults(judge)
         result = self.result = self._conclude()
-        if judge.disrupted or result.verdict is Verdict.ERRORED:
+        if judge.disrupted or result.verdict is Verdict.ERRORED or (self.cue and self.cue.case.steps):
             raise Halt
         if result.verdict is Verdict.INCONCLUSIVE:
             sums.doubted_checks[result.cause] += 1
+            sums.undecided.update(result.undecided)
         elif result.excused:
             sums.counts["excused checks"] += 1
         elif self._shared.terms.keep_going:
@@ -241,13 +279,21 @@ class Course:
 
     def _rest(self) -> Waiting[None]:
         """Before the identity goes to another scenario, which must not get this one's late replies."""
-        self._hand_over()
-        self.judge.sent_s = None  # so it ignores what comes
+        if not self.judge.over:
+            self._hand_over()
+            self.judge.sent_s = None  # so it ignores what comes
         while self.state.now_s < self._unsure_until_s and not {ABANDONED, HALTED}.intersection(self.disruptions):
             yield self._unsure_until_s
 
+    def _count_failure(self, errands: str, result: Result) -> None:
+        if result.verdict in (Verdict.FAILED, Verdict.ERRORED):
+            task = f"`{result.violation.task}` " if result.violation else ""
+            self._shared.sums.note(f"failed {errands}", f"{task}{result.message()}")
+
     def _count(self) -> None:
-        judge, sums, covered = self.judge, self._shared.sums, self.player.covered
+        """A case is not one of the run's scenarios."""
+        judge, covered = self.judge, self.player.covered
+        sums = Sums() if self.cue else self._shared.sums
         for key, count in judge.passed.items():
             sums.passed_checks[key] += count
         if judge.silences and (judge.outputs or judge.strict):  # silence proves nothing of one that never spoke
@@ -262,19 +308,25 @@ class Course:
         judge, state, runnable, visitor, cue = self.judge, self.state, self._shared.runnable, self._visitor, self.cue
         truncated, duration_s = self.script.truncated and not self._cut_short, state.now_s - state.started_s
         result = Result(self.job, self.name, Verdict.PASSED, self.script.tasks, truncated, duration_s)
-        result.record = self.record.packed(self.recording.draws() if self._shared.terms.steered else None)
-        if judge.doubt:
+        result.began_s, result.sent_s, result.undecided = state.started_s, judge.sent_s or 0.0, judge.undecided
+        if judge.doubt and not judge.is_malformed():
             result.verdict, result.cause, result.disrupted = Verdict.INCONCLUSIVE, judge.doubt, judge.disrupted
+            if (watch := judge.watch) is not None and (watch.answers or watch.needs_silence()):
+                result.undecided += (check_key(watch.task.name, watch.property),)
+                result.owed_s = watch.owed_since_s()
         elif judge.error is not None:
             result.verdict, (result.line, result.cause) = Verdict.ERRORED, judge.error
-        elif judge.violation is not None and judge.misheard:
+        elif judge.violation is not None and judge.misheard and not judge.is_malformed():
             result.excused = True
         elif judge.violation is not None:
             sketch = judge.violation.sketch and judge.violation.sketch.since(state.started_s)
             result.verdict, result.violation = Verdict.FAILED, replace(judge.violation, sketch=sketch)
-        if notable := result.verdict is not Verdict.PASSED:
+        notable = result.verdict is not Verdict.PASSED
+        if notable or result.excused or next(self._shared.passes) < _PASSES_RECORDED:
+            result.record = self.record.packed(self.recording.draws() if self._shared.terms.steered else None)
+        if notable:
             result.trace, result.row = self.record.trace(state.started_s), self._row
-        if (notable or cue) and not judge.follows and not visitor:
+        if (notable or cue) and not visitor:
 
             def place_of(node: Any) -> int:
                 return numbering_of(runnable).of(node or runnable.nodes.get(judge.program.root)) or 0

@@ -2,6 +2,7 @@
 
 A driver calls `begin`, and then a method for each entry. After each it carries out `commands` and empties them, and
 sees that `woke` is called at `wake_s`. A `Result` among the commands is a verdict, and the last before `ended`.
+A `Release` before it says that the scenario now only listens for late outputs.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,7 +12,17 @@ from typing import Any
 
 from tutti_agents.choices import Cue
 from tutti_agents.judge import Consult, Job, Measure, Waiting
-from tutti_agents.judge.record import DISRUPTIONS, KINDS, MALFORMED, TIME_UP, Delay, Message, Opinion
+from tutti_agents.judge.record import (
+    DISRUPTIONS,
+    DOUBTED,
+    KINDS,
+    MALFORMED,
+    TIME_UP,
+    UNDECODABLE,
+    Delay,
+    Message,
+    Opinion,
+)
 from tutti_agents.program import LONG_WAIT_S
 from tutti_agents.scenario.course import Course, Recorder
 from tutti_agents.scenario.terms import Shared
@@ -28,8 +39,9 @@ class Scenario:
         self._work: Any = None
         self.wake_s, self.ended = inf, False
 
-    def begin(self, at_s: float, work: Callable[[Course], Waiting[Any]] = Course.play) -> None:
-        self._record.add(("B", at_s))
+    def begin(self, at_s: float, work: Callable[[Course], Waiting[Any]] = Course.play, lag_s: float = 0.0) -> None:
+        self._record.add(("B", at_s, lag_s))
+        self.course.note_lag(lag_s)
         self._state.started_s, self._work = at_s, self.course.around(work)
         self._go(at_s)
 
@@ -57,20 +69,23 @@ class Scenario:
     ) -> None:
         """Nothing that comes before the first event is an answer."""
         judge, state = self._sender.judge, self._state
-        if judge.sent_s is not None and (judge.listens() if judge.violation else not judge.error):
+        if judge.sent_s is not None and (
+            (judge.retells(role, name) | judge.listens()) if judge.violation else not judge.error
+        ):
             if at_s > state.now_s:
                 state.now_s = at_s
             task = state.doing if is_change and judge.violation is None else None
             self._record.add(entry := ("R", at_s, role, name, content, task, state.step, topic, is_change))
             if self._is_followed and is_change:
                 self._follow(entry)
-            if judge.error is None:
+            if judge.error is None and (judge.violation is None or judge.follows):
                 judge.output(role, name, fields, at_s, is_change)
             self._go(at_s)
 
     def measured(self, asked: Measure, delay: Delay) -> None:
         self._record.add(("D", *delay))
         asked.answer = delay
+        self.course.note_lag(delay.lag_s)
         self._go(delay.at_s)
 
     def consulted(self, asked: Consult, opinions: Sequence[Opinion]) -> None:
@@ -89,6 +104,10 @@ class Scenario:
             course.stop()
         elif kind == MALFORMED:
             course.judge.malformed(cause)
+        elif kind == UNDECODABLE:
+            course.judge.came_in_vain(cause, "it came, but could not be decoded")
+        elif kind == DOUBTED:
+            course.judge.doubt = course.judge.doubt or cause
         else:
             course.judge.blame_model(cause)
         self._go(at_s)

@@ -1,6 +1,8 @@
 """What all the scenarios of a run, and those of one worker, have in common."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count
 
 from tutti_agents.choices import Costs, Row
 from tutti_agents.explorer import Exploring
@@ -24,6 +26,8 @@ class Terms:
     lasting_s: float | None = None  # how long each scenario is kept going
     keep_going: bool = False  # after a failure too
     rows: tuple[Row, ...] = ()  # of a design; scenarios take them in turn
+    linger_s: float = 0.0  # how long an ended scenario listens for late outputs
+    stamped: bool = False  # whether the application fuses by timestamps
     steered: bool = False
     exploring: Exploring | None = None  # after the model's tasks
 
@@ -35,7 +39,9 @@ class Shared:
     errands: Errands | None  # None under the native protocol, whose sessions open with a handshake
     consults: bool = False  # whether the suite has Python oracles
     rests: bool = False  # whether a later scenario could get this one's late replies
+    tears_down: bool = False  # whether an errand follows each scenario
     acts: bool = True  # see `Player`
     sums: Sums = field(default_factory=Sums)
+    passes: Iterator[int] = field(default_factory=count)  # numbers them, as only the first few keep their records
     costs: Costs = field(default_factory=dict)
     troubles: Troubles = field(default_factory=Troubles)

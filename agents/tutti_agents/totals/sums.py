@@ -27,6 +27,9 @@ class Sums:
     counts: Counter[str] = field(default_factory=Counter)  # truncated, excused, strays, unreadable
     passed_checks: Counter[str] = field(default_factory=Counter)  # by `check_key`
     doubted_checks: Counter[str] = field(default_factory=Counter)  # of lasting scenarios, by cause
+    undecided: set[str] = field(default_factory=set)  # checks that a doubt has cancelled at least once
+    examples: dict[str, str] = field(default_factory=dict)  # the first of what `note` has counted
+    seen: set[str] = field(default_factory=set)  # `[receive]` tables that matched, and fields of `reply` that came
     injected: Counter[str] = field(default_factory=Counter)  # by kind of fault
     covered: Counter[str] = field(default_factory=Counter)  # by the keys of `coverage`
     evaluations: set[tuple[int, ...]] = field(default_factory=set)  # of the model's decisions
@@ -36,6 +39,10 @@ class Sums:
     latency: Histogram = field(default_factory=Histogram)  # of every reply, from its event's planned time
     net_latency: Histogram = field(default_factory=Histogram)  # less all that may not be the application's doing
     atlas: Atlas = field(default_factory=Atlas)
+
+    def note(self, what: str, example: str, times: int = 1) -> None:
+        self.counts[what] += times
+        self.examples.setdefault(what, example[:300])
 
     def add_lone_events(self, task: str, first: int, sent: int, early: int) -> None:
         earlier = self.lone_events.get(task, (first, 0, 0))
@@ -47,6 +54,10 @@ class Sums:
         _add(self.doubted_checks, other.doubted_checks)
         _add(self.injected, other.injected)
         self.evaluations |= other.evaluations
+        self.undecided |= other.undecided
+        self.seen |= other.seen
+        if other.examples:
+            self.examples = other.examples | self.examples
         if len(self.covered) < MOST_KEYS:
             _add(self.covered, other.covered)
         for task, lone in other.lone_events.items():

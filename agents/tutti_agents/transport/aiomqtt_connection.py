@@ -5,13 +5,14 @@ import contextlib
 import logging
 import math
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self, cast
 
 import aiomqtt
 
 from tutti_agents.transport import connection
-from tutti_agents.transport.connection import OnLost, OnMessage, TransportError
+from tutti_agents.transport.connection import Limits, OnLost, OnMessage, OnRefused, TransportError
 from tutti_agents.transport.endpoint import Endpoint
 
 _FIRST_FAILURE_CODE = 0x80
@@ -26,6 +27,32 @@ def _code(reason: object) -> int:
 
 
 class _Client(aiomqtt.Client):
+    """aiomqtt and Paho ignore what an MQTT 5 broker says of its limits, and of the messages that it refuses."""
+
+    limits = Limits()
+    on_refused: OnRefused
+
+    def _on_connect(self, client: Any, userdata: Any, flags: Any, reason_code: Any, properties: Any = None) -> None:
+        said = vars(properties) if properties else {}
+        self.limits = Limits(said.get("MaximumQoS", 2), bool(said.get("RetainAvailable", 1)))
+        client._max_inflight_messages = min(client.max_inflight_messages, said.get("ReceiveMaximum", math.inf))
+        client._handle_pubrec = partial(self._on_pubrec, client, client._handle_pubrec)
+        super()._on_connect(client, userdata, flags, reason_code, properties)
+
+    def _on_pubrec(self, client: Any, handle: Callable[[], int]) -> int:
+        packet = client._in_packet["packet"]  # the message's id, and perhaps a reason code
+        self._note(client, int.from_bytes(packet[:2]), packet[2] if len(packet) > 2 else 0)
+        return handle()
+
+    def _on_publish(self, client: Any, userdata: Any, mid: int, reason_code: Any, properties: Any) -> None:
+        if (message := client._out_messages.get(mid)) and message.qos == 1:
+            self._note(client, mid, _code(reason_code))
+        super()._on_publish(client, userdata, mid, reason_code, properties)
+
+    def _note(self, client: Any, mid: int, code: int) -> None:
+        if code >= _FIRST_FAILURE_CODE and mid in client._out_messages:
+            self.on_refused(connection.refusal(client._out_messages[mid].topic, code))
+
     def _on_socket_register_write(self, client: Any, userdata: object, sock: Any) -> None:
         """aiomqtt starts watching a turn later, even a socket that has closed by then, whose number may be reused."""
 
@@ -75,6 +102,8 @@ class AiomqttConnection:
             logger=_QUIET,
             will=will,
         )
+        self.on_refused: OnRefused = connection.ignore
+        self._client.on_refused = lambda cause: self.on_refused(cause)
 
     @classmethod
     async def connect(
@@ -120,8 +149,9 @@ class AiomqttConnection:
             raise TransportError(connection.lost(self._endpoint))
         if len(self._publishing) >= connection.MOST_QUEUED:
             raise connection.congested(self._endpoint)
+        self._client.limits.check(self._endpoint, topic, qos := self._endpoint.qos if qos is None else qos, retain)
         # Tasks start in the order in which they were made, and each queues its message before it first waits.
-        task = asyncio.create_task(self._publish(topic, payload, self._endpoint.qos if qos is None else qos, retain))
+        task = asyncio.create_task(self._publish(topic, payload, qos, retain))
         self._publishing.add(task)
         task.add_done_callback(self._publishing.discard)
 

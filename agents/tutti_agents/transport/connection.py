@@ -3,6 +3,7 @@
 import socket
 import ssl
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 from tutti_agents.transport.endpoint import Endpoint
@@ -14,9 +15,11 @@ MOST_QUEUED = 10_000  # messages that the broker has not yet taken
 
 OnMessage = Callable[[str, bytes, bool], None]  # topic, payload, whether it was retained
 OnLost = Callable[[str], None]
+OnRefused = Callable[[str], None]
 
 _NOT_AUTHORISED = {4, 5, 0x86, 0x87}  # MQTT 3.1.1's codes, then MQTT 5's
 _WRONG_VERSION = {1, 0x84}
+_REASONS = {0x87: "not authorised", 0x90: "the topic is not valid", 0x97: "over a quota", 0x99: "the wrong format"}
 
 
 class TransportError(Exception):
@@ -25,6 +28,27 @@ class TransportError(Exception):
 
 class Congested(TransportError):
     """The queue is full, and may have room later."""
+
+
+class Unsupported(TransportError):
+    """The broker has said that it takes no such message, and would close the connection."""
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """What a broker says that it takes, which it can only under MQTT 5."""
+
+    qos: int = 2
+    retains: bool = True
+
+    def check(self, endpoint: Endpoint, topic: str, qos: int, retain: bool) -> None:
+        if qos > self.qos:
+            fix = f"set `qos` to {self.qos}"
+            raise Unsupported(f"the broker at {endpoint.url} has a Maximum QoS of {self.qos}, and not {qos}; {fix}")
+        if retain and not self.retains:
+            raise Unsupported(
+                f"the broker at {endpoint.url} has no Retain Available, and the message on `{topic}` is to be retained"
+            )
 
 
 class Connection(Protocol):
@@ -38,8 +62,12 @@ class Connection(Protocol):
         """Send what is queued, if the broker still listens, and disconnect. Never raises."""
 
 
+class BrokerConnection(Connection, Protocol):
+    on_refused: OnRefused  # is told of each message that the broker acknowledges with a failure
+
+
 class Connector(Protocol):
-    def __call__(self, client_id: str, on_message: OnMessage, on_lost: OnLost, /) -> Awaitable[Connection]: ...
+    def __call__(self, client_id: str, on_message: OnMessage, on_lost: OnLost, /) -> Awaitable[BrokerConnection]: ...
 
 
 # Connects under a client id with a last will (topic, payload, QoS, retain), and goes without saying so.
@@ -56,6 +84,14 @@ def refused(endpoint: Endpoint, code: int) -> TransportError:
     else:
         what = "the user name or password"
     return TransportError(f"the broker at {endpoint.url} refused {what}")
+
+
+def refusal(topic: str, code: int) -> str:
+    return f"the broker refused a message on `{topic}`: {_REASONS.get(code, f'reason code {code:#x}')}"
+
+
+def ignore(cause: str) -> None:
+    pass
 
 
 def unreachable(endpoint: Endpoint, error: BaseException) -> TransportError:

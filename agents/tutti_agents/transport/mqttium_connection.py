@@ -6,15 +6,16 @@ its encoder and its writer, and is why the version is pinned closely.
 
 import asyncio
 import contextlib
+from collections import deque
 from collections.abc import Sequence
 from typing import Self
 
-from mqttium import ConnectRefusedError, FlowControlError, MQTTError, MQTTProtocolVersion
+from mqttium import ConnectRefusedError, FlowControlError, MQTTError, MQTTProtocolVersion, PublishRejectedError
 from mqttium.api import AsyncClient, Message, PublishReceipt
 from mqttium.api._effects import StaleConnectionEffect
 
 from tutti_agents.transport import connection
-from tutti_agents.transport.connection import OnLost, OnMessage, TransportError
+from tutti_agents.transport.connection import Limits, OnLost, OnMessage, OnRefused, TransportError
 from tutti_agents.transport.endpoint import Endpoint
 
 _MOST_QUEUED_BYTES = 16 << 20
@@ -28,6 +29,9 @@ class MqttiumConnection:
         self._endpoint, self._on_message, self._on_lost = endpoint, on_message, on_lost
         self._open = False
         self._last: PublishReceipt | None = None
+        self._receipts: deque[tuple[str, PublishReceipt]] = deque()  # under MQTT 5, whose brokers can say no
+        self._reading: asyncio.Task[None] | None = None
+        self.on_refused: OnRefused = connection.ignore
         self._frames: list[bytes] = []
         self._room_bytes = 0
         self._loop = asyncio.get_running_loop()
@@ -73,6 +77,9 @@ class MqttiumConnection:
             if qos := self._endpoint.qos if qos is None else qos:
                 self._flush()
                 self._last = self._client.publish_nowait(topic, payload, qos=qos, retain=retain)
+                if self._properties:
+                    self._receipts.append((topic, self._last))
+                    self._reading = self._reading or asyncio.create_task(self._read_receipts())
                 return
             name = topic.encode() if topic.isprintable() and "+" not in topic and "#" not in topic else b""
             if header := self._headers.get((len(name), len(payload), retain)):
@@ -82,6 +89,8 @@ class MqttiumConnection:
         except FlowControlError:
             raise connection.congested(self._endpoint) from None
         except MQTTError as error:
+            said = self._client.negotiated
+            Limits(said.maximum_qos, said.retain_available).check(self._endpoint, topic, qos or 0, retain)
             raise TransportError(f"a message could not be sent to {self._endpoint.url}: {error}") from None
         frames = self._frames
         if not frames:
@@ -100,6 +109,17 @@ class MqttiumConnection:
         if name and len(self._headers) < _MOST_HEADERS:
             self._headers[len(name), len(payload), retain] = frame[: -len(name) - len(self._properties) - len(payload)]
         return frame
+
+    async def _read_receipts(self) -> None:
+        while self._receipts:
+            topic, receipt = self._receipts.popleft()
+            try:
+                await receipt.wait()
+            except PublishRejectedError as error:
+                self.on_refused(connection.refusal(topic, error.reason_code))
+            except (MQTTError, OSError):  # the loss of the connection is told once, by itself
+                self._receipts.clear()
+        self._reading = None
 
     def _flush(self) -> None:
         frames, self._frames = self._frames, []
@@ -126,6 +146,8 @@ class MqttiumConnection:
                     await self._last.wait()
         with contextlib.suppress(MQTTError, OSError):
             await self._client.disconnect()
+        if self._reading is not None:
+            self._reading.cancel()
 
     def _deliver(self, message: Message) -> None:
         self._on_message(message.topic, message.payload, message.retain)

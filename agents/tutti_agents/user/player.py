@@ -7,7 +7,7 @@ from dataclasses import replace
 from tutti_agents.choices import Recording
 from tutti_agents.judge import GUARD_FLOOR_S, Answer, Checker, Waiting, Watch, waiting
 from tutti_agents.program import FUEL, Node, Shape, Trial, Wait, awaited
-from tutti_agents.program.definitions import ApplicationTask, Interaction, Property, Task, UserTask
+from tutti_agents.program.definitions import ApplicationTask, Interaction, Property, Settings, Task, UserTask
 from tutti_agents.totals import coverage
 from tutti_agents.user.injection import CLEAN, disturb
 from tutti_agents.user.person import Person
@@ -97,7 +97,7 @@ class Player:
         for trial in trials:
             self.all_answered = False
             if len(trial.events) > 1 or sender.injector:
-                yield from self._try(task, self._with_forced_gap(trial), start_s)
+                yield from self._try(task, self._with_gap(trial, task.settings), start_s)
             else:
                 block, watch, was_misheard = self._person.render(trial.events[0]), Watch(task, trial), judge.misheard
                 self.covered.append(coverage.trial(task, trial))
@@ -129,14 +129,22 @@ class Player:
             self.all_answered = yield from waiting.conclude(judge, watch, was_misheard, judged=disturbed.judged)
         judge.allow_for_error(disturbed.derailing)
 
-    def _with_forced_gap(self, trial: Trial) -> Trial:
-        gap_s = self._recording.forced_gap_s(trial.shape)
-        if not trial.gap or gap_s is None:
+    def _with_gap(self, trial: Trial, settings: Settings) -> Trial:
+        """The one that is being measured, or else one that keeps as far from the window's edge as the worker lags."""
+        forced_s, lag_s = self._recording.forced_gap_s(trial.shape), min(self._judge.lag_s, settings.window_s / 2)
+        if not trial.gap or (forced_s is None and lag_s <= settings.margin_s):
             return trial
         (first, second), offsets_s = trial.gap, trial.offsets_s
-        more_s = gap_s - (offsets_s[second] - offsets_s[first])
-        moved_s = [at_s + more_s if place >= second else at_s for place, at_s in enumerate(offsets_s)]
-        return replace(trial, offsets_s=tuple(min(at_s, moved_s[-1]) for at_s in moved_s), measuring=True)
+        drawn_s = gap_s = offsets_s[second] - offsets_s[first]
+        if forced_s is not None:
+            gap_s = forced_s
+        elif trial.shape is not Shape.APART:
+            gap_s = min(gap_s, settings.window_s - lag_s)
+        elif not self._judge.stamped:  # else lag can only lengthen it
+            gap_s = max(gap_s, settings.window_s + lag_s)
+        moved_s = [at_s + gap_s - drawn_s if place >= second else at_s for place, at_s in enumerate(offsets_s)]
+        offsets_s = tuple(min(at_s, moved_s[-1]) for at_s in moved_s)
+        return replace(trial, offsets_s=offsets_s, measuring=forced_s is not None)
 
     def _serve(self, action: Action, root: Task, *, unavoidable: bool) -> Waiting[None]:
         judge, state = self._judge, self._state
@@ -181,7 +189,8 @@ class Player:
         judged = any((event.modality, event.name) in judge.runnable.checked_events for event in tick.events)
         ticked_s = self._ticked_s = self._ticked_s or deque(maxlen=256)
         if judged:  # five ticks are exactly one window by default, which would decide nothing, so such a tick waits
-            margin_s, windows_s = judge.program.settings.margin_s, {each.settings.window_s for each in checks}
+            windows_s = {each.settings.window_s for each in checks}
+            margin_s = max(judge.program.settings.margin_s, min(judge.lag_s, judge.program.tick_s / 2))
             for edge_s in sorted(at_s + window_s for window_s in windows_s | self._windows_s for at_s in ticked_s):
                 start_s = edge_s + margin_s if abs(start_s - edge_s) < margin_s else start_s
         if tick.events:
@@ -198,4 +207,6 @@ class Player:
         if judged:
             ticked_s.append(start_s)
         yield from waiting.pause(judge, start_s + judge.program.tick_s)
+        if tick.events:
+            yield from waiting.await_tick(judge, start_s)
         self._script.answer, judge.last_output = judge.last_output, ""

@@ -55,14 +55,17 @@ class Sender:
         self.turn = 0  # what was planned in an earlier one is not sent
         self.agenda: list[tuple[float, int, Callable[..., None], tuple[Any, ...]]] = []  # a heap
         self.open_roles: tuple[int, ...] = ()  # whose sessions have had `start`, and not `stop`
+        self.is_closed = False  # if so, not even a notice is sent
         self._planned = 0
         self._acted = False  # whether the latest act has had its last event
         self._overtaken: dict[tuple[int, str], Send] = {}  # by device
 
     def wants(self, send: Send) -> bool:
         if (judge := self.judge).violation or judge.error or judge.doubt:
-            return send.kind is NOTICE or (send.turn == self.turn and send.kind in (READING, STAMP))
-        return send.turn == self.turn or send.kind is NOTICE
+            is_wanted = send.turn == self.turn and send.kind in (READING, STAMP)
+        else:
+            is_wanted = send.turn == self.turn
+        return is_wanted or (send.kind is NOTICE and not self.is_closed)
 
     def sent(self, send: Send, at_s: float) -> None:
         judge, event, send.left_s = self.judge, send.event, at_s

@@ -24,11 +24,14 @@ class Outgoing(NamedTuple):
 
 class Listener(Protocol):
     def output(
-        self, role: int, name: str, fields: dict[str, Any], content: bytes, at_s: float, topic: str, is_change: bool
+        self, role: int, name: str, fields: dict[str, Any], content: bytes, at_s: float, topic: str, is_change: bool, /
     ) -> None:
         """A state that comes again as it was is no change, and so no output, but perhaps news to this scenario."""
 
     def malformed(self, problem: str) -> None: ...
+
+    def undecodable(self, name: str, /) -> None:
+        """As `malformed`, where the suite does not hold that against the application."""
 
 
 class Line(Protocol):
@@ -41,6 +44,9 @@ class Line(Protocol):
 
     def refresh(self) -> None:
         """The model's variables may have changed, and with them which outputs are this scenario's."""
+
+    def linger(self) -> None:
+        """Its scenario has ended. An output that a running one could own is not this one's any more."""
 
     def close(self) -> None: ...
 

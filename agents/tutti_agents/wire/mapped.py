@@ -1,63 +1,40 @@
 """Speaks an application's own formats: fills the suite's templates, and finds out whose each output is."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import jmespath
 import orjson
-from jmespath.exceptions import JMESPathError
 
 from tutti_agents.program import State, fold
 from tutti_agents.wire.dialect import Identity, Listener, Outgoing
 from tutti_agents.wire.filters import covering_filters
-from tutti_agents.wire.native import MAX_OUTPUT_BYTES, to_json
-from tutti_agents.wire.rules import Formats, Receive, Send
-from tutti_agents.wire.templates import Lookup, Placeholder, as_text, fill_json, in_topic
+from tutti_agents.wire.native import to_json
+from tutti_agents.wire.reading import Reader, Unreadable, sending_topics
+from tutti_agents.wire.rules import Formats, Send
+from tutti_agents.wire.templates import Lookup, Placeholder, as_text, fill_json, in_topic, placeholders_in
+from tutti_agents.wire.traffic import Traffic
 from tutti_simulators.encodings import encode
 
 _STATES_KEPT = 100_000
 _STATE_BYTES = 200  # of a longer one, only a hash is kept
+_SEARCHED_BYTES = 2000
 _Key = tuple[int, tuple[str, ...]]  # a rule, and the values that say whose an output is
-
-
-class _Reader:
-    def __init__(self, rule: Receive, levels_in_identities: bool) -> None:
-        self.rule = rule
-        pattern = "".join(
-            re.escape(part).replace(r"\+", "[^/]*").replace(r"/\#", "(?:/.*)?").replace(r"\#", ".*")
-            if isinstance(part, str)
-            else "(.+)"
-            if levels_in_identities and part.root == "id"
-            else "([^/]*)"
-            for part in rule.topic.parts
-        )
-        self.topic = re.compile(pattern, re.DOTALL)
-        self._match = [jmespath.compile(path) for path in rule.match]
-        self._fields = {name: jmespath.compile(path) for name, path in rule.fields.items()}
-
-    def read(self, levels: Sequence[str], payload: bytes) -> tuple[tuple[str, ...], dict[str, Any], object] | None:
-        """Whose it is, its fields, and its value as a state. None if the payload is not in this rule's format."""
-        try:
-            document = {self.rule.text: payload.decode()} if self.rule.text else orjson.loads(payload)
-            owner = (*levels, *(as_text(path.search(document)) for path in self._match))
-            picked = {name: path.search(document) for name, path in self._fields.items()}
-        except (ValueError, TypeError, JMESPathError):
-            return None
-        fields = document if isinstance(document, dict) else {"value": document}
-        return owner, fields | picked, picked or fields
 
 
 class Mapped:
     handshakes = False
 
-    def __init__(self, formats: Formats) -> None:
-        self.formats = formats
+    def __init__(self, formats: Formats, traffic: Traffic | None = None) -> None:
+        self.formats, self._traffic = formats, traffic or Traffic()
         self.routes: dict[_Key, list[tuple[_MappedLine, int]]] = {}
-        self._readers = [_Reader(rule, formats.levels_in_identities) for rule in formats.receives]
+        self._readers = [Reader(rule, formats.levels_in_identities) for rule in formats.receives]
+        self._sent_on = sending_topics(formats)
         self._states: dict[int, object] = {}  # by the hash of a key, which an application can make as long as it likes
         self.unreadable = 0
+        self.matched: set[str] = set()  # outputs that have been some scenario's
+        self.on_unowned: Callable[[str], None] = lambda problem: None  # is told of malformed ones that are nobody's
 
     def filters(self) -> list[str]:
         return covering_filters((rule.topic for rule in self.formats.receives), self.formats.levels_in_identities)
@@ -66,21 +43,66 @@ class Mapped:
         return _MappedLine(self, session, identities, state, listener)
 
     def receive(self, topic: str, payload: bytes, retained: bool, at_s: float) -> bool:
-        taken = expected = was_read = False
+        taken, was_read, failures = False, False, list[tuple[int, Unreadable]]()
         for number, reader in enumerate(self._readers):
-            expected |= bool(levels := reader.topic.fullmatch(topic))
-            if levels and len(payload) <= MAX_OUTPUT_BYTES and (read := reader.read(levels.groups(), payload)):
-                was_read = True
-                owner, fields, value = read
-                takers = list(self.routes.get((number, owner), ()))
-                taken |= bool(takers) or retained
-                # A retained message, or one between scenarios, is no output, but it does tell the state.
-                name, changed = reader.rule.output, not reader.rule.is_state or self._changed((number, owner), value)
-                for line, role in () if retained else takers:
-                    reply = {"output": name, "topic": topic} | fields
-                    line.listener.output(role, name, reply, _shown(fields), at_s, topic, changed)
-        self.unreadable += expected and not was_read and bool(payload)  # an empty one clears what was retained
+            if (levels := reader.topic.fullmatch(topic)) is None:
+                continue
+            try:
+                owner, fields, value = reader.read(levels.groups(), payload)
+            except Unreadable as error:
+                error.__traceback__ = error.__context__ = None  # or keeping it would make a cycle
+                failures.append((number, error))
+                continue
+            was_read, name, takers = True, reader.rule.output, list(self.routes.get((number, owner), ()))
+            if takers:
+                self.matched.add(name)
+            taken |= bool(takers) or retained
+            # A retained message, or one between scenarios, is no output, but it does tell the state.
+            changed = not reader.rule.is_state or self._changed((number, owner), value)
+            for line, role in () if retained else takers:
+                reply = {"output": name, "topic": topic} | fields
+                line.listener.output(role, name, reply, _shown(fields), at_s, topic, changed)
+        if failures and payload and not taken:  # an empty one clears what was retained
+            self.unreadable += not was_read
+            if not retained and not self._is_ours(topic):
+                self._blame(topic, payload, [each for each in failures if each[1].is_whole or not was_read])
         return taken
+
+    def _is_ours(self, topic: str) -> bool:
+        return self._traffic.is_own(topic) or any(each.fullmatch(topic) for each in self._sent_on)
+
+    def _blame(self, topic: str, payload: bytes, failures: Sequence[tuple[int, Unreadable]]) -> None:
+        """A topic with a wildcard may well carry other things, unless the message's `match` says that it is ours."""
+        unowned = None
+        for number, error in failures:
+            rule = self._readers[number].rule
+            fails = self.formats.unreadable_fails and (error.is_whole or not re.search("[+#]", rule.topic.text))
+            for line in (owners := self._owners(number, error, payload)):
+                if fails:
+                    line.listener.malformed(error.problem)
+                else:
+                    line.listener.undecodable(rule.output)
+            if owners:
+                return
+            if fails and not error.is_whole and not error.owner:
+                unowned = f"on `{topic[:100]}`, {error.problem}"
+        if unowned is not None:
+            self.on_unowned(unowned)
+
+    def _owners(self, number: int, error: Unreadable, payload: bytes) -> "list[_MappedLine]":
+        """Going by the topic or, where that names nobody, by what the text mentions."""
+        rule, levels = self._readers[number].rule, error.owner
+        if error.is_whole or not rule.match:
+            return [line for line, _ in self.routes.get((number, levels), ())]
+        words = set(re.findall(r"[\w.-]+", payload[:_SEARCHED_BYTES].decode(errors="replace")))
+        naming = [at for at, wanted in enumerate(rule.match.values()) if any(placeholders_in(wanted))]
+        return [
+            line
+            for (rule_number, owner), takers in self.routes.items()
+            if rule_number == number and owner[: len(levels)] == levels
+            if levels or all(owner[at] in words for at in naming)
+            for line, _ in takers
+        ]
 
     def _changed(self, key: _Key, value: object) -> bool:
         value = value if len(text := _shown(value)) <= _STATE_BYTES else hash(text)
@@ -106,6 +128,7 @@ class _MappedLine:
         self._session, self._identities, self._state, self._seq = session, identities, state, 0
         self._keys: dict[tuple[int, int], _Key] = {}  # by rule and role
         self._stale = list(enumerate(self._formats.receives))
+        self.lingers = False
 
     def encode(
         self, role: int, modality: str, name: str, data: dict[str, Any], unix_s: float, content: bytes | None = None
@@ -118,6 +141,8 @@ class _MappedLine:
         given = {"event": data, "name": name, "modality": modality, "time": unix_s, "seq": self._seq}
         lookup = partial(self._lookup, role, given)
         self._seq += 1
+        for key in self._keys.values() if self._seq == 1 else ():
+            self._oust(key)
         topic = rule.topic.topic(lookup)
         return [Outgoing(topic, payload, rule.qos, rule.retain) for payload in _payloads(rule, lookup, given)]
 
@@ -132,6 +157,12 @@ class _MappedLine:
                 unset = any(each.root == "var" and lookup(each) in (None, "") for each in placeholders)
                 self._route((number, role), None if unset else (number, owner))
         self._stale = [pair for pair in self._stale if any(each.root == "var" for each in pair[1].placeholders())]
+
+    def linger(self) -> None:
+        self.lingers, self._stale = True, []
+        for place, key in list(self._keys.items()):
+            if any(line._seq and not line.lingers for line, _ in self._dialect.routes[key]):
+                self._route(place, None)
 
     def close(self) -> None:
         for place in list(self._keys):
@@ -148,6 +179,12 @@ class _MappedLine:
         if key is not None:
             self._keys[place] = key
             routes.setdefault(key, []).append((self, place[1]))
+            if self._seq and key != earlier:
+                self._oust(key)
+
+    def _oust(self, key: _Key) -> None:
+        for line, role in [each for each in self._dialect.routes[key] if each[0].lingers]:
+            line._route((key[0], role), None)
 
     def _lookup(self, role: int, given: dict[str, Any], placeholder: Placeholder) -> Any:
         root, path = placeholder.root, placeholder.path

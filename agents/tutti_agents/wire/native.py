@@ -1,6 +1,7 @@
 """The native protocol, for an application that has no MQTT format of its own."""
 
 import base64
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -15,6 +16,7 @@ START = "start"
 STOP = "stop"
 READY = "ready"
 MAX_OUTPUT_BYTES = 1 << 20
+_MOST_FAREWELLS = 10
 _EVENT = b'%b%d,"t":%d%b%b}'
 _make = tuple.__new__  # at half the cost of a named tuple's constructor
 
@@ -65,6 +67,42 @@ def decode_output(payload: bytes) -> tuple[str, dict[str, Any]]:
     return fields["output"], fields
 
 
+class Farewells:
+    """Listens to a session that has only `start` and `stop`, and so learns what the application answers to `stop`."""
+
+    def __init__(self) -> None:
+        self.outputs: Counter[str] = Counter({READY: -1})
+
+    def output(self, role: int, name: str, *rest: Any) -> None:
+        if name in self.outputs or len(self.outputs) < _MOST_FAREWELLS:
+            self.outputs[name] += 1
+
+    def malformed(self, problem: str) -> None:
+        pass
+
+    undecodable = malformed
+
+
+class _Stopped:
+    """Passes on all but the answers to `stop`."""
+
+    __slots__ = ("_farewells", "_had", "_listener")
+
+    def __init__(self, listener: Listener, farewells: Farewells) -> None:
+        self._listener, self._farewells, self._had = listener, farewells, tuple[str, ...]()
+
+    def output(self, role: int, name: str, *rest: Any) -> None:
+        if self._had.count(name) < min(self._farewells.outputs[name], _MOST_FAREWELLS):
+            self._had += (name,)
+        else:
+            self._listener.output(role, name, *rest)
+
+    def malformed(self, problem: str) -> None:
+        self._listener.malformed(problem)
+
+    undecodable = malformed
+
+
 class Native:
     handshakes = True
     unreadable = 0  # such an output is a finding
@@ -72,6 +110,7 @@ class Native:
     def __init__(self, group: str) -> None:
         self.group = group
         self.routes: dict[str, tuple[Listener, int]] = {}  # by session
+        self.farewells = Farewells()
 
     def filters(self) -> list[str]:
         return [f"tutti/{self.group}/+/out"]
@@ -114,6 +153,11 @@ class _NativeLine:
 
     def refresh(self) -> None:
         pass
+
+    def linger(self) -> None:
+        routes, farewells = self._dialect.routes, self._dialect.farewells
+        for session in self._sessions:
+            routes[session] = _Stopped(routes[session][0], farewells), routes[session][1]
 
     def close(self) -> None:
         for session in self._sessions:

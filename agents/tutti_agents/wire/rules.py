@@ -58,6 +58,7 @@ class Formats:
     variables: dict[str, int]  # by folded name, the slot
     errands: Errands = Errands()
     levels_in_identities: bool = False  # whether one holds a `/`
+    unreadable_fails: bool = True
 
     def send(self, modality: str, name: str) -> Send | None:
         return self.sends.get((modality, name)) or self.sends.get((modality, ANY_NAME))

@@ -22,6 +22,9 @@ class Traffic:
         if len(self._own) > _OWN_KEPT:
             del self._own[next(iter(self._own))]
 
+    def is_own(self, topic: str) -> bool:
+        return topic in self._own
+
     def note(self, topic: str, payload: bytes, at_s: float) -> None:
         if topic not in self._own:
             self._seen.append((at_s, topic[:_SHOWN_BYTES], payload[:_SEARCHED_BYTES]))

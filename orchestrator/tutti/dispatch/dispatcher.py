@@ -12,9 +12,10 @@ from tutti.dispatch.ledger import Ledger
 from tutti.dispatch.load import count_before
 from tutti.dispatch.plan import Plan
 from tutti.dispatch.shares import Shares
-from tutti.errors import Interrupted, NoVerdict
+from tutti.errors import ApplicationEnded, ApplicationFailed, Interrupted, NoVerdict
 from tutti.results.batch import Batch
 from tutti.results.summary import Node
+from tutti.shrinking.suspects import Suspect
 from tutti_agents.runtime import LATEST_START_S, Orders, Phase, Report
 
 _OPEN_S = 120.0  # which includes synthesising speech
@@ -25,6 +26,7 @@ _TRIES_TO_START = 3  # for each worker
 _DRAIN_S = 5.0
 _AGAIN_S = 0.5
 _REPORTS_PER_S = 400  # from all the workers together
+_UPSET_S = 30.0  # after the broker is lost, an application that ends or falls silent may be its victim
 _LEAD_S = 0.4  # by which arrivals are handed out ahead of their time
 
 
@@ -60,6 +62,9 @@ class Dispatcher:
         self._false_starts = 0  # workers lost before the start
         self._false_start_s = -math.inf
         self._troubles_told: set[str] = set()
+        self._cut_off_s = self._dropped_s = -math.inf
+        self.suspects: list[Suspect] = []  # that were in flight when the application failed
+        self.has_heard = False  # whether the application has said anything
 
     async def run(self, executor: Executor) -> None:
         self._now = asyncio.get_running_loop().time
@@ -83,6 +88,8 @@ class Dispatcher:
                 if number not in self._placed:
                     post.cancel()
             await asyncio.gather(*self._posts, return_exceptions=True)
+        if isinstance(self._ending, ApplicationFailed) and self._cut_off_s > self._ended_s - _UPSET_S:
+            raise ApplicationEnded(f"{self._ending}, when {self._trouble}")
         if self._ending is not None:
             raise self._ending
 
@@ -192,23 +199,35 @@ class Dispatcher:
             self._note_trouble(number, self._plan.explain(problem, node))
         self._shares.leave(number, self._now())
         with contextlib.suppress(WorkerLost):
-            await answer(worker.close(), _CLOSE_S)
+            sums = await answer(worker.close(), _CLOSE_S)
+            if problem is None and sums.examples:  # of its teardowns
+                self._overseer.record(Batch(self._elapsed_s(), None, Report(sums=sums)))
 
     async def _serve(self, number: int, worker: WorkerHandle) -> None:
         room, active, give_up_s, retried = 1, 0, math.inf, 0
         while True:
             report = await answer(worker.exchange(self._orders(number, room, active)), self._patience_s)
-            if report.fatal:
-                self._check()
-                self._end(NoVerdict(report.fatal))
+            self._heed(report)
             retried = len(self._absorb(number, report).retried) + retried * (give_up_s < math.inf)
             if report.cut_off or self._is_over():
                 give_up_s = min(give_up_s, self._now() + 2 * _DRAIN_S)
-                if not report.active or self._now() > give_up_s:
+                if not (report.active or report.pending) or self._now() > give_up_s:
                     break
             room, active = report.room, report.active
             del report  # kept for each of a thousand workers, they would crowd everything out of the CPU's cache
         self._let_go(number, report.cut_off, retried)
+
+    def _heed(self, report: Report) -> None:
+        self._dropped_s = max(self._dropped_s, self._now() - (report.now_s - report.dropped_s))
+        self.has_heard |= report.heard_s is not None
+        if report.cut_off:
+            self._cut_off_s = self._now()
+        if report.fatal or report.dead:
+            self._check()
+            self._end(NoVerdict(report.fatal) if report.fatal else ApplicationFailed(report.dead or "", "hang"))
+        for result in report.results if report.dead else ():
+            if result.disrupted and result.session:
+                self.suspects.append(Suspect.of(result, self._setup.seed, report.heard_s))
 
     def _orders(self, number: int, room: int, active: int) -> Orders:
         setup, elapsed_s, phase, serving = self._setup, self._elapsed_s(), self._enter_phase(), self._shares.serving()
@@ -227,6 +246,9 @@ class Dispatcher:
             *(fresh, again, share, identities, elapsed_s, every_s, self._overseer.wants_detail(), phase),
             cpu_wait_s=self._overseer.cpu_wait_s(),
             abandon=(str(self._ending or "") or "the run was interrupted") if abandon else None,
+            died=isinstance(self._ending, ApplicationEnded),
+            last=self._ledger.has_handed_out_all(),
+            dropped_ago_s=self._now() - self._dropped_s,
         )
 
     def _absorb(

@@ -10,6 +10,7 @@ from tutti.dispatch.cluster import Cluster, allows_direct_connections, joined
 from tutti.dispatch.private_ray import private_ray
 from tutti.results.summary import Node
 from tutti_agents.runtime import Brief, Orders, Report, Worker
+from tutti_agents.totals import Sums
 
 _NEARBY_PATIENCE_S = 90.0  # on this machine a death is seen at once, so silence means only a busy machine
 _CLUSTER_PATIENCE_S = 10.0
@@ -24,7 +25,7 @@ class WorkerHandle(Protocol):
     async def open(self, brief: Brief) -> str | None: ...
     async def await_application(self) -> str | None: ...
     async def exchange(self, orders: Orders) -> Report: ...
-    async def close(self) -> None: ...
+    async def close(self) -> Sums: ...
     def dismiss(self) -> None: ...
 
 
@@ -69,8 +70,8 @@ class RayWorker(Actor):
     async def exchange(self, orders: Orders) -> Report:
         return await self.call(Worker.exchange, orders)
 
-    async def close(self) -> None:
-        await self.call(Worker.close)
+    async def close(self) -> Sums:
+        return await self.call(Worker.close)
 
 
 class OnRay:

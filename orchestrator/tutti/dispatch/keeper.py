@@ -80,7 +80,8 @@ def main() -> None:
     _end(child, started)
     copying.join(1.0)
     if status is not None:
-        print(f"exited with status {status}" if status >= 0 else f"was killed by signal {-status}", flush=True)
+        killed = f"was killed by signal {-status} ({signal.strsignal(-status)})" if status < 0 else ""
+        print(killed or f"exited with status {status}", flush=True)
 
 
 if __name__ == "__main__":

@@ -32,6 +32,17 @@ class Ledger:
     def is_done(self) -> bool:
         return not self._open and self.next >= self.end
 
+    def has_handed_out_all(self) -> bool:
+        return not self._again and self.next >= self.end
+
+    def convict(self, index: int) -> bool:
+        """A scenario that was to run again has failed after all. False if it has had its verdict."""
+        jobs, self._again = self._again, deque(job for job in self._again if job.scenario != index)
+        if is_waiting := len(jobs) > len(self._again):
+            self._open -= 1
+            self._tried.pop(index, None)
+        return is_waiting
+
     def position(self) -> Position:
         waiting = np.sort(np.array([job.scenario for job in self._again], np.int64))
         return Position.of(self.next, [waiting, *self._held.values()], dict(self._tried))

@@ -3,6 +3,7 @@
 import math
 import os
 import secrets
+import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ from tutti.suite.schema import EMBEDDED, Application, Mqtt
 from tutti.virtual.broker import Bus
 from tutti.virtual.clock import EPOCH_S
 from tutti_agents.explorer import Exploring
-from tutti_agents.runtime import Brief, Ramp, Wiring
+from tutti_agents.runtime import Brief, Claim, Ramp, Wiring
 from tutti_agents.transport import Endpoint, connector, vanisher
 from tutti_agents.wire import Identities
 
@@ -34,6 +35,8 @@ _OPEN_CONCURRENCY = 100_000  # so that only admission limits an open load
 _ENDLESS_STEPS = 10**15
 _STEERED_CONCURRENCY = 50  # more would mostly repeat each other
 _PACE_S = 0.1
+_LEAST_HANG_S = 1.5
+_IDENTITIES_CLAIMED = 16
 _VIRTUAL_SECONDS_PER_REPORT = 60  # of all scenarios together
 _VIRTUAL_REPORTS = 400  # at least, in any stretch from the start
 
@@ -52,11 +55,34 @@ class Plan:
     most_scenarios: int | None
     bus: Bus | None  # under virtual time
     exploring: Exploring | None = None
-    leg: int = 0  # how often the run has been resumed
+    leg: int = 0  # how often the run has been resumed, or has started its application again
+    answered: tuple[int, int] | None = None  # a scenario that the application has answered, and within how many steps
+    has_hung: bool = False
 
     def ready_timeout_s(self) -> float:
         suite = self.loaded.suite
         return (suite.wire and suite.wire.ready.timeout) or suite.run.ready_timeout
+
+    def hang_s(self) -> float:
+        """An application that is known to hang gets less benefit of the doubt."""
+        brief_s = max(_LEAST_HANG_S, 2 * self.loaded.model.program.settings.deadline_s)
+        return min(self.ready_timeout_s(), brief_s if self.has_hung else math.inf)
+
+    def linger_for(self, listen_s: float | None) -> float:
+        """For a case whose finding is a surplus output, which came that long after the last event."""
+        run, deadline_s = self.loaded.suite.run, self.loaded.model.program.settings.deadline_s
+        return 0.0 if listen_s is None else min(run.linger, max(min(deadline_s, 1.0), 1.5 * listen_s))
+
+    def claim(self) -> Claim | None:
+        formats, pool = self.loaded.formats, self.identities[:_IDENTITIES_CLAIMED]
+        if not formats or self.private_broker or self.bus or not (pool or formats.one_at_a_time()):
+            return None
+        marks = (
+            f"{name} {rule.topic.text}"
+            for rule in formats.receives[:_IDENTITIES_CLAIMED]
+            for name in ([each[0].name for each in pool] if rule.placeholders() else [""])
+        )
+        return Claim(self.setup.run, frozenset(zlib.crc32(each.encode()) for each in marks))
 
     def wiring(self, worker: int) -> Wiring:
         mqtt, endpoint = self.loaded.suite.mqtt, self.endpoints[worker % len(self.endpoints)]
@@ -67,6 +93,8 @@ class Plan:
             mqtt.connection == "per-scenario",
             mqtt.echo_topic,
             self.ready_timeout_s(),
+            self.hang_s(),
+            self.claim(),
             formats,
             vanisher(endpoint) if self.bus is None else self.bus.vanish,
             epoch_s=None if self.bus is None else EPOCH_S,
@@ -83,6 +111,8 @@ class Plan:
             identities=identities,
             ramps=self.ramps,
             oracles=tuple(loaded.suite.hooks.oracles),
+            retries=setup.retries,
+            answered=self.answered,
             lease_s=lease_s,
             **terms_of(loaded, setup, self.exploring),
         )
@@ -183,6 +213,8 @@ def terms_of(loaded: Loaded, setup: Setup, exploring: Exploring | None = None) -
         "lasting_s": setup.scenario_duration_s,
         "keep_going": setup.keep_going,
         "rows": loaded.rows,
+        "linger_s": loaded.suite.run.linger,
+        "stamped": loaded.suite.run.fuses_by == "timestamp",
         "steered": setup.steered,
         "exploring": exploring or _exploring(loaded, setup),
     }

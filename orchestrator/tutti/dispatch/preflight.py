@@ -11,21 +11,25 @@ from tutti_agents.judge import in_words
 from tutti_agents.runtime import Worker
 
 
-async def preflight(plan: Plan, start_applications: Callable[[], None], check: Callable[[], None]) -> None:
-    """The broker is tried first, so that its refusal is not reported as the crash of an application."""
+async def preflight(plan: Plan, start_applications: Callable[[], None], check: Callable[[], None]) -> set[str]:
+    """The broker is tried first, so that its refusal is not reported as the crash of an application.
+
+    Returns what the probes have seen, as in `Sums.seen`.
+    """
     probing = asyncio.create_task(_probe(plan, start_applications))
     try:
         while not probing.done():
             await asyncio.wait([probing], timeout=0.05)
             check()
-        probing.result()
+        return probing.result()
     finally:
         probing.cancel()
         await asyncio.gather(probing, return_exceptions=True)
 
 
-async def _probe(plan: Plan, start_applications: Callable[[], None]) -> None:
+async def _probe(plan: Plan, start_applications: Callable[[], None]) -> set[str]:
     workers: list[Worker] = []
+    seen: set[str] = set()
     try:
         for number in range(len(plan.endpoints)):
             brief = plan.brief(number, number, plan.identities, math.inf)
@@ -41,7 +45,8 @@ async def _probe(plan: Plan, start_applications: Callable[[], None]) -> None:
                 )
     finally:
         for worker in reversed(workers):
-            await worker.close()
+            seen |= (await worker.close()).seen
+    return seen
 
 
 def _silence(plan: Plan, url: str) -> str:

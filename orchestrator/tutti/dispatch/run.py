@@ -2,25 +2,26 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 
+from tutti.dispatch.deaths import Deaths, OutOfRestarts
 from tutti.dispatch.dispatcher import Dispatcher
 from tutti.dispatch.executors import Executor, InProcess, on_ray
+from tutti.dispatch.inquest import Inquest
 from tutti.dispatch.ledger import Ledger
 from tutti.dispatch.plan import Plan
 from tutti.dispatch.rehearsal import SAVED, SHRINKING, rehearse
+from tutti.dispatch.shrinker import Shrinker
 from tutti.dispatch.stage import Stage
-from tutti.errors import Interrupted, NoVerdict
+from tutti.errors import ApplicationEnded, ApplicationFailed, Interrupted, NoVerdict
 from tutti.interruption import Interruption
 from tutti.results.batch import Batch
 from tutti.results.recorder import Recorder
 from tutti.results.summary import Summary
 from tutti.results.verdict import Ending
 from tutti.shrinking.saved import play_saved
-from tutti.shrinking.search import shrink_all
 from tutti_agents.choices import Case
-
-_MOST_SHRUNK = 10  # findings
 
 
 class Run:
@@ -34,13 +35,19 @@ class Run:
         self._interruption = Interruption()
         self._stage = Stage(plan, recorder.folder.path, self._give_up)
         self._cases = cases
+        self._inquest = Inquest(self._stage)
+        self._deaths = Deaths(self._inquest, recorder, self._ledger)
+        self._was_ready = False
 
     def perform(self) -> Summary:
         ending: Ending = None
         with self._interruption:
             try:
                 with self._stage.opened():
-                    self._dispatch()
+                    try:
+                        self._dispatch()
+                    except OutOfRestarts as error:
+                        ending = error
                     self._shrink()
             except (NoVerdict, Interrupted) as error:
                 ending = Interrupted() if self._interruption.requested else error
@@ -73,25 +80,55 @@ class Run:
                 log = self._recorder.folder.path / "ray.log"
                 executor = stack.enter_context(on_ray(plan.options.ray, plan.setup.workers or 1, log))
             self._interruption.listen()  # Ray has put in a handler of its own
-            self.check()
+            self._give_up()
             self._recorder.begin()
-            if cases := {name: case for name, case in self._cases.items() if name not in tally.totals.cases}:
-                for name, (verdict, result) in rehearse(self._stage, partial(play_saved, cases), SAVED).items():
-                    tally.add_case(name, verdict, result)
-            tally.app_memory = self._stage.usage.memory_bytes
-            self._stage.run(Dispatcher(plan, self._ledger, self, tally.totals.played_s).run(executor))
+            tally.app_memory = lambda: self._stage.usage.memory_bytes()
+            tally.totals.sums.seen |= self._stage.seen
+            self._play_saved({name: case for name, case in self._cases.items() if name not in tally.totals.cases})
+            while not self._play(executor):
+                pass
+
+    def _play_saved(self, cases: Mapping[str, Case]) -> None:
+        """If the application dies under them, each is played alone, to see which does it."""
+        try:
+            played = rehearse(self._stage, partial(play_saved, cases), SAVED) if cases else {}
+        except ApplicationFailed as death:
+            if not self._plan.applications:
+                self._deaths.handle(death, ())
+            self._inquest.is_dead, played = True, {}
+            for name, case in cases.items():
+                if not self._deaths.try_case(name, case):
+                    played |= rehearse(self._stage, partial(play_saved, {name: case}), SHRINKING)
+            if "failed" not in self._tally.totals.cases.values():
+                self._deaths.handle(death, ())
+        for name, (verdict, result) in played.items():
+            self._tally.add_case(name, verdict, result)
+
+    def _play(self, executor: Executor) -> bool:
+        """False if the application has failed, and has been started again."""
+        stage, totals = self._stage, self._tally.totals
+        totals.legs = max(totals.legs, stage.plan.leg + 1)
+        dispatcher = Dispatcher(stage.plan, self._ledger, self, totals.played_s)
+        try:
+            stage.run(dispatcher.run(executor))
+            if not self._interruption.requested:
+                stage.check()
+        except ApplicationFailed as death:
+            formats, stage.plan = self._plan.loaded.formats, replace(stage.plan, answered=totals.answered)
+            self._was_ready |= dispatcher.has_heard or not formats or bool(formats.errands.ready.tasks)
+            if not self._was_ready:
+                raise ApplicationEnded(str(death)) from None
+            if self._plan.exploring:  # it draws no tasks to play again, so the tally goes by the explorers' paths
+                raise
+            self._deaths.handle(death, dispatcher.suspects)
+            return self._ledger.is_done()
+        stage.plan = replace(stage.plan, answered=totals.answered)
+        return True
 
     def _shrink(self) -> None:
         """The verdict stands, whatever becomes of this."""
-        plan, run, jobs = self._plan, self._plan.loaded.suite.run, []
-        if plan.options.no_shrink or not run.shrink or plan.setup.scenario_duration_s or plan.exploring:
-            return
-        for kind, finding in sorted(self._tally.totals.failures.items(), key=lambda each: -each[1].count):
-            if finding.first_index is not None and (attempt := self._recorder.store.attempt(finding.first_index)):
-                jobs.append((finding, kind, Case(plan.setup.seed, finding.first_index, attempt.steps)))
-        if jobs:
-            self._recorder.note(f"Shrinking for up to {run.shrink_for:g} s; --no-shrink skips this")
+        plan = self._plan
+        is_wanted = plan.loaded.suite.run.shrink and not plan.options.no_shrink and not plan.exploring
+        if is_wanted and (plan.applications or not self._inquest.is_dead):
             with suppress(NoVerdict, Interrupted):
-                rehearse(
-                    self._stage, partial(shrink_all, jobs[:_MOST_SHRUNK], plan.loaded.model, run.shrink_for), SHRINKING
-                )
+                Shrinker(self._inquest, self._recorder).run()

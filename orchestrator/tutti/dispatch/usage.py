@@ -19,6 +19,18 @@ class _Thread:
     counted_s: float
 
 
+def lost_s(waits_s: Sequence[float], ran_s: float, elapsed_s: float, cores: int) -> float:
+    """How much of that time others cost the application. Its threads' waits for each other are its own doing.
+
+    With the machine to itself it would have run for at most as much longer as it waited, and as the cores had left.
+    """
+    denied_s = min(sum(waits_s), cores * elapsed_s - ran_s)
+    if denied_s <= 0:
+        return 0.0
+    # The kernel adds a wait when it ends, so one can be longer than the time since the last reading.
+    return min(sum(waits_s), max(elapsed_s, *waits_s) * denied_s / (ran_s + denied_s))
+
+
 class Usage:
     def __init__(self, pids: Sequence[int]) -> None:
         self._roots = pids
@@ -27,6 +39,7 @@ class Usage:
         self._family_s = self._read_s = 0.0
         self._threads: dict[str, _Thread] = {}
         self._total_s = 0.0
+        self._cores: set[int] = set()  # that it may run on
 
     def cpu_wait_s(self) -> float | None:
         """None if there is nothing to measure, or no way to."""
@@ -34,8 +47,12 @@ class Usage:
             return None
         now_s = time.monotonic()
         if now_s - self._read_s > _FRESH_S:
-            self._threads = dict(self._read(now_s - self._read_s))
-            self._read_s = now_s
+            elapsed_s, earlier = now_s - self._read_s, self._threads
+            self._threads, self._read_s = dict(self._read(elapsed_s)), now_s
+            spent = [(now, earlier[name]) for name, now in self._threads.items() if name in earlier]
+            waits_s = [now.counted_s - then.counted_s for now, then in spent]
+            ran_s = sum(now.ran_s - then.ran_s for now, then in spent)
+            self._total_s += lost_s(waits_s, ran_s, elapsed_s, len(self._cores))
         return self._total_s
 
     def memory_bytes(self) -> int | None:
@@ -58,8 +75,10 @@ class Usage:
                 yield from (child.pid for child in psutil.Process(pid).children(recursive=True))
 
     def _read(self, elapsed_s: float) -> Iterator[tuple[str, _Thread]]:
+        self._cores = set()
         for pid in self._members():
             with contextlib.suppress(OSError):
+                self._cores |= os.sched_getaffinity(pid)
                 for entry in list(os.scandir(f"/proc/{pid}/task")):
                     with contextlib.suppress(OSError, ValueError):  # a thread may end while it is read
                         yield entry.path, self._update(Path(entry.path), elapsed_s)
@@ -70,5 +89,4 @@ class Usage:
         # The kernel adds a wait only when it ends, and a starved thread's may not have.
         if ran_s == thread.ran_s and (folder / "stat").read_bytes().rpartition(b")")[2].split()[0] == b"R":
             waited_s = thread.counted_s + elapsed_s
-        self._total_s += max(0.0, waited_s - thread.counted_s)
         return _Thread(ran_s, max(waited_s, thread.counted_s))

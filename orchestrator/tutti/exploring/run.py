@@ -98,5 +98,5 @@ def explore_page(
     with interruption:
         recorder, ending = in_chromium(target, explore)
         summary = recorder.end(ending)
-    show(summary, json=showing.json)
+    show(summary, json=showing.json, verbose=showing.verbose)
     return summary.exit()

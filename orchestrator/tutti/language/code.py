@@ -31,6 +31,7 @@ class Code:
         self.has_params = False
         self.array_sizes: set[int] = set()
         self.read_events: dict[str, set[str]] = {}  # by label, the fields
+        self.reply_fields: dict[str, int] = {}
         self.queries: list[Query] = []
         self.sites: list[Tree] = []
         self.checks: dict[Interaction, tuple[int, int]] = {}  # equal checks are one: its number and first line

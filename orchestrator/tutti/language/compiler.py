@@ -136,6 +136,7 @@ class _Compiler:
             closing=closing,
             steered_by_events=self._code.steered_by_events(),
             read_events=self._code.read_events,
+            reply_fields=self._code.reply_fields,
             tables=tuple(
                 Table(str(name), len(table.columns), table.created, table.rows or ()) for name, table in model.tables
             ),

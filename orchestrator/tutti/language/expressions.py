@@ -30,6 +30,13 @@ def _constant(number: float) -> Value:
     return Value(f"({number!r})" if number < 0 else repr(number), INT if isinstance(number, int) else FLOAT, number)
 
 
+def _reply_path(node: Node) -> list[str] | None:
+    """Of `reply.a.b`."""
+    if node.data == "field" and (path := _reply_path(node.children[0])) is not None:
+        return [*path, str(node.children[1])]
+    return [] if node.data == "variable" and fold(node.children[0]) == "reply" else None
+
+
 class Expressions(Operands):
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
@@ -174,6 +181,8 @@ class Expressions(Operands):
             self._source.error(holder, f"only a reply and an event have fields, and this is {whole.type}")
         key = self._text_of(name)
         value = Value(f"s.reply.get({key})" if whole.code == "s.reply" else f"member({whole.code}, {key})", ANY)
+        if (path := _reply_path(node)) is not None:
+            self._model.code.reply_fields.setdefault(".".join(path), self._source.line_of(node))
         if holder.data not in ("variable", "field"):
             return value
         while len(self.reads) > known:  # a failure shows the field, and not all that holds it

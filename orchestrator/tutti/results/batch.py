@@ -19,4 +19,5 @@ class Batch:
     incident: str | None = None
     affected: int = 0  # scenarios that run again because of it
     worker_lost: bool = False
+    restart: bool = False  # whether the incident is one of the application
     node: Node | None = None  # on which the worker has just started

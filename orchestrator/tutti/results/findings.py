@@ -3,12 +3,17 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from tutti.errors import ApplicationFailed
 from tutti.language.compiler import Compiled
 from tutti.language.source import Source, printable
+from tutti.results.clues import Clues
 from tutti.results.summary import Demand, Error, Finding, Judged, Place, TracedMessage
+from tutti.results.totals import Totals
 from tutti_agents.explorer import CRASH
-from tutti_agents.judge import Message, Result, Sketch, in_words
+from tutti_agents.judge import Defect, Evidence, Message, Result, Sketch, in_words
 from tutti_agents.program import Interaction, Property, Timing
+from tutti_agents.runtime import MALFORMED, STRANGERS
+from tutti_agents.totals import Sums
 
 _TRACE_SHOWN = 10
 _DESIGNED_NAMED = 20
@@ -60,12 +65,19 @@ def of_result(source: Source, result: Result, shown: int = _TRACE_SHOWN) -> Find
         path=result.path,
         designed=[result.row.name] if result.row else [],
         demand=violation.sketch and _demand(violation.sketch),
+        defect=violation.defect,
+        evidence=violation.evidence(),
     )
 
 
-def add_failure(source: Source, failures: dict[str, Finding], result: Result) -> None:
-    earlier = failures.get(key := result.kind())
-    if earlier is not None and earlier.first_index is not None and earlier.first_index <= result.job.scenario:
+def add_failure(source: Source, totals: Totals, result: Result) -> None:
+    failures, clues = totals.failures, Clues.of(result)
+    earlier = failures.get(key := result.key())
+    is_shown = earlier is None or earlier.first_index is None or result.job.scenario < earlier.first_index
+    is_shown &= earlier is None or not earlier.is_death()  # which has been searched and shrunk already
+    if totals.clues.setdefault(key, clues) is not clues:
+        totals.clues[key].add(clues, is_shown=is_shown)
+    if earlier is not None and not is_shown:
         earlier.count += 1
         earlier.nearby = earlier.nearby or result.nearby
         earlier.designed = _merged(earlier.designed, [result.row.name] if result.row else [])
@@ -102,12 +114,30 @@ def slowness(model: Compiled, lone_events: Mapping[str, tuple[int, int, int]]) -
             yield _finding(Property.REDUNDANCY, name, expected, got, count=sent - early, first_index=first, place=place)
 
 
-def crash(cause: str, suspects: list[Result]) -> Finding:
+def crash(error: ApplicationFailed, suspects: list[Result]) -> Finding:
     """Of the scenarios that still waited for a screen, the one that had waited longest is shown."""
     first, *others = sorted(suspects, key=lambda each: -(each.unanswered_s or 0))
     nearby = [f"scenario {each.job.scenario} had no answer yet to {each.tasks[-1]}" for each in others[:5]]
     details = {"first_index": first.job.scenario, "place": None, "path": first.path, "nearby": nearby}
-    return _finding(Property.INVARIANT, CRASH, f"no {CRASH}", cause, count=1, **details)
+    return _finding(Property.INVARIANT, CRASH, f"no {error.how}", str(error), count=1, defect=error.how, **details)
+
+
+def death(task: str, error: ApplicationFailed, likeliest: Result | None) -> Finding:
+    """With no one scenario to blame."""
+    trace = [traced(message) for message in likeliest.trace[-_TRACE_SHOWN:]] if likeliest else []
+    details = {"first_index": None, "place": None, "trace": trace, "defect": error.how, "evidence": Evidence.SILENCE}
+    return _finding(Property.RESPONSE, task, f"no {error.how}", str(error), count=1, output=error.output, **details)
+
+
+def unowned(task: str, sums: Sums) -> Iterator[Finding]:
+    """Outputs that are no scenario's."""
+    for kind, defect, expected in (
+        (STRANGERS, Defect.UNWANTED, "no output for a session that never existed"),
+        (MALFORMED, Defect.MALFORMED, "no malformed output"),
+    ):
+        if count := sums.counts[kind]:
+            details = {"first_index": None, "place": None, "defect": defect, "evidence": Evidence.CONTENT}
+            yield _finding(Property.RESPONSE, task, expected, sums.examples[kind], count=count, **details)
 
 
 def broken_threshold(judged: Judged) -> Finding:

@@ -32,7 +32,7 @@ class Junit(Reporter):
         SubElement(SubElement(suite, "properties"), "property", name="seed", value=str(summary.seed))
         for checks in summary.checks:
             case = SubElement(suite, "testcase", classname=f"{model}.{checks.task}", name=checks.property)
-            if found := [f for f in summary.findings if (f.task, f.property) == (checks.task, checks.property)]:
+            if found := [f for f in summary.findings if (checks.task, checks.property) in f.breaks()]:
                 failure = SubElement(case, "failure", type=checks.property, message=_legal(found[0].message))
                 failure.text = _legal("\n\n".join("\n".join((finding_title(f), *finding_details(f))) for f in found))
         for judged in summary.thresholds:

@@ -16,6 +16,7 @@ from tutti.results.tally import Tally
 from tutti_agents.judge import Result, Verdict
 
 _MOST_ALIKE = 1000
+_FAILURES_SHOWN = 3
 
 
 class Log(Reporter):
@@ -67,7 +68,7 @@ class Log(Reporter):
 
     def _scenario(self, log: Any, result: Result) -> None:
         if (violation := result.violation) is not None:
-            say = log.warning if self._first(("failed", result.kind())) else log.info
+            say = log.warning if self._first(("failed", result.kind())) and self._is_early() else log.info
             say("scenario_failed", property=str(violation.property), task=violation.task, line=violation.line)
         elif result.verdict is Verdict.ERRORED:
             say = log.warning if self._first(("error", result.line)) else log.info
@@ -80,6 +81,11 @@ class Log(Reporter):
     def _first(self, key: object) -> bool:
         self._seen[key] += 1
         return self._seen[key] == 1
+
+    def _is_early(self) -> bool:
+        """One cause can fail in dozens of ways, which only the summary merges."""
+        self._seen["shown"] += 1
+        return self._seen["shown"] <= _FAILURES_SHOWN
 
     def _has_room(self, kind: str) -> bool:
         self._seen[kind] += 1

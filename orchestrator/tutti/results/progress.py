@@ -5,6 +5,7 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
+from tutti.results.plurals import plural
 from tutti.results.stream import Reporter
 from tutti.results.summary import Setup, Summary
 from tutti.results.tally import Tally
@@ -13,10 +14,6 @@ from tutti_agents.judge import Verdict
 _LIVE_EVERY_S = 0.2
 _FIRST_LINES_EVERY_S = 5.0
 _LINES_AT_MOST_EVERY_S = 60.0
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def length(seconds: float) -> str:

@@ -35,10 +35,10 @@ def say(line: str) -> None:
     STDERR.print(Text(line), soft_wrap=True)
 
 
-def show(summary: Summary, *, json: bool) -> None:
+def show(summary: Summary, *, json: bool, verbose: bool = False) -> None:
     if json:
         print(summary.model_dump_json(indent=2))
     elif summary.events_sent or summary.findings or summary.verdict == "running":
-        print_summary(Console(highlight=False), summary)
+        print_summary(Console(highlight=False), summary, verbose=verbose)
     if summary.reason is not None:
         say(sentence(summary.reason))

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
@@ -121,9 +121,14 @@ def read_store(folder: Path) -> Stored:
     )
 
 
-def read_attempt(folder: Path, scenario: int) -> Attempt | None:
+def read_attempt(folder: Path, scenario: int, kinds: Collection[str] = ()) -> Attempt | None:
+    """The one that counts. Of a scenario that went on after failures, the first of those, or of those `kinds`."""
+    query = "SELECT verdict, kind, message, steps FROM attempts WHERE scenario = ?"
     with _reading(folder) as database:
-        return _attempt(database, scenario)
+        order = "ORDER BY verdict <> 'failed' OR message IS NULL, final DESC, rowid"
+        rows = database.execute(f"{query} {order}", (scenario,)).fetchall()
+    row = min(rows, key=lambda each: each[1] not in kinds, default=None)
+    return row and Attempt(row[0], row[1], row[2], _steps(row[3]))
 
 
 def read_records(folder: Path) -> list[Recorded]:
@@ -138,13 +143,8 @@ def read_records(folder: Path) -> list[Recorded]:
     ]
 
 
-def _attempt(database: sqlite3.Connection, scenario: int) -> Attempt | None:
-    """The one that counts. Of a scenario that went on after failures, the first of those."""
-    query = "SELECT verdict, kind, message, steps FROM attempts WHERE scenario = ?"
-    row = database.execute(
-        f"{query} ORDER BY verdict <> 'failed' OR message IS NULL, final DESC, rowid", (scenario,)
-    ).fetchone()
-    return row and Attempt(row[0], row[1], row[2], tuple(Step(**step) for step in orjson.loads(row[3] or "[]")))
+def _steps(text: str | None) -> tuple[Step, ...]:
+    return tuple(Step(**step) for step in orjson.loads(text or "[]"))
 
 
 def amend(folder: Path, totals: Totals, summary: Summary) -> None:
@@ -165,20 +165,28 @@ class Store(Reporter):
             database.execute("INSERT INTO run VALUES (?, ?, ?, NULL)", (start[0], _json(start[1]), _json({})))
             database.commit()
         self._rows = Counter[str](dict(database.execute("SELECT kind, count(*) FROM attempts GROUP BY kind")))
+        self._shown: dict[str, int] = {}  # by kind, the scenario that a finding shows, which may fail again and again
         # Counted apart, as the first attempts may have none.
         self._records = Counter[str](dict(database.execute("SELECT kind, count(record) FROM attempts GROUP BY kind")))
 
     def has_room_for_passes(self) -> bool:
         return self._rows[f"{Verdict.PASSED}/"] < ROWS_KEPT
 
-    def attempt(self, scenario: int) -> Attempt | None:
-        return _attempt(self._database, scenario)
+    def failure(self, kind: str, scenario: int | None, *, any_like: bool) -> tuple[int, tuple[Step, ...]] | None:
+        """The index and the steps of that scenario's failure or, with `any_like`, of the shortest of its kind."""
+        query = "SELECT scenario, steps FROM attempts WHERE kind = ? AND (scenario = ? OR (? AND length(steps) > 2))"
+        order = "ORDER BY length(steps) <= 2 OR steps IS NULL, length(steps), scenario"
+        row = self._database.execute(f"{query} {order}", (kind, scenario, any_like)).fetchone()
+        return row and (row[0], _steps(row[1]))
 
     def record(self, batch: Batch, tally: Tally) -> None:
         for results, final in ((batch.final, True), (batch.retried, False)):
             for result in results:
-                shown = tally.totals.failures.get(kind := result.kind())
-                is_first = shown is not None and shown.first_index == result.job.scenario and not result.interim
+                kind, shown = result.kind(), tally.totals.failures.get(result.key())
+                is_first = shown is not None and shown.first_index == result.job.scenario
+                is_first &= not result.interim or self._shown.get(kind) != result.job.scenario
+                if is_first:
+                    self._shown[kind] = result.job.scenario
                 self._rows[kind] += 1
                 if is_first or self._rows[kind] <= ROWS_KEPT:
                     whole = is_first or self._rows[kind] <= TRACES_KEPT

@@ -86,7 +86,7 @@ class Shrunk(BaseModel):
     modelled_window_ms: float | None
     task: str
     modalities: list[str]
-    needs: list[str]  # of `pauses`, `noise` and `faults`, those without which it does not fail
+    needs: list[str]  # of `pauses`, `noise`, `faults` and `others` (sessions), those without which it does not fail
     message: str
     expected: str
     got: str
@@ -98,13 +98,30 @@ class Shrunk(BaseModel):
     case: Case
 
 
-class Finding(BaseModel):
-    """Equal failures, merged. All but `count` is that of the scenario `first_index`."""
+class Absorbed(BaseModel):
+    """Failures that would be a finding of their own, but for having the same cause as another."""
 
     property: str
     task: str
     count: int
-    first_index: int | None  # this and the place are None for a threshold
+    first_index: int | None
+    message: str
+    because: str
+
+
+class Stretch(BaseModel):
+    start_s: float  # since the first scenario could start
+    length_s: float
+    scenarios: int  # that failed in it
+
+
+class Finding(BaseModel):
+    """Failures of one cause. Its words, its place and its trace are those of the scenario `first_index`."""
+
+    property: str
+    task: str
+    count: int
+    first_index: int | None  # this and the place are None if no one scenario is to blame
     message: str
     expected: str
     got: str
@@ -118,6 +135,19 @@ class Finding(BaseModel):
     shrunk: Shrunk | None = None
     flaky: Recurrence | None = None  # if it did not always come back when it was played again
     replay: str | None = None  # the command
+    defect: str = ""  # this and the evidence are empty in the findings of 0.1.0, and for a threshold
+    evidence: str = ""
+    absorbed: list[Absorbed] = []  # which `count` includes
+    stalls: list[Stretch] = []  # the first 100
+    output: list[str] = []  # the application's last lines, after a crash or a hang
+    search: str | None = None  # why no one scenario is blamed for that
+
+    def is_death(self) -> bool:
+        return self.defect in ("crash", "hang")
+
+    def breaks(self) -> set[tuple[str, str]]:
+        """Each task and property."""
+        return {(self.task, self.property), *((each.task, each.property) for each in self.absorbed)}
 
 
 class Error(BaseModel):
@@ -153,6 +183,7 @@ class Incident(BaseModel):
     at_s: float
     message: str
     scenarios: int = 0  # that ran again because of it
+    restart: bool = False  # of the application
 
 
 class Node(BaseModel):
@@ -215,6 +246,7 @@ class Summary(BaseModel):
     unreadable_outputs: int
     lateness_ms: dict[str, float]
     findings: list[Finding]
+    warnings: list[str] = []  # of what may have let a defect pass
     errors: list[Error]
     checks: list[Checks]
     inconclusive_causes: dict[str, int]  # of attempts, retried or not
@@ -241,6 +273,8 @@ class Summary(BaseModel):
         for finding in self.findings:
             if (which := finding.case or finding.first_index) is not None:
                 finding.replay = shlex.join(["tutti", "replay", self.folder, str(which)])
+                is_long = self.setup.scenario_duration_s and finding.shrunk
+                finding.replay += " --simplest" * bool(is_long)
 
     def exit(self) -> Exit:
         statuses = {"passed": Exit.PASSED, "failed": Exit.FAILED, "interrupted": Exit.INTERRUPTED}

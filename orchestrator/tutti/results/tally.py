@@ -5,24 +5,25 @@ from collections import Counter, deque
 from collections.abc import Callable
 from pathlib import Path
 
-from tutti.errors import ApplicationEnded
+from tutti.errors import ApplicationFailed
 from tutti.results import findings
 from tutti.results.batch import Batch
 from tutti.results.conditions import exercised
 from tutti.results.coverage import Goals, Item
-from tutti.results.summary import Exercised, Incident, Setup, Summary
+from tutti.results.summary import Exercised, Incident, Setup, Stretch, Summary
 from tutti.results.timeline import Timeline
 from tutti.results.totals import Totals
 from tutti.results.trends import find_trends
 from tutti.results.verdict import Ending, conclude
 from tutti.suite.loading import Loaded
 from tutti_agents.explorer import CRASH
-from tutti_agents.judge import Result, Verdict
+from tutti_agents.judge import Result, Stall, Verdict
 from tutti_agents.runtime import DROPPED
 from tutti_agents.totals import Sums
 
 _INCIDENTS_KEPT = 100
 _CAUSES_KEPT = 100
+_STALLS_KEPT = 100
 _SUSPECTS_KEPT = 1000
 
 
@@ -41,7 +42,7 @@ class Tally:
         self.app_memory: Callable[[], int | None] = lambda: None
         self.active = 0
         self.held_back_at_s = -1e9
-        self._model = loaded.model
+        self._loaded, self._model = loaded, loaded.model
         fused_away = [modality for modality, each in loaded.simulators.items() if each.level == "task"]
         self._goals, self._met = Goals(loaded.model.program, fused_away, loaded.rows), Counter[Item]()
         self._keys_met = 0
@@ -50,7 +51,7 @@ class Tally:
         self._began_s = time.monotonic() - self.totals.wall_s
         self._fresh = Sums()  # not yet in the totals or the timeline
         self._latest: dict[int, tuple[int, int]] = {}  # by worker: scenarios now, and the most since it last reported
-        self._peaks = 0
+        self._peaks, self._has_begun = 0, False
         self._suspects: deque[Result] = deque(maxlen=_SUSPECTS_KEPT)  # of having ended the application
         self._trends = find_trends(self.timeline.intervals)
 
@@ -59,8 +60,9 @@ class Tally:
 
     def add(self, batch: Batch) -> None:
         totals, report = self.totals, batch.report
-        totals.played_s = batch.at_s
+        totals.played_s, self._has_begun = batch.at_s, True
         self._fresh.merge(report.sums)
+        totals.answered = totals.answered or report.answered
         for counts in (totals.counts, self.timeline.counts):
             counts[Verdict.PASSED] += len(report.passed)
         for result in batch.retried:
@@ -69,10 +71,13 @@ class Tally:
         for result in batch.final:
             if result.verdict is not Verdict.PASSED:
                 self._add_result(result)
+            if result.stall is not None and result.stall.waits > 1:
+                self._add_stall(result.stall, batch.at_s - report.now_s)
         if batch.worker is not None:
             self._add_worker(batch.worker, batch)
         if batch.incident is not None:
             incident = Incident(at_s=round(batch.at_s, 1), message=batch.incident, scenarios=batch.affected)
+            incident.restart = batch.restart
             totals.incidents = [*totals.incidents, incident][-_INCIDENTS_KEPT:]
         if self.timeline.is_due(batch.at_s):
             self._close_interval()
@@ -89,12 +94,14 @@ class Tally:
         self._fold()
         if not running and self.totals.played_s > self.timeline.start_s():
             self._close_interval()
-        if isinstance(ending, ApplicationEnded) and (suspects := [r for r in self._suspects if r.cause == str(ending)]):
-            self.totals.failures[CRASH] = findings.crash(str(ending), suspects)
+        if isinstance(ending, ApplicationFailed) and self._has_begun:
+            suspects = [each for each in self._suspects if each.cause == str(ending)]
+            unsolved = findings.death(self._model.program.root, ending, None)
+            self.totals.failures[CRASH] = findings.crash(ending, suspects) if suspects else unsolved
         self.totals.wall_s = round(self.elapsed_s(), 2)
         return conclude(
             self.setup,
-            self._model,
+            self._loaded,
             self._folder,
             self.totals,
             self._trends,
@@ -125,12 +132,26 @@ class Tally:
             counts[result.verdict] += 1
         if result.violation is not None:
             self.timeline.counts["failures"] += 1
-            findings.add_failure(self._model.source, totals.failures, result)
+            findings.add_failure(self._model.source, totals, result)
         elif result.verdict is Verdict.ERRORED:
             findings.add_error(self._model.source, totals.errors, result)
         elif result.verdict is Verdict.INCONCLUSIVE:
             totals.counts["dropped"] += result.cause == DROPPED
+            self._fresh.undecided.update(result.undecided)
             self._add_cause(result)
+
+    def _add_stall(self, stall: Stall, offset_s: float) -> None:
+        """Each worker sees it a little differently."""
+        start_s, end_s, stalls = max(0.0, stall.start_s + offset_s), stall.end_s + offset_s, self.totals.stalls
+        known = next((each for each in stalls if each.start_s < end_s and start_s < each.start_s + each.length_s), None)
+        if known is None:
+            stalls += [known := Stretch(start_s=start_s, length_s=0, scenarios=0)] * (len(stalls) < _STALLS_KEPT)
+        start_s, end_s = min(start_s, known.start_s), max(end_s, known.start_s + known.length_s)
+        known.start_s, known.length_s, known.scenarios = (
+            round(start_s, 2),
+            round(end_s - start_s, 2),
+            known.scenarios + 1,
+        )
 
     def _add_cause(self, result: Result) -> None:
         if result.disrupted and result.path and result.unanswered_s is not None:

@@ -4,8 +4,9 @@ from collections import Counter
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from tutti.results.clues import Clues
 from tutti.results.position import Position
-from tutti.results.summary import Error, Finding, Incident, Node
+from tutti.results.summary import Error, Finding, Incident, Node, Stretch
 from tutti_agents.totals import Sums
 
 
@@ -16,7 +17,10 @@ class Totals(BaseModel):
     legs: int = 1  # the first start, and each `resume`
     counts: Counter[str] = Counter()  # each verdict; retried, dropped, workers lost
     sums: Sums = Field(default_factory=Sums, validation_alias=AliasChoices("sums", "digest"))  # format 1 has the second
-    failures: dict[str, Finding] = {}
+    failures: dict[str, Finding] = {}  # by `Result.key`, before those of one cause are merged
+    clues: dict[str, Clues] = {}  # by the same
+    answered: tuple[int, int] | None = None  # a scenario that the application answered, and within how many steps
+    stalls: list[Stretch] = []
     errors: dict[int, Error] = {}  # by line
     causes: Counter[str] = Counter()
     peak: int = 0

@@ -5,12 +5,14 @@ from pathlib import Path
 
 from tutti.errors import Interrupted, NoVerdict
 from tutti.language.compiler import Compiled
-from tutti.results import findings
+from tutti.results import causes, findings
 from tutti.results.coverage import Goals, reliability
 from tutti.results.summary import Checks, Exercised, Exploration, Finding, Judged, Scenarios, Setup, Summary, Trend
 from tutti.results.thresholds import judge
 from tutti.results.totals import Totals
 from tutti.results.trials import count_trials
+from tutti.results.warnings import warnings
+from tutti.suite.loading import Loaded
 from tutti.suite.thresholds import FAILURE_RATE, read_threshold
 from tutti_agents.judge import Verdict
 from tutti_agents.program import Property
@@ -23,7 +25,7 @@ Ending = NoVerdict | Interrupted | None
 
 def conclude(
     setup: Setup,
-    model: Compiled,
+    loaded: Loaded,
     folder: Path,
     totals: Totals,
     trends: list[Trend] | None,
@@ -33,7 +35,7 @@ def conclude(
     *,
     running: bool,
 ) -> Summary:
-    counts, sums, atlas = totals.counts, totals.sums, totals.sums.atlas
+    model, counts, sums, atlas = loaded.model, totals.counts, totals.sums, totals.sums.atlas
     ended = sum(counts[verdict] for verdict in Verdict)
     unfinished = len(totals.position.tried) if setup.scenarios is None else setup.scenarios - ended
     scenarios = Scenarios(**{verdict.value: counts[verdict] for verdict in Verdict}, retried=counts["retried"])
@@ -54,7 +56,12 @@ def conclude(
     interrupted = isinstance(ending, Interrupted)
     reason = "the run was interrupted" if interrupted else str(ending) if ending else None
     reason = reason or (None if running else _no_verdict(totals, scenarios, judged))
-    fails = bool(whole_run or (failures and not tolerated) or Verdict.FAILED in totals.cases.values())
+    unowned = list(findings.unowned(model.program.root, sums))
+    found = [*causes.merged(totals, (each.model_copy() for each in unowned)), *whole_run]
+    whole_run += unowned
+    fails = any(each.is_death() for each in found) or bool(
+        whole_run or (failures and not tolerated) or Verdict.FAILED in totals.cases.values()
+    )
     limited = None if running or ending or not setup.steered else "the limit on scenarios or time came first"
     summary = Summary(
         seed=setup.seed,
@@ -79,7 +86,8 @@ def conclude(
         stray_outputs=sums.counts["strays"],
         unreadable_outputs=sums.counts["unreadable"],
         lateness_ms=sums.lateness.figures_ms(),
-        findings=sorted([*totals.failures.values(), *whole_run], key=lambda each: (-each.count, each.first_index or 0)),
+        findings=sorted(found, key=lambda each: (not each.is_death(), -each.count, each.first_index or 0)),
+        warnings=[] if running else list(warnings(loaded, sums)),
         errors=[error for _, error in sorted(totals.errors.items())],
         checks=_checks(model, totals, whole_run),
         inconclusive_causes=dict(totals.causes.most_common()),
@@ -136,13 +144,17 @@ def _no_verdict(totals: Totals, scenarios: Scenarios, judged: list[Judged]) -> s
         where = f"{first.place.file}:{first.place.line}: " if first.place else ""
         return f"{scenarios.errored:,} scenarios met a run-time error: {where}{first.message.splitlines()[0]}"
     doubted, trials = sums.doubted_checks.total(), count_trials(sums.passed_checks)
-    for count, whole, what, causes in (
+    for count, whole, what, doubts in (
         (scenarios.inconclusive, played, "scenarios", totals.causes),
         (doubted, doubted + trials, "checks", sums.doubted_checks),
     ):
         if count > MOST_INCONCLUSIVE * whole:
-            because = "".join(f", most often because {cause}" for cause, _ in causes.most_common(1))
+            because = "".join(f", most often because {cause}" for cause, _ in doubts.most_common(1))
             return f"{count:,} of {whole:,} {what} were inconclusive, which is over {MOST_INCONCLUSIVE:.0%}{because}"
+    decided = {*sums.passed_checks, *(check_key(each.task, each.property) for each in totals.failures.values())}
+    if never := sorted(sums.undecided - decided):
+        kind, _, task = never[0].partition(" ")
+        return f"{kind} of `{task}` was tried and never decided, as each attempt was in doubt"
     if not sums.passed_checks and not totals.failures and sums.atlas.sites:
         return "nothing was checked: the first screen offers nothing to do, or no action was answered"
     if not sums.passed_checks and not totals.failures:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from tutti.language.source import printable
-from tutti.results.progress import plural
-from tutti.results.summary import Error, Finding, Place, Recurrence, Shrunk, Summary, TracedMessage
+from tutti.results.plurals import plural
+from tutti.results.summary import Absorbed, Error, Finding, Place, Recurrence, Shrunk, Stretch, Summary, TracedMessage
 from tutti_agents.explorer import Move
 from tutti_agents.program import Property, show
 
@@ -13,6 +13,8 @@ _DATA_COLUMNS = 72
 _INCIDENTS_SHOWN = 10
 _MOVES_SHOWN = 30
 _NEEDS = {"pauses": "its pauses", "noise": "the sensors' errors", "faults": "the injected faults"}
+_NEEDS["others"] = "other sessions before it or beside it"
+_OTHERS_SHOWN = 3
 
 
 def sentence(text: str) -> str:
@@ -90,17 +92,42 @@ def _percent(share: float) -> str:
 def finding_title(finding: Finding) -> str:
     if finding.case is not None:
         return f"{finding.property} of `{finding.task}` failed in the saved case {finding.case}"
-    if finding.first_index is None:
+    if finding.property == "threshold":
         return f"the threshold `{finding.task}` failed"
-    times = plural(finding.count, "time")
+    times, first = plural(finding.count, "time"), f", first in scenario {finding.first_index}"
+    if finding.stalls:
+        stalled = f"the application stalled {plural(len(finding.stalls), 'time')}"
+        return (
+            f"{stalled}, which broke {plural(finding.count, 'check')}, such as {finding.property} of `{finding.task}`"
+        )
+    if finding.first_index is None:
+        return f"{finding.defect}{' output' * (not finding.is_death())}, {times}, with no one scenario to blame"
+    if finding.is_death() and finding.path is None:
+        return f"{finding.defect} at `{finding.task}`, {times}{first}"
     if finding.path is not None and finding.place is None and finding.property == Property.INVARIANT:
-        return f"{finding.task}, {times}, first in scenario {finding.first_index}"
-    return f"{finding.property} of `{finding.task}` failed {times}, first in scenario {finding.first_index}"
+        return f"{finding.task}, {times}{first}"
+    return f"{finding.property} of `{finding.task}` failed {times}{first}"
+
+
+def stretch(stall: Stretch) -> str:
+    return f"at {stall.start_s:,.1f} s, for {stall.length_s:,.1f} s: {plural(stall.scenarios, 'scenario')}"
+
+
+def absorbed(other: Absorbed) -> str:
+    return f"{other.property} of `{other.task}` ({other.count:,})"
+
+
+def _some(items: list[str], separator: str) -> str:
+    more = len(items) - _OTHERS_SHOWN
+    return separator.join(items[:_OTHERS_SHOWN]) + f"{separator}and {more:,} more" * (more > 0)
 
 
 def cause_lines(finding: Finding) -> list[str]:
     lines = [*_place(finding.place), f"  expected  {finding.expected}", f"  but       {finding.got}"]
     lines += [f"  case      {name}" for name in finding.designed]
+    lines += [f"  stalled   {_some(list(map(stretch, finding.stalls)), '; ')}"] * bool(finding.stalls)
+    lines += [f"  also      {_some(list(map(absorbed, finding.absorbed)), ', ')}"] * bool(finding.absorbed)
+    lines += [f"  {finding.search}"] * bool(finding.search)
     return [printable(line) for line in (*lines, *(f"  nearby    {message}" for message in finding.nearby))]
 
 
@@ -110,10 +137,13 @@ def path_lines(path: list[Move]) -> list[str]:
     return list(map(printable, lines)) or ["  It comes before any action."]
 
 
-def finding_details(finding: Finding) -> list[str]:
+def finding_details(finding: Finding, told: int | None = None) -> list[str]:
+    """With `told`, it has only that many of the last lines of its messages, and of the application's output."""
     story = list(map(message_line, finding.trace)) if finding.path is None else path_lines(finding.path)
-    lines = [*cause_lines(finding), *([""] if story else []), *story]
-    lines += [""] * bool(finding.replay)
+    lines = cause_lines(finding)
+    for part in (story, [f"  | {line}" for line in finding.output]):
+        lines += ["", *part[-(told or len(part)) :]] if part and told != 0 else []
+    lines += [""] * bool(finding.replay and told != 0)
     if shrunk := finding.shrunk:
         lines += [
             f"  simplest  {simplest(shrunk)}",

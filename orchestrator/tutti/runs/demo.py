@@ -15,9 +15,9 @@ def run_demo(fault: str | None, options: Options, showing: Showing, out: Path | 
     folder = bundled.example("memo")
     if fault is not None:
         faults = tomllib.loads((folder / "faults.toml").read_text(encoding="utf-8"))
-        if fault not in faults:
+        for unknown in (name for name in fault.split(",") if name not in faults):
             listed = "".join(f"\n  {name:<14} {each['defect']}" for name, each in faults.items())
-            raise BadInput(f"unknown fault `{fault}`; {did_you_mean(fault, faults) or 'choose one of these'}{listed}")
+            raise BadInput(f"unknown fault `{unknown}`; {did_you_mean(unknown, faults) or 'choose one'}{listed}")
         if options.no_app:
             raise BadInput("--fault starts Memo with a defect, so it does nothing with --no-app; leave one out")
         options = replace(options, app_arguments=(("fault", fault),))

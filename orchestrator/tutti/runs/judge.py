@@ -11,7 +11,7 @@ from tutti.dispatch.options import Start
 from tutti.errors import BadInput, Exit
 from tutti.language.source import printable
 from tutti.results import findings, wording
-from tutti.results.progress import plural
+from tutti.results.plurals import plural
 from tutti.results.records import as_fields, entry_line
 from tutti.results.store import TRACES_KEPT, Recorded, read_records, read_store
 from tutti.runs.rejudging import Rejudged, rejudge, shared_of

@@ -26,5 +26,5 @@ def play_leg(
     log = Log(folder.path / LOG_FILE, plan.setup, say, verbose=showing.verbose)
     recorder = Recorder(tally, folder, store, [*reporters, log, Progress(STDERR)])
     summary = Run(plan, recorder, cases, verbose=showing.verbose).perform()
-    show(summary, json=showing.json)
+    show(summary, json=showing.json, verbose=showing.verbose)
     return summary.exit()

@@ -3,10 +3,11 @@
 import asyncio
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from tutti.dispatch.rehearsal import Rehearsal
-from tutti.errors import Exit, needing
+from tutti.errors import BadInput, Exit, needing
 from tutti.language.source import printable
 from tutti.results import findings, wording
 from tutti.results.showing import say
@@ -19,13 +20,24 @@ _MORE_TRIES = 9
 _STATUSES = {Verdict.PASSED: Exit.PASSED, Verdict.FAILED: Exit.FAILED}
 
 
-def replay_scenario(folder: Path, which: str, brokers: list[str] | None, *, no_app: bool, as_json: bool) -> Exit:
+def replay_scenario(
+    folder: Path, which: str, brokers: list[str] | None, *, no_app: bool, as_json: bool, simplest: bool = False
+) -> Exit:
     if page := page_of(folder, brokers, no_app=no_app):
         with needing("web", "a browser"):
             from tutti.exploring.web_visit import WebVisit
 
         return WebVisit(folder, which, page).replay(as_json=as_json)
-    return _replay(Visit(folder, which, brokers, no_app=no_app), as_json=as_json)
+    visit = Visit(folder, which, brokers, no_app=no_app)
+    if simplest and not (visit.finding and visit.finding.shrunk):
+        raise BadInput(f"scenario {which} has not been shrunk; `tutti shrink {folder} {which}` does that")
+    if simplest and visit.finding and visit.finding.shrunk:
+        visit.case = visit.finding.shrunk.case
+    elif (
+        visit.plan.setup.scenario_duration_s and which.isdecimal() and not (visit.finding and visit.finding.is_death())
+    ):
+        visit.case = replace(visit.case, steps=())  # only its last steps are kept, so the seed gives them all
+    return _replay(visit, as_json=as_json)
 
 
 def _replay(visit: Visit, *, as_json: bool) -> Exit:
@@ -38,12 +50,15 @@ def _replay(visit: Visit, *, as_json: bool) -> Exit:
 
     async def play(rehearsal: Rehearsal) -> tuple[Replay, list[Result]]:
         results = [await rehearsal.play(cue := Replay(visit.case, on_message=show), tries=3)]
-        if visit.kind and results[0].kind() != visit.kind and not visit.plan.setup.scenario_duration_s:
+        await rehearsal.see_if_alive()
+        is_short = visit.case.steps or not visit.plan.setup.scenario_duration_s
+        if visit.kind and results[0].kind() != visit.kind and is_short:
             say(f"It did not come back, so it is played {_MORE_TRIES} times more, side by side.")
             results += await asyncio.gather(*(rehearsal.play(Replay(visit.case)) for _ in range(_MORE_TRIES)))
+            await rehearsal.see_if_alive()
         return cue, results
 
-    cue, results = visit.rehearse(play, lasting=True)
+    cue, results = visit.rehearse(play)
     result, decided = results[0], [each for each in results if each.verdict is not Verdict.INCONCLUSIVE]
     same = [each for each in results if (each.kind() == visit.kind if visit.kind else each.violation)]
     recurrence = Recurrence(came_back=len(same), tries=len(decided))

@@ -20,7 +20,7 @@ def report_run(folder: Path, html: Path | None, showing: Showing) -> None:
         summary.scenarios.inconclusive += summary.unfinished
     for reporter in showing.reporters():
         reporter.end(summary)
-    show(summary, json=showing.json)
+    show(summary, json=showing.json, verbose=showing.verbose)
     try:
         write_whole(path := html or folder / REPORT_FILE, render(summary, stored))
     except OSError as error:

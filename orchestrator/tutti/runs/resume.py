@@ -42,7 +42,7 @@ def resume_run(path: Path, changes: dict[str, Any], showing: Showing) -> Exit:
         say("Nothing is left to run.")
         for reporter in (folder, *reporters):
             reporter.end(stored.summary)
-        show(stored.summary, json=showing.json)
+        show(stored.summary, json=showing.json, verbose=showing.verbose)
         return stored.summary.exit()
     try:
         loaded = load_suite(start.find_suite(path), copies=path)

@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from tutti import bundled
+from tutti.dispatch.inquest import Inquest
 from tutti.errors import BadInput, Exit, NoVerdict, needing
 from tutti.results import wording
 from tutti.results.showing import say
+from tutti.results.summary import Recurrence, Shrunk
 from tutti.runs.visit import Visit, page_of
 from tutti.shrinking.saved import save
 from tutti.shrinking.search import Search
@@ -23,16 +25,19 @@ def shrink_scenario(
 
 
 def _shrink(visit: Visit, budget_s: float, *, as_json: bool, saving: bool) -> Exit:
-    if visit.plan.setup.scenario_duration_s:
-        raise BadInput("a scenario that lasts keeps no choices to shrink; run without a scenario duration for that")
     if visit.plan.exploring:
         raise BadInput("a scenario that explores draws no tasks to shrink; its finding has the path that it took")
     if visit.kind is None:
         raise BadInput("only a scenario that failed can be shrunk; `tutti report` names the first of each finding")
     if saving and visit.loaded.path.parent in bundled.examples().values():
         raise BadInput("--save would write into Tutti's own example; `tutti init DIR` makes a copy of it")
-    kind, model = visit.kind, visit.loaded.model
-    shrunk, recurrence = visit.rehearse(lambda it: Search(it, kind, visit.case, model).run(budget_s, it.width))
+    if visit.plan.setup.scenario_duration_s and not visit.case.steps:
+        raise BadInput("that scenario's last choices were not kept; `tutti report` names the first of each finding")
+    if visit.finding and visit.finding.is_death():
+        shrunk, recurrence = _shrink_death(visit, visit.finding.defect, budget_s)
+    else:
+        search = Search(visit.kind, visit.case, visit.loaded.model, visit.outputs)
+        shrunk, recurrence = visit.rehearse(lambda it: search.run(it, budget_s, it.width))
     flaky = recurrence if recurrence.came_back < recurrence.tries else None
     visit.amend(lambda finding: vars(finding).update(shrunk=shrunk or finding.shrunk, flaky=flaky))
     if shrunk is None:
@@ -45,3 +50,14 @@ def _shrink(visit: Visit, budget_s: float, *, as_json: bool, saving: bool) -> Ex
     if saving and visit.loaded.cases:
         say(f"Saved as {save(visit.loaded.cases, shrunk)}. Every run will play it first.")
     return Exit.FAILED
+
+
+def _shrink_death(visit: Visit, how: str, budget_s: float) -> tuple[Shrunk | None, Recurrence]:
+    if not visit.plan.applications:
+        raise BadInput(f"to shrink a {how}, Tutti must start the application again and again, so leave out --no-app")
+    with visit.opened() as stage:
+        inquest = Inquest(stage)
+        if (suspects := inquest.trial(how, [visit.case])) is None or inquest.death is None:
+            return None, Recurrence(came_back=0, tries=1)
+        shrunk = inquest.shrink(inquest.cause_of(inquest.death, suspects[0]), budget_s)
+    return shrunk, shrunk.recurrence

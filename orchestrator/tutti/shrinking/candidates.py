@@ -11,25 +11,42 @@ from tutti_agents.choices import Case, Step
 Steps = tuple[Step, ...]
 Ways = defaultdict[str | None, list[list[float] | None]]  # by task, draws that have been seen to lead to it
 EXTRAS = ("pauses", "noise", "faults")
+FRESH = 200  # cases with new draws, for each number of tasks
+_MOST_WAYS = 20
 _MOST_LOOPS = 20  # more are taken together
 _MOST_KINDS = 8  # of loop
 _PLACES = 2
 _MOST_REPEATS = 4
+_MOST_JOINED = 10  # steps of a case
 _ANY_STEP = Step(None, {"tasks": None, "values": None})
 
 
 def candidates(case: Case, ways: Ways, random: Random, fresh: Iterable[int]) -> Iterator[Case]:
     """The most promising first. The last step is the one that failed. It draws a new case for each of `fresh`."""
-    (start, *body), calm = case.steps, replace(case, **dict.fromkeys(EXTRAS, False))  # type: ignore[arg-type]
+    (start, *body), calm = case.steps, calmed(case)
     steps = tuple(body)
     shorter = sorted(_shorter(steps), key=len) if steps else []
-    others = (_plainer(steps, random), _fresh(steps, ways, random, fresh), _repeating(steps, ways)) if steps else ()
+    others = _plainer(steps, random), _fresh(steps, ways, random, fresh), _repeating(steps, ways), _joining(steps, ways)
     yield calm
-    for changed in chain(shorter, *others):
+    for changed in chain(shorter, *others) if steps else ():
         yield replace(calm, steps=(start, *changed))
         if calm != case:
             yield replace(case, steps=(start, *changed))
     yield from (replace(case, **{extra: False}) for extra in EXTRAS)  # type: ignore[arg-type]
+
+
+def calmed(case: Case) -> Case:
+    return replace(case, pauses=False, noise=False, faults=False)
+
+
+def plain(steps: Steps) -> Steps:
+    return tuple(_drawing(step, fusion=[], timing=[]) for step in steps)
+
+
+def note_ways(ways: Ways, steps: Steps) -> None:
+    for step in steps:
+        if (way := step.draws.get("tasks")) not in (known := ways[step.task]) and len(known) < _MOST_WAYS:
+            known.append(way)
 
 
 def _loops(steps: Steps, place: int) -> tuple[Steps, list[Steps], Steps]:
@@ -70,12 +87,12 @@ def _drawing(step: Step, **draws: list[float] | None) -> Step:
 
 def _plainer(steps: Steps, random: Random) -> Iterator[Steps]:
     """As many tasks, with fewer modalities or events."""
-    plain = tuple(_drawing(step, fusion=[], timing=[]) for step in steps)
-    yield from (plain, (*plain[:-1], steps[-1]))
+    plainest = plain(steps)
+    yield from (plainest, (*plainest[:-1], steps[-1]))
     if len(steps) > _MOST_LOOPS:
         return
     for position, step in enumerate(steps):
-        yield (*steps[:position], plain[position], *steps[position + 1 :])
+        yield (*steps[:position], plainest[position], *steps[position + 1 :])
         for _ in range(12 * bool(step.draws.get("fusion"))):
             changed = _drawing(step, fusion=None, timing=random.choice([None, step.draws.get("timing", [])]))
             yield (*steps[:position], changed, *steps[position + 1 :])
@@ -103,3 +120,11 @@ def _repeating(steps: Steps, ways: Ways) -> Iterator[Steps]:
     """One task that has been seen, again and again in place of all that came before the failure."""
     for task, known in list(ways.items()) if 1 < len(steps) <= _MOST_REPEATS + 1 else ():
         yield from ((*[Step(task, {"tasks": way, "values": None})] * (len(steps) - 1), steps[-1]) for way in known[:2])
+
+
+def _joining(steps: Steps, ways: Ways) -> Iterator[Steps]:
+    """One task that has been seen, in place of two that end where they began in the task tree."""
+    for first in range(len(steps) - 2) if len(steps) <= _MOST_JOINED else ():
+        for task, known in list(ways.items()) if steps[first].place == steps[first + 2].place else ():
+            for way in known[:3]:
+                yield (*steps[:first], Step(task, {"tasks": way, "values": None}), *steps[first + 2 :])

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -19,6 +19,7 @@ class Replay(Cue):
     salt: int = 0  # for new draws
     gap: tuple[str, float] | None = None  # forced on the last step's trial of that shape, whatever the margin
     most_tasks: Callable[[], float] = lambda: math.inf  # asked at each step
+    avoided: Collection[str] = ()  # tasks at which it ends, as they may kill the application
     strayed: bool = False  # the model did not allow the case's next task
 
     def recording(self, progress: Progress) -> Recording:
@@ -87,7 +88,8 @@ class _Playback(Recording):
     def allows(self, task: str) -> bool:
         cue = self._cue
         cue.strayed = self._at < len(self._steps) and self._steps[self._at].task not in (None, task)
-        return not (cue.strayed or (self.is_over and task) or self._progress.listed > cue.most_tasks())
+        is_enough = (self.is_over and task) or self._progress.listed > cue.most_tasks()
+        return not (cue.strayed or is_enough or task in cue.avoided)
 
     def end(self, task: str, remains: object) -> None:
         super().end(task, remains)

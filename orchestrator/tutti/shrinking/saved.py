@@ -59,4 +59,6 @@ async def play_saved(cases: Mapping[str, Case], rehearsal: CasePlayer) -> dict[s
         is_whole = not cue.strayed and len(result.tasks) >= len(case.tasks())
         return STALE if result.verdict is Verdict.PASSED and not is_whole else result.verdict.value, result
 
-    return dict(zip(cases, await asyncio.gather(*map(play, cases.values())), strict=True))
+    played = await asyncio.gather(*map(play, cases.values()))
+    await rehearsal.see_if_alive()
+    return dict(zip(cases, played, strict=True))

@@ -3,20 +3,21 @@
 import asyncio
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain, count
 from random import Random
+from typing import Any
 
 import orjson
 
 from tutti.language.compiler import Compiled
 from tutti.results import findings
-from tutti.results.summary import Finding, Recurrence, Shrunk
+from tutti.results.summary import Recurrence, Shrunk
 from tutti.shrinking import window
-from tutti.shrinking.candidates import EXTRAS, Ways, candidates
+from tutti.shrinking.candidates import EXTRAS, FRESH, Ways, candidates, note_ways
 from tutti.shrinking.playback import Replay
-from tutti.shrinking.player import CasePlayer
+from tutti.shrinking.player import CasePlayer, is_alike
 from tutti_agents.choices import Case
 from tutti_agents.judge import Result
 from tutti_agents.wire import CONTROL
@@ -24,17 +25,37 @@ from tutti_agents.wire import CONTROL
 _TRIES = 5
 _SEARCH_SHARE = 0.7  # of the time; the rest is for measuring the window
 _TRACE_SHOWN = 40
-_MOST_WAYS = 20
-_FRESH = 200  # cases with new draws, for each number of tasks
 
 
 def _events(result: Result) -> list[str]:
     return [each.modality for each in result.trace if each.sent and each.modality != CONTROL]
 
 
+def describe(model: Compiled, case: Case, failure: Result, window_s: float | None = None, **rest: Any) -> Shrunk:
+    finding, events = findings.of_result(model.source, failure, _TRACE_SHOWN), _events(failure)
+    window_ms = finding.demand and finding.demand.window_ms
+    return Shrunk(
+        **finding.model_dump(include={"property", "task", "message", "expected", "got", "trace", "demand"}),
+        tasks=case.tasks(),
+        events=len(events),
+        modalities=sorted(set(events)),
+        measured_window_ms=None if window_s is None else round(window_s * 1000),
+        modelled_window_ms=round(window_ms[1] - window_ms[0]) if window_ms else None,
+        needs=[extra for extra in EXTRAS if getattr(case, extra)],
+        case=case,
+        **rest,
+    )
+
+
 class Search:
-    def __init__(self, rehearsal: CasePlayer, kind: str, case: Case, model: Compiled) -> None:
-        self._rehearsal, self._kind, self._case, self._model = rehearsal, kind, case, model
+    """If the application dies under it, `run` can be called again."""
+
+    def __init__(
+        self, kind: str, case: Case, model: Compiled, outputs: Collection[str] = (), deadly: Collection[str] = ()
+    ) -> None:
+        """`outputs` are those that the failure has been seen with, and `deadly` tasks that can kill the application."""
+        self._kind, self._case, self._model, self._outputs = kind, case, model, outputs
+        self._avoided = set(deadly) - set(case.tasks())
         self._order = {name: position for position, name in enumerate(model.program.tasks)}
         self._failure: Result | None = None  # of the case
         self._most_tasks = math.inf
@@ -42,7 +63,7 @@ class Search:
         self._random, self._salts = Random(case.seed), count()
         self._tried: set[int] = set()
         self._played = 0
-        self._fresh = iter(range(_FRESH))
+        self._fresh = iter(range(FRESH))
         self._queue = chain([case] * _TRIES, self._new_candidates())
 
     def simplicity(self, case: Case, result: Result) -> tuple[object, ...]:
@@ -51,9 +72,9 @@ class Search:
         order = [self._order.get(task, -1) for task in case.tasks()]
         return len(order), len(set(events)), len(events), sum(extras), extras, len(case.steps), order
 
-    async def run(self, budget_s: float, width: int) -> tuple[Shrunk | None, Recurrence]:
+    async def run(self, rehearsal: CasePlayer, budget_s: float, width: int) -> tuple[Shrunk | None, Recurrence]:
         """With None if the failure never came back."""
-        began_s = time.monotonic()
+        self._rehearsal, began_s = rehearsal, time.monotonic()
         complete = await self._descend(began_s + _SEARCH_SHARE * budget_s, width)
         if (failure := self._failure) is None:
             return None, Recurrence(came_back=0, tries=_TRIES * complete)
@@ -66,29 +87,19 @@ class Search:
             *(play(Replay(case)) for _ in range(_TRIES - len(again))),
         )
         decided = [each for each in (*again, *others) if isinstance(each, Result) and not each.cause]
-        recurrence = Recurrence(came_back=sum(each.kind() == self._kind for each in decided), tries=len(decided))
-        finding, events = findings.of_result(self._model.source, failure, _TRACE_SHOWN), _events(failure)
-        window_ms = finding.demand and finding.demand.window_ms
-        return Shrunk(
-            **finding.model_dump(include={"property", "task", "message", "expected", "got", "trace", "demand"}),
-            tasks=case.tasks(),
-            events=len(events),
-            modalities=sorted(set(events)),
-            measured_window_ms=round(window_s * 1000) if isinstance(window_s, float) else None,
-            modelled_window_ms=round(window_ms[1] - window_ms[0]) if window_ms else None,
-            needs=[extra for extra in EXTRAS if getattr(case, extra)],
-            recurrence=recurrence,
-            candidates=self._played,
-            complete=complete,
-            case=case,
-        ), recurrence
+        recurrence = Recurrence(came_back=sum(is_alike(each, failure) for each in decided), tries=len(decided))
+        window_s = window_s if isinstance(window_s, float) else None
+        facts = {"recurrence": recurrence, "candidates": self._played, "complete": complete}
+        return describe(self._model, case, failure, window_s, **facts), recurrence
 
     async def _descend(self, until_s: float, width: int) -> bool:
         playing: dict[asyncio.Task[Result], Case] = {}
         try:
             while time.monotonic() < until_s:
                 while len(playing) < width and (case := next(self._queue, None)):
-                    cue = Replay(case, salt=next(self._salts), most_tasks=lambda: self._most_tasks)
+                    cue = Replay(
+                        case, salt=next(self._salts), most_tasks=lambda: self._most_tasks, avoided=self._avoided
+                    )
                     playing[asyncio.create_task(self._rehearsal.play(cue))] = case
                 if not playing:
                     return True
@@ -105,17 +116,20 @@ class Search:
 
     def _consider(self, tried: Case, result: Result) -> None:
         self._played += 1
-        for step in result.steps:
-            if (way := step.draws.get("tasks")) not in (known := self._ways[step.task]) and len(known) < _MOST_WAYS:
-                known.append(way)
+        note_ways(self._ways, result.steps)
         case = replace(tried, steps=result.steps, row=result.row)
-        if result.kind() != self._kind or not result.steps:
+        if not result.steps or not self._is_sought(result):
             return
         if self._failure is None or self.simplicity(case, result) < self.simplicity(self._case, self._failure):
             self._case, self._failure = case, result
             if len(case.tasks()) < self._most_tasks:
-                self._fresh = iter(range(_FRESH))
+                self._fresh = iter(range(FRESH))
             self._most_tasks, self._queue = min(self._most_tasks, len(case.tasks())), chain(self._new_candidates())
+
+    def _is_sought(self, result: Result) -> bool:
+        if self._failure is not None or result.violation is None:
+            return self._failure is not None and is_alike(result, self._failure)
+        return result.kind() == self._kind and (not self._outputs or result.violation.output in self._outputs)
 
     def _new_candidates(self) -> Iterator[Case]:
         for case in candidates(self._case, self._ways, self._random, self._fresh) if self._case.steps else ():
@@ -123,16 +137,3 @@ class Search:
             if b"null" in text or hash(text) not in self._tried:  # new draws are never the same twice
                 self._tried.add(hash(text))
                 yield case
-
-
-async def shrink_all(
-    jobs: Sequence[tuple[Finding, str, Case]], model: Compiled, budget_s: float, rehearsal: CasePlayer
-) -> None:
-    """Each finding gets what was learnt of it."""
-
-    async def shrink(finding: Finding, kind: str, case: Case) -> None:
-        search = Search(rehearsal, kind, case, model)
-        finding.shrunk, recurrence = await search.run(budget_s, max(1, rehearsal.width // len(jobs)))
-        finding.flaky = recurrence if recurrence.came_back < recurrence.tries else None
-
-    await asyncio.gather(*(shrink(*job) for job in jobs))

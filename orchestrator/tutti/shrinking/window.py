@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from tutti.shrinking.playback import Replay
-from tutti.shrinking.player import CasePlayer
+from tutti.shrinking.player import CasePlayer, is_alike
 from tutti_agents.choices import Case
 from tutti_agents.judge import Result, Verdict
 from tutti_agents.program import Shape
@@ -36,7 +36,7 @@ async def measure(rehearsal: CasePlayer, case: Case, failure: Result, until_s: f
 
     async def play(gap_s: float) -> None:
         result = await rehearsal.play(cue := Replay(case, gap=(shape, gap_s)))
-        failed = result.kind() == failure.kind()
+        failed = is_alike(result, failure)
         if cue.sent_gap_s is not None and (failed or result.verdict is Verdict.PASSED):
             seen.append((cue.sent_gap_s, failed == (shape is Shape.APART)))
 
@@ -46,6 +46,6 @@ async def measure(rehearsal: CasePlayer, case: Case, failure: Result, until_s: f
         if (found := edge(seen)) is None:
             return None
         low_s, high_s = found
-        if high_s - low_s <= _CLOSE_ENOUGH_S or time.monotonic() > until_s:
+        if high_s - low_s <= _CLOSE_ENOUGH_S or (round_ and time.monotonic() > until_s):
             break
     return (low_s + high_s) / 2 if high_s - low_s < 20 * _CLOSE_ENOUGH_S else None

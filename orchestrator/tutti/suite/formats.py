@@ -108,6 +108,7 @@ class _Checker:
             program.variables,
             Errands(**phases, ready_every_s=wire.ready.every),
             slashes,
+            wire.unreadable == "fail",
         )
         names = [name for phase in phases.values() for name in phase.send]
         names += (OFFLINE, ONLINE) if any(faults.disconnect for faults in self._suite.faults.values()) else ()

@@ -17,7 +17,7 @@ from tutti import limits
 from tutti.errors import did_you_mean
 from tutti.suite.brokers import parse_broker
 from tutti.suite.thresholds import read_threshold
-from tutti.suite.values import Code, File, Seconds, Table
+from tutti.suite.values import Code, File, Seconds, SecondsOrNone, Table
 from tutti.suite.wire import Identities, Receive, Send, Wire
 from tutti_agents.explorer import Name, Pointer
 from tutti_agents.user import Faults
@@ -62,6 +62,8 @@ class Run(Table):
     seed: StrictInt | None = Field(default=None, ge=0, le=limits.SEED)
     max_steps: StrictInt = Field(default=limits.DEFAULT_STEPS, ge=1, le=limits.STEPS)
     retries: StrictInt = Field(default=1, ge=0, le=100)
+    linger: SecondsOrNone = 5.0
+    fuses_by: Literal["arrival", "timestamp"] = "arrival"
     ready_timeout: Seconds = 12.0
     reconnect_timeout: Seconds = 60.0
     duration: Seconds | None = None
@@ -152,6 +154,7 @@ class Application(Table):
     command: Annotated[list[str], BeforeValidator(_words), Field(min_length=1)] = []
     serve: Code | None = None
     arguments: dict[str, Any] = {}
+    restarts: StrictInt = Field(default=3, ge=0, le=1_000_000)
 
     @model_validator(mode="after")
     def _can_start(self) -> Self:

@@ -42,6 +42,7 @@ def _function(text: Any, info: ValidationInfo) -> Function:
 
 Code = Annotated[InstanceOf[Function], BeforeValidator(_function)]
 File = Annotated[Path, AfterValidator(_existing_file)]
+SecondsOrNone = Annotated[float, BeforeValidator(_duration)]  # which is written as 0s
 Seconds = Annotated[float, BeforeValidator(_duration), Field(gt=0)]
 
 

@@ -86,6 +86,7 @@ class Ready(Phase):
 class Wire(Table):
     preset: str | list[str] = []
     match: Match = {}
+    unreadable: Literal["fail", "count"] = "fail"
     setup: Phase = Phase()
     ready: Ready = Ready()
     reset: Phase = Phase()

@@ -59,6 +59,8 @@ class Bus:
 
 
 class _Connection:
+    on_refused: Callable[[str], None]  # it refuses nothing
+
     def __init__(self, bus: Bus, on_message: OnMessage) -> None:
         self._bus, self._on_message = bus, on_message
         self._lists: dict[str, list[OnMessage]] = {}
@@ -106,6 +108,9 @@ class Client:
     async def unsubscribe(self, topic: Any, *_: object, **__: object) -> None:
         for pattern in _patterns(topic):
             self._connection.unsubscribe(pattern)
+
+    async def disconnect(self) -> None:
+        await self._connection.close()
 
     async def publish(
         self, topic: str, payload: str | bytes | float | None = None, qos: int = 0, retain: bool = False, **_: object

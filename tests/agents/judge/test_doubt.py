@@ -10,6 +10,7 @@ EDGES = [
     ("gap crossed", Facts(beyond_s=0.2, as_planned=False), Facts(beyond_s=0.2)),
     ("guard band", Facts(beyond_s=GUARD_FLOOR_S - HAIR_S), Facts(beyond_s=GUARD_FLOOR_S)),
     ("guard band", Facts(0.05, -0.05 + HAIR_S), Facts(0.05, -0.05)),
+    ("guard band", Facts(0.05, 0.001 - HAIR_S, stamped=True), Facts(0.05, 0.001, cpu_wait_s=1, stamped=True)),
     ("waited for a CPU", Facts(0.25, 0.75 - HAIR_S, cpu_wait_s=0.5), Facts(0.25, 0.75, cpu_wait_s=0.5)),
     ("waited for a CPU", Facts(0.25, -0.75 + HAIR_S, cpu_wait_s=0.5), Facts(0.25, -0.75, cpu_wait_s=0.5)),
     ("a reply was late", Facts(late_s=0.3 - HAIR_S, excuse_s=0.3), Facts(late_s=0.3, excuse_s=0.3)),

@@ -129,13 +129,19 @@ def test_an_inconclusive_scenario_runs_again_under_a_new_session_and_is_counted_
     [
         (lambda peer: peer.bus.restart(1000), "the line went dead"),
         (lambda peer: peer.bus.freeze(1000), "the broker stopped answering"),
-        (lambda peer: setattr(peer.bus, "application", lambda *_: None), "the application stopped answering"),
     ],
 )
-def test_the_loss_of_the_broker_or_the_application_ends_the_run_without_a_finding(disaster, reason):
+def test_the_loss_of_the_broker_ends_the_run_without_a_finding(disaster, reason):
     summary = play(PLAIN, once(disaster, silent), scenarios=500, concurrency=10).summary
     assert (summary.verdict, summary.scenarios.inconclusive, summary.findings) == ("inconclusive", 500, [])
     assert summary.reason.startswith(reason)
+
+
+def test_an_application_that_falls_silent_on_a_sound_broker_has_hung_and_no_scenario_fails_for_it():
+    deaf = once(lambda peer: setattr(peer.bus, "application", lambda *_: None), silent)
+    summary = play(PLAIN, deaf, scenarios=500, concurrency=10).summary
+    assert (summary.verdict, summary.scenarios.inconclusive) == ("failed", 500)
+    assert [(each.property, each.defect) for each in summary.findings] == [("response", "hang")]
 
 
 def test_a_long_stall_of_the_worker_is_not_taken_for_a_dead_broker():

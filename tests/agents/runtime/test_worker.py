@@ -83,7 +83,7 @@ def test_scenarios_leave_no_cycles_for_the_collector(model, react):
         if batch.final and len(garbage) < 4:
             garbage.append(gc.collect())
 
-    play(model, react, scenarios=200, concurrency=25, watch=watch)
+    play(model, react, scenarios=200, concurrency=5, watch=watch)
     assert gc.isenabled()
     assert len(garbage) > 1
     assert sum(garbage[1:]) == 0

@@ -184,11 +184,11 @@ def test_a_deeply_nested_output_can_be_stored_with_its_finding():
     assert "shortened" in played.summary.model_dump_json()
 
 
-def test_outputs_for_an_ended_session_are_counted_and_blame_nobody():
+def test_with_no_lingering_outputs_for_an_ended_session_are_counted_and_blame_nobody():
     def react(event, peer):
         echo(event, peer)
         later(0.5, peer.say, "a")
 
-    summary = play("interaction a -> a; user u 2s; task T = a [] u;", react).summary
+    summary = play("interaction a -> a; user u 2s; task T = a [] u;", react, tables='run.linger = "0s"').summary
     assert summary.verdict == "passed"
     assert summary.stray_outputs > 0

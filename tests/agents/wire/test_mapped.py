@@ -31,7 +31,6 @@ def by_topic(topic, payload, bus, after_s=0.01):
 
 def by_field(topic, payload, bus):
     said = json.loads(payload)
-    bus.publish("out", b"not JSON")
     bus.publish("out", json.dumps({"to": {"who": "someone else", "words": ["boo"]}}).encode())
     bus.publish("out", json.dumps({"to": {"who": said["who"], "words": [said["text"]]}}).encode())
 
@@ -214,14 +213,14 @@ def test_a_topic_that_begins_with_a_dollar_is_not_left_to_a_wildcard():
     assert covering_filters(map(Template, ["$aws/lamp", "{id}/lamp", "a/lamp"]), False) == ["$aws/lamp", "+/lamp"]
 
 
-def test_messages_in_another_format_are_counted_and_fail_nothing(tmp_path):
+def test_a_suite_can_have_messages_in_another_format_only_counted(tmp_path):
     def noisy(topic, payload, bus):
         for junk in (b"\xff", b"[" * 100_000, b" " * (2 << 20), b""):
             bus.publish("out", junk)
         by_field(topic, payload, bus)
 
-    played = play_suite(tmp_path, LAMP, BY_FIELD, noisy, scenarios=1)
-    assert (played.summary.verdict, played.summary.unreadable_outputs) == ("passed", 4 * len(played.sent))
+    played = play_suite(tmp_path, LAMP, f'wire.unreadable = "count"\n{BY_FIELD}', noisy, scenarios=1)
+    assert (played.summary.verdict, played.summary.unreadable_outputs) == ("passed", 3 * len(played.sent))
 
 
 def test_echoes_have_the_highest_qos_of_any_event_and_client_ids_suit_any_broker(tmp_path):

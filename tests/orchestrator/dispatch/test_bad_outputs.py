@@ -6,7 +6,7 @@ SEEN = {
     "text": 'this is not JSON: "OK"',
     "bytes": "this is not JSON",
     "deep": "this is not JSON",
-    "nested": '"other" came',
+    "nested": "`other` came instead",
     "flood": "another `flood` came",
     "huge": "100,000,000 bytes came, and the limit is 1,048,576",
 }
@@ -29,6 +29,8 @@ def run(tutti, mosquitto, client, names):
 @pytest.mark.parametrize("client", ["aiomqtt", "mqttium"])
 def test_each_kind_of_bad_output_is_named(tutti, mosquitto, client):
     summary = run(tutti, mosquitto, client, ["strangers", *SEEN]).json
-    assert {each["task"]: each["got"][: len(SEEN[each["task"]])] for each in summary["findings"]} == SEEN
+    kinds = [kind for each in summary["findings"] for kind in (each, *each["absorbed"])]
+    seen = SEEN | {"Main": '"{}" came for "nobody0"'}
+    assert {each["task"]: each["message"].split(", but ")[1][: len(seen[each["task"]])] for each in kinds} == seen
     assert (summary["scenarios"]["passed"], summary["incidents"], summary["stray_outputs"] >= 5000) == (1, [], True)
     assert sum(file.stat().st_size for file in (tutti.folder / "out").iterdir()) < 2e6

@@ -82,10 +82,12 @@ def test_an_application_that_dies_at_once_is_no_verdict(tutti):
 
 
 @pytest.mark.slow
-def test_an_application_that_dies_during_the_run_fails_no_check(tutti):
-    run = tutti("run", tutti.suite(app="--die-after 600"), "--scenarios", 5000, "--concurrency", 20, "--json")
-    assert_no_verdict(run, "^The application `echo` exited with status 7", before_any_scenario=False)
-    scenarios = run.json["scenarios"]
+def test_an_application_that_dies_of_no_one_scenario_has_crashed_and_fails_none(tutti):
+    suite = tutti.suite(tables="run.shrink = false", app="--die-after 600")
+    run = tutti("run", suite, "--scenarios", 5000, "--concurrency", 20, "--json")
+    (finding,), scenarios = run.json["findings"], run.json["scenarios"]
+    assert (run.status, finding["defect"], finding["output"]) == (1, "crash", ["out of cheese"])
+    assert "exited with status 7" in finding["got"]
     assert (scenarios["failed"], scenarios["passed"] + scenarios["inconclusive"]) == (0, 5000)
     assert scenarios["passed"] > 0
 

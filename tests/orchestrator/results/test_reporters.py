@@ -26,10 +26,11 @@ def react(event, peer):
     peer.say(event.name, note="\x1b[2J[bold]<&\x00\x9b" * ("-s3-" in event.session))
 
 
-def test_the_summary_reads_like_this(snapshot):
+@pytest.mark.parametrize("verbose", [False, True])
+def test_the_summary_reads_like_this(snapshot, verbose):
     summary = play(MODEL, react, scenarios=10).summary.model_copy(update={"wall_s": 2.0})
     out = io.StringIO()
-    print_summary(Console(file=out, width=30), summary)
+    print_summary(Console(file=out, width=30), summary, verbose=verbose)
     assert out.getvalue() == snapshot
     assert not set("\x1b\x00\x9b") & set(out.getvalue())
 

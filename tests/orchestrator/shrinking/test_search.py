@@ -28,7 +28,8 @@ def test_each_fault_shrinks_to_its_minimum(tutti, fault):
     options = "--virtual", "--scenarios", 50, "--seed", 1, "--no-shrink", "--out", "out", "--json"
     task, *minimum = MINIMA[fault]
     findings = tutti("demo", "--fault", fault, *options).json["findings"]
-    finding = next(each for each in findings if each["task"] == task and each["property"] in FAULTS[fault]["breaks"])
+    kinds = [kind for each in findings for kind in (each, *each["absorbed"])]
+    finding = next(each for each in kinds if each["task"] == task and each["property"] in FAULTS[fault]["breaks"])
     shrunk = tutti("shrink", "out", finding["first_index"], "--json", "--budget", "10m").json
     assert [shrunk["tasks"], shrunk["events"], len(shrunk["modalities"]), shrunk["measured_window_ms"]] == minimum
     assert (shrunk["property"], shrunk["needs"], shrunk["complete"]) == (finding["property"], [], True)
@@ -62,3 +63,26 @@ def test_a_window_is_measured_on_the_real_clock_and_the_finding_replays(tutti):
     assert tutti("replay", "a run", finding["first_index"]).status == 1
     shrunk = tutti("shrink", "a run", finding["first_index"], "--json", "--budget", "6m").json
     assert shrunk["measured_window_ms"] == pytest.approx(400, abs=15)
+
+
+def test_a_failure_in_the_ninth_hour_of_a_lasting_scenario_shrinks_to_a_few_steps(tutti):
+    model = """think 20s..40s; interaction a -> a; interaction b -> b; interaction c -> c; interaction d -> d;
+        task Main = a [] b [] (c @0.02 [] a) [] d;"""
+    suite = tutti.virtual_suite(model, 'earlier[-2:] + [name] != ["d", "d", "c"]')
+    options = "--scenarios", 1, "--scenario-duration", "100h", "--seed", 1, "--out", "out", "--json"
+    (finding,) = tutti("run", suite, *options).json["findings"]
+    assert (finding["trace"][-1]["at_ms"] > 8 * 3600e3, finding["shrunk"]["tasks"]) == (True, ["d", "d", "c"])
+    assert finding["replay"] == "tutti replay out 0 --simplest"
+    replay = tutti("replay", "out", 0, "--simplest", "--json")
+    assert (replay.status, replay.json["tasks"]) == (1, ["d", "d", "c"])
+    assert tutti("shrink", "out", 0, "--save").status == 1
+    assert [*tutti("run", suite, *options[:3], "1s", "--json").json["cases"].values()] == ["failed"]
+
+
+def test_a_crash_of_a_lasting_scenario_shrinks_too(tutti):
+    model = "think 1s; interaction a -> a; interaction b -> b; task Main = (a [] b @0.002)*;"
+    suite = tutti.virtual_suite(model, 'name != "b" or 1 / 0', "app.echo.restarts = 1")
+    (finding,) = tutti("run", suite, "--scenarios", 3, "--scenario-duration", "1h", "--seed", 1, "--json").json[
+        "findings"
+    ]
+    assert (finding["defect"], finding["shrunk"]["tasks"]) == ("crash", ["b"])

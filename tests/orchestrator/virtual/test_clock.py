@@ -33,9 +33,10 @@ def test_an_hour_passes_for_the_application_too(tutti):
         ("await __import__('asyncio').open_connection('127.0.0.1', 1)", "a socket cannot be used under virtual time"),
     ],
 )
-def test_an_application_that_raises_is_no_verdict(tutti, answers, cause):
+def test_an_application_that_raises_has_crashed(tutti, answers, cause):
     run = tutti("run", tutti.virtual_suite(answers=answers), "--json")
-    assert (run.status, run.json["findings"], cause in run.stderr) == (3, [], True), run.stderr
+    (finding,) = run.json["findings"]
+    assert (run.status, finding["defect"], cause in finding["got"]) == (1, "crash", True), run.stderr
 
 
 def test_an_application_in_another_process_is_told_to_use_the_real_clock(tutti):

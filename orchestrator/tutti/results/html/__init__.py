@@ -11,7 +11,8 @@ from tutti.language.analysis.drawing import Drawing
 from tutti.language.source import printable
 from tutti.results import wording
 from tutti.results.html import charts, screens, timelines
-from tutti.results.progress import header, length, plural
+from tutti.results.plurals import plural
+from tutti.results.progress import header, length
 from tutti.results.store import Stored
 from tutti.results.summary import Summary
 from tutti_agents.program import Property, show
@@ -32,7 +33,7 @@ class Branch:
 
 
 def _tree(drawing: Drawing, summary: Summary) -> Branch:
-    counts, failed = summary.coverage.task_counts, {finding.task for finding in summary.findings}
+    counts, failed = summary.coverage.task_counts, {task for each in summary.findings for task, _ in each.breaks()}
     branches = [Branch(label, kind, "", counts.get(label, 0)) for label, kind in drawing.nodes[:_MOST_ROWS]]
     depths = [0] * len(branches)
     for parent, child, amount in drawing.edges:
@@ -77,6 +78,8 @@ def render(summary: Summary, stored: Stored) -> str:
         stored.totals.sums.atlas,
         [] if summary.setup.executor == "browser" else stored.timeline.intervals,
     )
+    mishaps = [(each.start_s, each.length_s, "stall") for finding in summary.findings for each in finding.stalls]
+    mishaps += [(each.at_s, 0.0, "restart") for each in summary.incidents if each.restart]
     return _PAGES.get_template("report.html.j2").render(
         summary=summary,
         wording=wording,
@@ -89,6 +92,6 @@ def render(summary: Summary, stored: Stored) -> str:
         tree=_tree(stored.tree, summary),
         graph=screens.graph(atlas),
         heats=list(screens.heats(atlas, Path(summary.folder))),
-        charts=list(charts.over_time(intervals, {trend.metric for trend in summary.trends or ()})),
+        charts=list(charts.over_time(intervals, {trend.metric for trend in summary.trends or ()}, mishaps)),
         ways=charts.ways(stored.tracks),
     )

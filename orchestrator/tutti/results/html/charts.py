@@ -10,6 +10,8 @@ from tutti_simulators import geodesy
 LEFT, RIGHT, TOP, BOTTOM = 48, 470, 10, 160
 _MAP_SIZE, _MAP_EDGE = 420, 24
 _TIME_UNITS = (("h", 3600), ("min", 60), ("s", 1))
+Mishap = tuple[float, float, str]  # its start, its length and its name
+Series = Mapping[str, list[tuple[float, float]]]
 
 
 def round_step(span: float, most: int) -> float:
@@ -27,9 +29,12 @@ class Chart:
     highest: float
     levels: list[tuple[float, str]]
     times: list[tuple[float, str]]
+    marks: list[
+        tuple[float, float, str, str]
+    ]  # of stalls and restarts: the left edge, the width, the name and the time
 
 
-def _chart(title: str, unit: str, series: Mapping[str, list[tuple[float, float]]], end_s: float, trend: bool) -> Chart:
+def _chart(title: str, unit: str, series: Series, end_s: float, trend: bool, mishaps: Sequence[Mishap]) -> Chart:
     highest = max(value for points in series.values() for _, value in points)
     step = round_step(highest or 1, 4)
     levels = max(1, math.ceil(highest / step))
@@ -48,10 +53,18 @@ def _chart(title: str, unit: str, series: Mapping[str, list[tuple[float, float]]
         *(title, unit, trend, lines, highest),
         levels=[(y(n * step), f"{n * step:,g}") for n in range(levels + 1)],
         times=[(x(at * unit_s), f"{at:g} {name}" if at else "0") for at in times],
+        marks=[
+            (x(at_s), max(2.0, round(x(min(at_s + length_s, end_s)) - x(at_s), 1)), what, f"at {at_s:,.1f} s")
+            for at_s, length_s, what in mishaps
+        ],
     )
 
 
-def over_time(intervals: Sequence[Interval], trends: Collection[str]) -> Iterator[Chart]:
+def over_time(
+    intervals: Sequence[Interval], trends: Collection[str], mishaps: Sequence[Mishap] = ()
+) -> Iterator[Chart]:
+    """Even the shortest run has a chart if it has mishaps to show."""
+    end_s = max([0.1, *(each.start_s + each.length_s for each in intervals), *(each[0] for each in mishaps)])
     timed = [(each.start_s + each.length_s / 2, each) for each in intervals]
     replied = [(at_s, each) for at_s, each in timed if each.latency_p99_ms]
     latency = {"p99": [(at_s, each.latency_p99_ms) for at_s, each in replied]}
@@ -70,8 +83,8 @@ def over_time(intervals: Sequence[Interval], trends: Collection[str]) -> Iterato
         ("failure_rate", "Interactions that failed", "%", {"": failing * any(share for _, share in failing)}),
         ("app_memory", "The application's memory", "MB", {"": memory}),
     ):
-        if all(len(points) > 1 for points in series.values()):
-            yield _chart(title, unit, series, intervals[-1].start_s + intervals[-1].length_s, metric in trends)
+        if all(len(points) > (0 if mishaps and not unit else 1) for points in series.values()):
+            yield _chart(title, unit, series, end_s, metric in trends, mishaps)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,71 @@
+"""Reads a message as one `[receive]` table describes it."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import jmespath
+import orjson
+
+from tutti_agents.program import show
+from tutti_agents.wire.native import MAX_OUTPUT_BYTES
+from tutti_agents.wire.rules import Formats, Receive
+from tutti_agents.wire.templates import Template, as_text
+
+_NOT_FITTING = (ValueError, TypeError, ArithmeticError, RecursionError)  # JMESPath's own errors are ValueErrors
+
+
+class Unreadable(Exception):
+    """`owner` says whose it is. Unless `is_whole`, that is only what the topic tells."""
+
+    def __init__(self, problem: str, owner: Sequence[str], *, is_whole: bool = False) -> None:
+        self.problem, self.owner, self.is_whole = problem, tuple(owner), is_whole
+
+
+def _pattern(topic: Template, levels_in_identities: bool) -> re.Pattern[str]:
+    parts = (
+        re.escape(part).replace(r"\+", "[^/]*").replace(r"/\#", "(?:/.*)?").replace(r"\#", ".*")
+        if isinstance(part, str)
+        else "(.+)"
+        if levels_in_identities and part.root == "id"
+        else "([^/]*)"
+        for part in topic.parts
+    )
+    return re.compile("".join(parts), re.DOTALL)
+
+
+def sending_topics(formats: Formats) -> list[re.Pattern[str]]:
+    """Those that the suite sends on whatever the event, so that another worker may have."""
+    topics = (rule.topic for rule in formats.sends.values() if rule.kind != "skip")
+    fixed = (each for each in topics if all(it.root in ("id", "var", "session") for it in each.placeholders))
+    return [_pattern(each, formats.levels_in_identities) for each in fixed]
+
+
+class Reader:
+    def __init__(self, rule: Receive, levels_in_identities: bool) -> None:
+        self.rule, self.topic = rule, _pattern(rule.topic, levels_in_identities)
+        self._match = [jmespath.compile(path) for path in rule.match]
+        self._fields = {name: jmespath.compile(path) for name, path in rule.fields.items()}
+
+    def read(self, levels: Sequence[str], payload: bytes) -> tuple[tuple[str, ...], dict[str, Any], object]:
+        """Whose it is, its fields, and its value as a state."""
+        if len(payload) > MAX_OUTPUT_BYTES:
+            raise Unreadable(f"{len(payload):,} bytes came, and the limit is {MAX_OUTPUT_BYTES:,}", levels)
+        try:
+            document = {self.rule.text: payload.decode()} if self.rule.text else orjson.loads(payload)
+        except ValueError:
+            wanted = "UTF-8" if self.rule.text else "JSON"
+            raise Unreadable(f"this is not {wanted}: {show(payload[:80].decode(errors='replace'))}", levels) from None
+        try:
+            owner = (*levels, *(as_text(path.search(document)) for path in self._match))
+        except _NOT_FITTING:
+            raise Unreadable(f"`match` cannot be worked out of {show(document, 80)}", levels) from None
+        picked = {}
+        for name, path in self._fields.items():
+            try:
+                picked[name] = path.search(document)
+            except _NOT_FITTING:
+                problem = f"`{name}` cannot be worked out of {show(document, 80)}"
+                raise Unreadable(problem, owner, is_whole=True) from None
+        fields = document if isinstance(document, dict) else {"value": document}
+        return owner, fields | picked, picked or fields

@@ -1,0 +1,106 @@
+"""Outputs that come when a scenario has ended, or for none at all."""
+
+import json
+
+import pytest
+
+from tests.rig.virtual import Bus, echo, later, play, play_suite
+
+GO = "interaction go = Speech_go -> go; task T = go;"
+OWN = '[send.speech."*"]\ntopic = "in/{id}"\njson = { name = "{name}" }\n[receive.go]\ntopic = "out/{id}"\n'
+
+
+def again_after(seconds, output="go"):
+    def react(event, peer):
+        echo(event, peer)
+        peer.say(output, seconds)
+
+    return react
+
+
+def own(*delays_s, payload=b"{}"):
+    def application(topic, _, bus):
+        for number, delay_s in enumerate(delays_s):
+            later(delay_s, bus.publish, "out/" + topic[3:], payload if number else b"{}")
+
+    return application
+
+
+def test_a_late_output_fails_its_scenario_and_says_that_it_was_late():
+    summary = play(GO, again_after(0.05)).summary
+    assert (summary.scenarios.failed, [each.defect for each in summary.findings]) == (20, ["unwanted"])
+    assert summary.findings[0].got.startswith("another `go` came 50 ms after Speech_go, as a late output")
+
+
+def test_a_lingering_scenario_holds_no_place_and_only_the_last_are_cut_short():
+    played = play(f"think 100ms; {GO}", again_after(4), scenarios=100, concurrency=1)
+    failed = [each.job.scenario for each in played.results if each.violation]
+    assert played.summary.peak_concurrency == 1
+    assert failed == list(range(len(failed)))
+    assert 60 < len(failed) < 100
+    assert played.intervals[-1].start_s < 100 * 0.5
+
+
+@pytest.mark.parametrize(
+    ("model", "react", "tables"),
+    [
+        (GO, again_after(0.05), 'run.linger = "0s"'),
+        (GO, again_after(0.5), 'run.linger = "400ms"'),
+        (GO, again_after(0.05, "unheard_of"), ""),
+        (f"output go: state; {GO}", lambda _, peer: (peer.say("go"), peer.say("go", 0.05)), ""),
+    ],
+    ids=["no lingering", "after it", "not the model's", "a repeated state"],
+)
+def test_what_would_not_have_been_surplus_or_comes_too_late_fails_nothing(model, react, tables):
+    assert play(model, react, tables=tables).summary.verdict == "passed"
+
+
+@pytest.mark.parametrize(("react", "verdict"), [(echo, "passed"), (again_after(0.05), "failed")])
+def test_an_answer_to_stop_is_no_late_output_and_hides_none(react, verdict):
+    assert play(GO, react, stopped=lambda peer: peer.say("go", 0.03)).summary.verdict == verdict
+
+
+def test_an_output_for_a_session_that_never_existed_is_a_finding():
+    def react(event, peer):
+        echo(event, peer)
+        peer.bus.publish(peer._topic.replace(event.session, "undefined"), b'{"output": "go"}')
+
+    summary = play(GO, react).summary
+    assert (summary.verdict, summary.scenarios.passed) == ("failed", 20)
+    assert [(each.count, "undefined" in each.got) for each in summary.findings] == [(20, True)]
+
+
+@pytest.mark.parametrize("more", ["", "identity.pool = 10\n", 'mqtt.connection = "per-scenario"\n'])
+def test_a_late_output_in_an_application_s_own_formats(tmp_path, more):
+    summary = play_suite(tmp_path, GO, more + OWN, own(0.001, 0.05)).summary
+    assert (summary.scenarios.failed, len(summary.findings)) == (10, 1)
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        f"identity.pool = 1\n{OWN}",
+        f'wire.reset.tasks = ["go"]\n{OWN}',
+        f'wire.teardown.send = ["bye"]\n{OWN}[send.control.bye]\ntopic = "in/{{id}}"\njson = {{}}\n',
+    ],
+    ids=["the identity's next scenario", "a reset", "a teardown"],
+)
+def test_an_answer_to_something_else_is_no_late_output(tmp_path, tables):
+    assert play_suite(tmp_path, GO, tables, own(0.02)).summary.scenarios.passed == 10
+
+
+@pytest.mark.parametrize("after_s", [0.001, 0.3])
+def test_a_malformed_output_fails_whatever_was_injected(tmp_path, after_s):
+    tables = f"faults.speech.duplicate = 1\n{OWN}"
+    summary = play_suite(tmp_path, GO, tables, own(0.001, after_s, payload=b"oops")).summary
+    assert (summary.scenarios.failed, [each.defect for each in summary.findings]) == (10, ["malformed"])
+
+
+def test_a_malformed_output_fails_though_echoes_are_lost_and_a_retry_would_pass():
+    def react(event, peer):
+        return peer.raw(b"?") if "-a0" in event.session else echo(event, peer)
+
+    bus = Bus()
+    bus.drop = lambda topic, payload: "echo" in topic and json.loads(payload)[1] % 3 == 2
+    summary = play(GO, react, bus=bus, scenarios=1, retries=3).summary
+    assert (summary.verdict, [each.defect for each in summary.findings]) == ("failed", ["malformed"])
