@@ -35,6 +35,7 @@ benchmarks: install .venv/peers
 	$(BIN)/python -m benchmarks.holding
 	$(BIN)/python -m benchmarks.orchestrator
 	$(BIN)/python -m benchmarks.verdicts
+	$(BIN)/python -m benchmarks.storms
 	$(BIN)/python -m benchmarks.faults
 	$(BIN)/python -m benchmarks.causes
 	$(BIN)/python -m benchmarks.steering

@@ -19,7 +19,7 @@ def shrink(fault: str) -> None:
 def main() -> None:
     heading("Fault", "Simplest scenario", "Events", "Measured window", "Time")
     for fault, entry in tomllib.loads((MEMO / "faults.toml").read_text(encoding="utf-8")).items():
-        if "breaks" in entry and fault != "cross-talk":
+        if "breaks" in entry and fault not in ("cross-talk", "stall"):
             shrink(fault)
     day = tutti("run", MEMO / "soak.toml", "--virtual", "--duration", "24h", "--concurrency", 1, "--seed", 1, "--json")
     heading("Virtual time", "Verdict", "Events", "Real time")
