@@ -56,6 +56,8 @@ class Connections:
         self.mapped = wiring.formats is not None
         self.dialect: Dialect = Mapped(wiring.formats, self.traffic) if wiring.formats else native.Native(group)
         self.on_stray: Callable[[str, bytes], None] = lambda topic, payload: None
+        self.long_silence_s = math.inf  # of the application, after which the next is called with its start and end
+        self.on_silence: Callable[[float, float], None] = lambda since_s, until_s: None
         self.rivals = wiring.claim and Rivals(wiring.claim)
         self._overhearing: Connection | None = None
         self._closing: asyncio.Task[None] | None = None
@@ -270,6 +272,8 @@ class Connections:
                 continue
             is_taken = self.dialect.receive(topic, payload, retained, at_s)
             if not retained and (is_taken or not self.traffic.is_own(topic)):
+                if self.heard_s is not None and at_s - self.heard_s > self.long_silence_s:
+                    self.on_silence(self.heard_s, at_s)
                 self.heard_s = at_s
             if is_taken:
                 continue

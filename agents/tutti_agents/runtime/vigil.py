@@ -22,6 +22,8 @@ class Vigil:
         """`wake` is called when a knock has ended."""
         self._wires, self._deadline_s, self._wake, self._now = wires, deadline_s, wake, wires.scheduler.now
         self.stalls = Stalls(deadline_s)
+        if wires.mapped:  # a native scenario waits until the application is heard
+            wires.long_silence_s, wires.on_silence = deadline_s, self.stalls.note_silence
         self.rap: Rap | None = None  # for an application's own formats, which have no handshake to knock with
         self.held: list[tuple[float, Result]] = []
         self.knocking: asyncio.Task[None] | None = None
@@ -31,6 +33,8 @@ class Vigil:
         """False if it can be told at once."""
         if holds := result.violation is not None or (result.verdict is Verdict.PASSED and self._is_open(result)):
             self.held.append((self._now(), result))
+        if result.violation is not None and result.violation.defect is Defect.UNANSWERED:
+            self.stalls.note_unanswered(result)
         return holds
 
     def release(self, *, ending: bool) -> list[Result]:
@@ -88,13 +92,10 @@ class Vigil:
     async def _require_answer(self) -> None:
         wires, began_s, patience_s = self._wires, self._now(), self._wires.wiring.hang_s
         answered, raps = await wires.knock(patience_s, self.rap)
-        if answered and wires.heard_s is not None:
+        if answered and wires.heard_s is not None and not wires.mapped:
             net_s = wires.heard_s - began_s - wires.delays.about(began_s, wires.heard_s)
-            if raps > 1 if wires.mapped else net_s > self._deadline_s:
-                self.stalls.note(began_s - self._deadline_s, wires.heard_s, net_s, True, waits=2)
-            elif not wires.mapped:
-                self.stalls.note(began_s, wires.heard_s, net_s, False)
-        elif raps and not wires.halted():
+            self.stalls.note(began_s, wires.heard_s, net_s, net_s > self._deadline_s)
+        elif raps and not answered and not wires.halted():
             ignored = "what it had answered before" if wires.mapped else "a new session's `start`"
             wires.dead = f"the application stopped answering: for {in_words(patience_s)} it ignored even {ignored}"
         self._knocked_s, self.knocking = self._knocked_s if wires.halted() else began_s, None

@@ -44,7 +44,9 @@ class Shrinker:
 
     def _waiting(self) -> list[str]:
         failures = self._totals.failures
-        keys = (key for key in leaders(self._totals) if key not in self._cases and key in self._totals.clues)
+        keys = (
+            key for key in leaders(self._totals) if key not in self._cases and failures[key].first_index is not None
+        )
         return sorted((key for key in keys if not failures[key].is_death()), key=lambda key: -failures[key].count)
 
     def _shrink(self, keys: Sequence[str]) -> None:
@@ -53,7 +55,7 @@ class Shrinker:
         for key in keys[:_MOST_SHRUNK]:
             self._cases[key] = case = self._case(key)
             if case is not None:
-                outputs = self._totals.clues[key].outputs[:1]
+                outputs = clues.outputs[:1] if (clues := self._totals.clues.get(key)) else []
                 searches[key] = Search(key.removeprefix(STALLED), case, self._plan.loaded.model, outputs, deadly)
         while searches and time.monotonic() < until_s:
             self._inquest.revive()
@@ -63,11 +65,13 @@ class Shrinker:
                 self._inquest.is_dead = True
 
     def _case(self, key: str) -> Case | None:
-        finding, clues = self._totals.failures[key], self._totals.clues[key]
-        found = self._recorder.store.failure(key.removeprefix(STALLED), finding.first_index, any_like=clues.is_uniform)
+        """A finding of 0.1.0 has no clues."""
+        finding, clues = self._totals.failures[key], self._totals.clues.get(key)
+        any_like, listen_s = (clues.is_uniform, clues.listen_s) if clues else (False, None)
+        found = self._recorder.store.failure(key.removeprefix(STALLED), finding.first_index, any_like=any_like)
         if found is None or (self._plan.setup.scenario_duration_s and not found[1]):
             return None
-        return Case(self._plan.setup.seed, *found, linger_s=self._plan.linger_for(clues.listen_s))
+        return Case(self._plan.setup.seed, *found, linger_s=self._plan.linger_for(listen_s))
 
     async def _search(self, searches: dict[str, Search], until_s: float, rehearsal: Rehearsal) -> None:
         """Each is taken out when it has ended."""

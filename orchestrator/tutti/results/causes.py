@@ -7,6 +7,7 @@ from tutti.results.clues import Clues, Span
 from tutti.results.summary import Absorbed, Finding
 from tutti.results.totals import Totals
 from tutti_agents.judge import STALLED, Defect
+from tutti_agents.program import Property
 
 _MOST_LEADERS = 50  # that the others are compared with
 _EDGE_S = 0.012  # by which a measured window may be off
@@ -94,7 +95,7 @@ def _rank(kind: _Kind) -> tuple[object, ...]:
     """Those that explain most come first, and then those that need least."""
     shrunk, is_stall = kind.finding.shrunk, kind.key.startswith(STALLED)
     simplicity = (not shrunk.measured_window_ms, 0, shrunk.events) if shrunk else (True, 1, 0)
-    size = () if is_stall else (len(kind.clues.events), *kind.clues.smallest)
+    size = (kind.finding.property != Property.RESPONSE,) if is_stall else (len(kind.clues.events), *kind.clues.smallest)
     return not is_stall, simplicity, size, -kind.finding.count
 
 

@@ -69,6 +69,7 @@ def _troubles(summary: Summary, told: int | None, most: int | None) -> list[Line
     lines: list[Line] = []
     for finding in summary.findings[:most]:
         brief = [printable(f"  but       {finding.got}")[:_COLUMNS]]
+        brief += [f"  stalled   {wording.stretch(each)}" for each in finding.stalls[:1]]
         brief += [printable(f"  simplest  {wording.simplest(finding.shrunk)}")[:_COLUMNS]] if finding.shrunk else []
         brief += [f"  {finding.replay}"] if finding.replay else []
         details = brief if (told or 0) < 0 else wording.finding_details(finding, told)
