@@ -87,6 +87,12 @@ class Recording:
     def draws(self) -> dict[str, list[float]]:
         return {name: getattr(self._progress, name).record.tolist() for name in STREAMS}
 
+    def settle(self, place_of: Callable[[Any], int]) -> None:
+        """Keep only the number of what remained after each step, which is smaller."""
+        marks, at = self._marks, len(self._marks) - _MARK + 1
+        while at > 0 and type(marks[at]) is not int:
+            marks[at], at = place_of(marks[at]), at - _MARK
+
     def forget(self, steps_kept: int) -> None:
         """All but the latest steps, and what came before the first."""
         marks = self._marks
@@ -107,7 +113,8 @@ class Recording:
         marks += [[unfinished, None, *map(len, records.values())]] * bool(unfinished or not marks)
         for (_, node, *starts), (task, _, *ends) in pairwise([["", None, *[0] * len(STREAMS)], *marks]):
             spans = zip(STREAMS, starts, ends, strict=True)
-            steps.append(Step(task, {name: records[name][a:b] for name, a, b in spans if a < b}, place_of(node)))
+            place = node if type(node) is int else place_of(node)
+            steps.append(Step(task, {name: records[name][a:b] for name, a, b in spans if a < b}, place))
         return tuple(steps)
 
 

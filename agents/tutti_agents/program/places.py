@@ -7,6 +7,7 @@ from tutti_agents.program.runnable import Runnable
 from tutti_agents.program.stepping import Call, Node
 
 _DERIVED = ("always", "sure")
+_FEW_PLACES = 10_000
 _SLOTS: dict[type, list[str]] = {}
 
 
@@ -33,6 +34,10 @@ class Numbering:
             self._known[call] = self._known.setdefault(target, -1 - len(self._known))
         for node in [*(call.body for call in calls), *machine.nodes.values(), *machine.sites]:
             self._remember(node)
+
+    def has_room(self) -> bool:
+        """It never forgets a place, and some trees have no end of them."""
+        return len(self._shapes) < _FEW_PLACES
 
     def of(self, node: Node | None) -> int | None:
         if node is None:

@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
 from itertools import count
 
 from tutti_agents.choices import Case, Cue, Opening
@@ -16,6 +16,23 @@ from tutti_agents.wire import Errands, Identities
 
 ERRAND_ATTEMPT = 1000  # which no scenario has, so that an errand's session has a new name
 _PROBE_ATTEMPT = 10**9  # past those of any rehearsal
+
+
+@dataclass(slots=True)
+class _Leaving:
+    """Acts once: when its scenario begins to linger, or else when it ends."""
+
+    driver: Driver
+    pool: IdentityPool
+    identities: Identities | None
+    then: Callable[[], None] | None
+
+    def __call__(self) -> None:
+        if self.identities is not None:
+            self.pool.give_back(self.identities)
+            self.identities = None
+            if self.then is not None:
+                self.driver.call_at(self.driver.now(), self.then)
 
 
 class Casting:
@@ -33,7 +50,7 @@ class Casting:
     def play(self, job: Job, behind_s: float, cue: Cue | None, left: Callable[[], None] | None = None) -> Work[Result]:
         """`left` is called when the scenario has given up its place."""
         identities = self._pool.take(name := self._name(job))
-        leave = partial(self._leave, [identities], left)
+        leave = _Leaving(self._driver, self._pool, identities, left)
         try:
             needs_setup = self.errands.setup and identities[0].name not in self._pool.prepared
             if needs_setup and (problem := (yield from self._prepare(identities))) is not None:
@@ -78,13 +95,6 @@ class Casting:
         self._pool.prepared.pop(identities[0].name, None)
         if self.errands.teardown and not self._wires.halted():
             yield self._errand(identities, Course.tear_down)
-
-    def _leave(self, held: list[Identities], left: Callable[[], None] | None) -> None:
-        """Once for each scenario: when it begins to linger, or else when it ends."""
-        if held:
-            self._pool.give_back(held.pop())
-            if left is not None:
-                self._driver.call_at(self._driver.now(), left)
 
     def _errand(self, identities: Identities, what: Callable[[Course], Waiting[Result]]) -> Session:
         job = Job(next(self._errands_run), ERRAND_ATTEMPT)

@@ -62,7 +62,7 @@ class Course:
 
     def around(self, work: Callable[["Course"], Waiting[Result]]) -> Waiting[None]:
         """The verdict comes last, when the scenario's sessions are closed and its identities can be used again."""
-        with contextlib.closing(self.state):
+        try:
             try:
                 self.judge.run(self._shared.runnable.begin)
                 result = yield from work(self)
@@ -75,6 +75,8 @@ class Course:
                 yield math.inf
             if self.judge.over:
                 result = yield from self._linger(result)
+        finally:
+            self.state.close()
         result.sent_s = self.judge.sent_s or result.sent_s
         self.judge.commands.append(result)
 
@@ -127,6 +129,9 @@ class Course:
 
     def stow(self) -> None:
         self.record.compress()
+        # Where waits are short, it is only about to linger, which is not worth the CPU.
+        if self.state.source is Numbers and numbering_of(self._shared.runnable).has_room():
+            self.recording.settle(self._place_of)
         for numbers in (self._person.noise, *(getattr(self.state, name).numbers for name in STREAMS)):
             if isinstance(numbers, Numbers):
                 numbers.shed()
@@ -145,7 +150,6 @@ class Course:
         judge, self.sender.is_closed = self.judge, True
         self.sender.turn += 1
         judge.commands.append(Release())
-        self.stow()
         while self.state.now_s < self._linger_until_s and not judge.halted():
             yield self._linger_until_s
         if judge.violation is not None:
@@ -304,8 +308,12 @@ class Course:
         for counted in (judge.passed, judge.silences, judge.lone_events, covered):
             counted.clear()
 
+    def _place_of(self, node: Any) -> int:
+        runnable = self._shared.runnable
+        return numbering_of(runnable).of(node or runnable.nodes.get(runnable.program.root)) or 0
+
     def _conclude(self) -> Result:
-        judge, state, runnable, visitor, cue = self.judge, self.state, self._shared.runnable, self._visitor, self.cue
+        judge, state, visitor, cue = self.judge, self.state, self._visitor, self.cue
         truncated, duration_s = self.script.truncated and not self._cut_short, state.now_s - state.started_s
         result = Result(self.job, self.name, Verdict.PASSED, self.script.tasks, truncated, duration_s)
         result.began_s, result.sent_s, result.undecided = state.started_s, judge.sent_s or 0.0, judge.undecided
@@ -327,11 +335,7 @@ class Course:
         if notable:
             result.trace, result.row = self.record.trace(state.started_s), self._row
         if (notable or cue) and not visitor:
-
-            def place_of(node: Any) -> int:
-                return numbering_of(runnable).of(node or runnable.nodes.get(judge.program.root)) or 0
-
-            result.steps = self.recording.steps(self.player.unfinished, place_of)
+            result.steps = self.recording.steps(self.player.unfinished, self._place_of)
         if cue and self.player.measured and (ends_s := self.player.measured.gap_ends_s()):
             cue.sent_gap_s = ends_s[1] - ends_s[0]
         if visitor is not None:

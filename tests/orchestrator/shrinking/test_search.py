@@ -86,3 +86,9 @@ def test_a_crash_of_a_lasting_scenario_shrinks_too(tutti):
         "findings"
     ]
     assert (finding["defect"], finding["shrunk"]["tasks"]) == ("crash", ["b"])
+
+
+def test_a_leisurely_scenario_keeps_its_places_in_the_task_tree_and_so_shrinks(tutti):
+    model = "think 5s..9s; interaction a -> a; interaction b -> b; task Main = (a [] (a >> a) [] b @0.05)*;"
+    (finding,) = tutti("run", tutti.virtual_suite(model, 'name != "b"'), "--seed", 1, "--json").json["findings"]
+    assert finding["shrunk"]["tasks"] == ["b"]
