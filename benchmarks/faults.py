@@ -22,7 +22,7 @@ from benchmarks.verdicts import BUSY_EACH_CORE, busy
 
 FAULTS = tomllib.loads((MEMO / "faults.toml").read_text(encoding="utf-8"))
 BREAKING = [name for name, each in FAULTS.items() if "breaks" in each]
-AT_ONCE = {"local": 7, "ray": 4, "busy": 3}  # runs mostly wait
+AT_ONCE = {"local": 7, "ray": 5, "busy": 6}  # runs mostly wait
 
 
 def run(fault: str, seed: int, where: str) -> tuple[list[dict[str, Any]], float | None]:

@@ -16,6 +16,7 @@ from tutti_agents.choices import Case
 from tutti_agents.judge import STALLED, Defect, Evidence
 
 _MOST_SHRUNK = 10  # findings at once
+_UNDERSTUDIES = 3
 _BY_COUNTING = (Defect.UNANSWERED, Defect.UNWANTED)
 
 
@@ -33,7 +34,7 @@ class Shrinker:
         self._recorder.note(f"Shrinking for about {self._budget_s:g} s; --no-shrink skips this")
         gap = next((key for key in keys if failures[key].evidence == Evidence.GAP), None)
         self._shrink([key for key in keys if gap in (None, key) or failures[key].defect not in _BY_COUNTING])
-        self._shrink(self._waiting())
+        self._shrink([*self._waiting(), *self._understudies()])
         untrue = [
             key for key in leaders(self._totals) if self._cases.get(key) and failures[key].defect == Defect.UNTRUE
         ]
@@ -48,6 +49,15 @@ class Shrinker:
             key for key in leaders(self._totals) if key not in self._cases and failures[key].first_index is not None
         )
         return sorted((key for key in keys if not failures[key].is_death()), key=lambda key: -failures[key].count)
+
+    def _understudies(self) -> list[str]:
+        """Where a finding did not come back, the commonest of the kinds that it absorbs may."""
+        failures, found = self._totals.failures, []
+        for key, absorbed in leaders(self._totals).items():
+            if failures[key].flaky and not failures[key].shrunk:
+                others = (each for each in absorbed if each not in self._cases and not each.startswith(STALLED))
+                found += sorted(others, key=lambda each: -failures[each].count)[:_UNDERSTUDIES]
+        return found
 
     def _shrink(self, keys: Sequence[str]) -> None:
         searches, until_s = {}, time.monotonic() + self._budget_s

@@ -123,8 +123,9 @@ def _groups(totals: Totals) -> dict[str, list[tuple[str, str]]]:
     return groups
 
 
-def leaders(totals: Totals) -> Iterable[str]:
-    return _groups(totals)
+def leaders(totals: Totals) -> dict[str, list[str]]:
+    """By the key of each finding, those of the kinds that it absorbs."""
+    return {key: [each for each, _ in absorbed] for key, absorbed in _groups(totals).items()}
 
 
 def merged(totals: Totals, unowned: Iterable[Finding] = ()) -> list[Finding]:

@@ -13,6 +13,7 @@ Ways = defaultdict[str | None, list[list[float] | None]]  # by task, draws that 
 EXTRAS = ("pauses", "noise", "faults")
 FRESH = 200  # cases with new draws, for each number of tasks
 _MOST_WAYS = 20
+_WAYS_DRAWN = 30
 _MOST_LOOPS = 20  # more are taken together
 _MOST_KINDS = 8  # of loop
 _PLACES = 2
@@ -26,6 +27,7 @@ def candidates(case: Case, ways: Ways, random: Random, fresh: Iterable[int]) -> 
     (start, *body), calm = case.steps, calmed(case)
     steps = tuple(body)
     shorter = sorted(_shorter(steps), key=len) if steps else []
+    shorter += _alone(steps[-1], ways) if len(steps) > 1 else []
     others = _plainer(steps, random), _fresh(steps, ways, random, fresh), _repeating(steps, ways), _joining(steps, ways)
     yield calm
     for changed in chain(shorter, *others) if steps else ():
@@ -100,6 +102,11 @@ def _plainer(steps: Steps, random: Random) -> Iterator[Steps]:
         for other in (*loops, tail):
             yield head + other * len(loops) + tail
             yield from (sum([*loops[:n], other, *loops[n + 1 :]], head) + tail for n in range(len(loops)))
+
+
+def _alone(step: Step, ways: Ways) -> list[Steps]:
+    """Other draws lead to a task at the start than later on."""
+    return [(_drawing(step, tasks=way),) for way in (*ways[step.task], *[None] * _WAYS_DRAWN)]
 
 
 def _fresh(steps: Steps, ways: Ways, random: Random, fresh: Iterable[int]) -> Iterator[Steps]:
