@@ -13,10 +13,10 @@ kind: RayJob
 metadata:
   name: tutti
 spec:
-  # When the job is tried again, it finishes the run that it began.
+  # KubeRay pastes this into a shell script as it is, so it must be one plain command.
+  # With --resume, a job that is tried again finishes the run that it began.
   entrypoint: >-
-    if [ -e /runs/memo/run.sqlite ]; then exec tutti resume /runs/memo --metrics 0.0.0.0:9464; else
-    exec tutti run /home/tutti/memo --broker mqtt://broker --no-app --metrics 0.0.0.0:9464 --out /runs/memo; fi
+    tutti run /home/tutti/memo --broker mqtt://broker --no-app --metrics 0.0.0.0:9464 --out /runs/memo --resume
   backoffLimit: 2
   shutdownAfterJobFinishes: true
   submitterPodTemplate:
@@ -33,11 +33,10 @@ spec:
           securityContext: &confined
             allowPrivilegeEscalation: false
             capabilities: { drop: [ALL] }
-          env:
-            - &token
-              name: RAY_AUTH_TOKEN
-              valueFrom: { secretKeyRef: { name: tutti, key: ray-token } }
   rayClusterSpec:
+    rayVersion: "2.61.0"
+    # The operator makes a token, gives it to every pod, and uses it itself to ask how the job is doing.
+    authOptions: { mode: token }
     headGroupSpec:
       rayStartParams: { num-cpus: "0", dashboard-host: 0.0.0.0, object-store-memory: "100000000" }
       template:
@@ -50,7 +49,6 @@ spec:
               image: *image
               securityContext: *confined
               env:
-                - *token
                 - { name: TUTTI_BROKER_USERNAME, value: tutti }
                 - name: TUTTI_BROKER_PASSWORD
                   valueFrom: { secretKeyRef: { name: tutti, key: broker-password } }
@@ -72,7 +70,6 @@ spec:
               - name: worker
                 image: *image
                 securityContext: *confined
-                env: [*token]
                 # No CPU limit: throttling stops a worker for up to 100 ms at a time.
                 resources:
                   requests: { cpu: "1", memory: 1Gi }

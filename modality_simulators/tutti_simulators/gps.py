@@ -53,7 +53,7 @@ class Gps(Simulator):
     fields: ClassVar = {
         "lat": Field(float, "Degrees north"),
         "lon": Field(float, "Degrees east"),
-        "alt_m": Field(float, "Altitude"),
+        "alt_m": Field(float, "Height above sea level"),
         "accuracy_m": Field(float, "Radius that holds 68% of fixes"),
         "speed_m_s": Field(float, "Speed over the ground"),
         "course_deg": Field(float, "Direction of travel, from true north"),

@@ -5,6 +5,8 @@ from typing import Any
 
 import orjson
 
+from tutti_simulators.geoid import geoid_height_m
+
 
 def iso_time(unix_s: float) -> str:
     return datetime.fromtimestamp(unix_s, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
@@ -15,12 +17,18 @@ def encode_gpsd(modality: str, name: str, data: dict[str, Any], unix_s: float) -
         names = {
             "lat": "lat",
             "lon": "lon",
-            "altHAE": "alt_m",
+            "altMSL": "alt_m",
             "speed": "speed_m_s",
             "track": "course_deg",
             "eph": "accuracy_m",
         }
-        report: dict[str, Any] = {"class": "TPV", "mode": 3}
+        geoid_m = round(geoid_height_m(data["lat"], data["lon"]), 1)
+        report: dict[str, Any] = {
+            "class": "TPV",
+            "mode": 3,
+            "altHAE": round(data["alt_m"] + geoid_m, 3),
+            "geoidSep": geoid_m,
+        }
     elif modality == "magnetometer":
         names = {"heading": "heading_deg", "mag_x": "x_ut", "mag_y": "y_ut", "mag_z": "z_ut"}
         report = {"class": "ATT"}

@@ -7,6 +7,8 @@ from functools import reduce
 from operator import xor
 from typing import Any
 
+from tutti_simulators.geoid import geoid_height_m
+
 _KNOTS_PER_M_S = 3600 / 1852
 _VDOP_PER_HDOP = 1.6
 
@@ -28,7 +30,8 @@ def _position(fix: dict[str, Any], unix_s: float) -> Iterator[str]:
     place = f"{_angle(fix['lat'], 2, 'NS')},{_angle(fix['lon'], 3, 'EW')}"
     knots, course, hdop = f"{fix['speed_m_s'] * _KNOTS_PER_M_S:.2f}", f"{fix['course_deg']:.1f}", fix["hdop"]
     numbers = [f"{2 * number + 1:02d}" for number in range(fix["satellites"])]
-    yield f"GPGGA,{clock},{place},1,{len(numbers):02d},{hdop:.1f},{fix['alt_m']:.1f},M,0.0,M,,"
+    heights = f"{fix['alt_m']:.1f},M,{geoid_height_m(fix['lat'], fix['lon']):.1f},M"
+    yield f"GPGGA,{clock},{place},1,{len(numbers):02d},{hdop:.1f},{heights},,"
     yield f"GPRMC,{clock},A,{place},{knots},{course},{moment:%d%m%y},,,A"
     vdop = hdop * _VDOP_PER_HDOP
     yield f"GPGSA,A,3,{','.join((numbers + [''] * 12)[:12])},{math.hypot(hdop, vdop):.1f},{hdop:.1f},{vdop:.1f}"

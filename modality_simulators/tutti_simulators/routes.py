@@ -3,15 +3,17 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tutti_simulators import geodesy
+from tutti_simulators.nmea_logs import Fix, read_log
 
 MAX_BYTES = 32 << 20
 _FASTEST_M_S = 350.0  # recorded times that need more than this are not believed
-_DAY_S = 86_400
+_HIGHEST_M = 1e6
 
 
 class Point(NamedTuple):
@@ -71,8 +73,12 @@ def read_route(path: Path) -> Route:
         raise ValueError(f"{path}: this file is larger than the limit of {MAX_BYTES >> 20} MiB")
     if "\0" in text[:4]:
         raise ValueError(f"{path}: this file is not UTF-8 text; save it as UTF-8")
-    found, skipped = _from_gpx(path, text.strip()) if text.lstrip().startswith("<") else _from_nmea(text)
-    points = [point for point in found if abs(point.lat) <= 90 and abs(point.lon) <= 180]
+    found, skipped = _from_gpx(path, text.strip()) if text.lstrip().startswith("<") else read_log(text)
+    points = [
+        Point(lat, lon, alt_m if alt_m is not None and abs(alt_m) < _HIGHEST_M else None, at_s)
+        for lat, lon, alt_m, at_s in found
+        if abs(lat) <= 90 and abs(lon) <= 180
+    ]
     skipped += len(found) - len(points)
     if not points:
         said = f" ({skipped:,} lines or points could not be read)" * bool(skipped)
@@ -80,7 +86,7 @@ def read_route(path: Path) -> Route:
     return Route.through(points, skipped)
 
 
-def _from_gpx(path: Path, text: str) -> tuple[list[Point], int]:
+def _from_gpx(path: Path, text: str) -> tuple[list[Fix], int]:
     import gpxpy
     from gpxpy.gpx import GPXException
 
@@ -88,43 +94,16 @@ def _from_gpx(path: Path, text: str) -> tuple[list[Point], int]:
         raise ValueError(f"{path}: this file declares XML entities, which are never expanded")
     try:
         gpx = gpxpy.parse(text)
-    except (GPXException, RecursionError) as error:
+    except (GPXException, RecursionError, ValueError, OverflowError) as error:
         raise ValueError(f"{path}: this is not valid GPX: {error}") from None
     tracked: list[Any] = [point for track in gpx.tracks for segment in track.segments for point in segment.points]
     points = tracked or [point for route in gpx.routes for point in route.points] or gpx.waypoints
-    return [Point(p.latitude, p.longitude, p.elevation, p.time.timestamp() if p.time else None) for p in points], 0
+    return [(p.latitude, p.longitude, p.elevation, _unix_s(p.time) if p.time else None) for p in points], 0
 
 
-def _from_nmea(text: str) -> tuple[list[Point], int]:
-    from pynmeagps import NMEAReader, exceptions
-
-    by_time: dict[float, Point] = {}
-    skipped, days, latest_s, alt_m = 0, 0, 0.0, None
-    for line in filter(None, map(str.strip, text.splitlines())):
-        if line.startswith(("#", "!")):  # a comment, or a ship's AIS
-            continue
-        try:
-            # Only positions matter, but every line's checksum tells whether the log is sound.
-            sentence = NMEAReader.parse(line[line.index("$") : line.rindex("*") + 3].encode() + b"\r\n")
-            if sentence is None or sentence.msgID not in ("GGA", "RMC", "GLL"):
-                continue
-            if getattr(sentence, "status", "A") == "V" or getattr(sentence, "quality", 1) in (0, ""):
-                continue
-            clock, lat, lon = sentence.time, float(sentence.lat), float(sentence.lon)
-            at_s = clock.hour * 3600 + clock.minute * 60 + clock.second + clock.microsecond / 1e6
-        except (
-            ValueError,
-            TypeError,
-            AttributeError,
-            exceptions.NMEAParseError,
-            exceptions.NMEATypeError,
-            exceptions.NMEAMessageError,
-        ):
-            skipped += 1
-            continue
-        days += at_s < latest_s - _DAY_S / 2  # midnight
-        latest_s = at_s
-        alt_m = sentence.alt if isinstance(getattr(sentence, "alt", ""), int | float) else alt_m
-        if sentence.msgID != "GLL" or days * _DAY_S + at_s not in by_time:
-            by_time[days * _DAY_S + at_s] = Point(lat, lon, alt_m, days * _DAY_S + at_s)
-    return [by_time[at_s] for at_s in sorted(by_time)], skipped
+def _unix_s(moment: datetime) -> float | None:
+    """GPX's times are in UTC, unless they say otherwise."""
+    try:
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except ValueError:  # an offset of a day or more
+        return None

@@ -1,12 +1,16 @@
 """The ways a command can end. Each error's text is what the user reads."""
 
+import errno
 import shlex
 import sys
+import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from enum import IntEnum
 from typing import Literal
+
+_REFUSALS = (errno.EMFILE, errno.ENFILE, errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EACCES, errno.EROFS)
 
 
 class Exit(IntEnum):
@@ -15,6 +19,7 @@ class Exit(IntEnum):
     BAD_INPUT = 2
     NO_VERDICT = 3
     INTERRUPTED = 130
+    NO_READER = 141  # as a shell reports a command whose pipe was closed
 
 
 class BadInput(Exception):
@@ -43,6 +48,16 @@ class Failed(Exception):
 
 class Interrupted(Exception):
     pass
+
+
+def unforeseen(error: Exception) -> NoVerdict:
+    """What the machine refused, or else a defect of Tutti's, whose traceback is printed for whoever mends it."""
+    if isinstance(error, MemoryError):
+        return NoVerdict("Tutti ran out of memory")
+    if isinstance(error, OSError) and error.errno in _REFUSALS:
+        return NoVerdict(f"Tutti cannot go on: {error.strerror}{f' ({error.filename})' if error.filename else ''}")
+    traceback.print_exception(error)
+    return NoVerdict(f"Tutti itself failed with {type(error).__name__}; please report this, with its traceback")
 
 
 @contextmanager

@@ -96,11 +96,12 @@ class Check(pytest.Item):
         assert isinstance(self.parent, SuiteFile)
         if isinstance(summary := self.parent.outcome, str):
             pytest.fail(summary, pytrace=False)
-        found = [each for each in summary.findings if any(self._is_mine(*check) for check in each.breaks())]
+        found = [each for each in summary.counted_findings() if any(self._is_mine(*check) for check in each.breaks())]
         lines = [line for each in found for line in (wording.finding_title(each), *wording.finding_details(each), "")]
-        if self._kind == _VERDICT and summary.reason:
-            lines.append(wording.sentence(summary.reason))
-        if lines and (summary.verdict != "passed"):  # a threshold may allow some failures
+        if self._kind == _VERDICT and summary.verdict != "passed":
+            lines += [wording.finding_title(each) for each in summary.counted_findings() if each not in found]
+            lines.append(wording.sentence(summary.reason or f"the run {summary.verdict}"))
+        if lines:
             pytest.fail("\n".join([*lines, f"Results are in {summary.folder}"]), pytrace=False)
         if self._kind != _VERDICT and not any(self._is_mine(each.task, each.property) for each in summary.checks):
             pytest.skip(summary.reason or "no scenario checked this")

@@ -16,8 +16,8 @@ def sentence(body):
     return f"${body}*{reduce(xor, body.encode()):02X}\r\n"
 
 
-def fix(clock, minutes, status="A"):
-    return sentence(f"GPRMC,{clock},{status},33{minutes:07.4f},S,15112.0000,E,1.0,90.0,010101,,")
+def fix(clock, minutes, status="A", day="010101"):
+    return sentence(f"GPRMC,{clock},{status},33{minutes:07.4f},S,15112.0000,E,1.0,90.0,{day},,")
 
 
 @pytest.fixture
@@ -41,7 +41,9 @@ def test_times_that_go_backwards_are_not_believed(read):
 
 def test_a_logs_bad_lines_are_skipped_and_counted_and_midnight_passes(read):
     bad = [fix("235958", 9)[:-4] + "00\r\n", "$GPRMC,2359\r\n", "noise\r\n"]
-    route = read("".join(["# a header\n", fix("235959", 1), *bad, fix("000000", 9, "V"), fix("000001", 1.001)]))
+    route = read(
+        "".join(["# a header\n", fix("235959", 1), *bad, fix("000000", 9, "V"), fix("000001", 1.001, day="020101")])
+    )
     assert (route.skipped, route.times_s) == (3, (0, 2))
     assert route.points[0][:2] == pytest.approx((-33 - 1 / 60, 151.2))
 
@@ -69,3 +71,37 @@ def test_a_file_that_gives_no_way_says_why(read, content, message):
 def test_real_tracks_are_read_whole(name, points, timed):
     route = read_route(needs.shared(f"geo/{name}"))
     assert (len(route.points), bool(route.times_s), route.skipped) == (points, timed, 0)
+
+
+def undated(clock, minutes, kind="GGA", alt="10.0"):
+    rest = {"GGA": f"1,08,0.9,{alt},M,0.0,M,,", "GNS": f"AN,08,0.9,{alt},0.0,,,V"}[kind]
+    return sentence(f"GN{kind},{clock},33{minutes:07.4f},S,15112.0000,E,{rest}")
+
+
+@pytest.mark.parametrize(
+    ("log", "hours"),
+    [
+        ([fix("170000", 1), fix("080000", 2, day="020101")], 15),
+        ([fix("080000", 2, day="030101"), fix("170000", 1)], 39),
+        ([fix("170000", 1), fix("170000", 2, day="020101")], 24),
+        ([undated("170000", 1), fix("170000", 1), undated("180000", 2), fix("180000", 2, day="020101")], 25),
+        ([fix("170000", 1), undated("180000", 2), sentence("GPZDA,180001,03,01,2001,00,00")], 49),
+        ([undated("230000", 1), fix("010000", 2)], 2),
+        ([undated("170000", 1), undated("080000", 2)], 15),
+        ([undated("170000", 1, "GNS"), undated("180000", 2, "GNS"), undated("190000", 3, "GGA").replace("*", "1*")], 1),
+    ],
+)
+def test_fixes_play_in_the_order_of_their_dates_and_times(read, log, hours):
+    route = read("".join(log))
+    assert ([round(-60 * (point.lat + 33)) for point in route.points], route.times_s) == ([1, 2], (0, hours * 3600))
+
+
+@pytest.mark.parametrize("height", ["NaN", "inf", "-inf", "1e308"])
+def test_a_height_that_is_no_number_is_left_out(read, height):
+    assert [point.alt_m for point in read(GPX.replace("210", height)).points] == [200, None]
+    assert [point.alt_m for point in read(undated("100000", 1) + undated("100100", 2, alt=height)).points] == [10, None]
+
+
+def test_a_fix_at_no_place_is_skipped(read):
+    nowhere = [sentence(f"GPGLL,{lat},N,00500.0,E,100001,A,A") for lat in ("inf", "nan")]
+    assert len(read("".join([fix("100000", 1), *nowhere])).points) == 1

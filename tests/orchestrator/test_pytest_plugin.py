@@ -19,8 +19,9 @@ def test_pytest_has_a_test_for_each_task_and_property_and_a_broker(tutti, tmp_pa
     for _ in "12":  # the second also sees the first one's run folder
         said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False).stdout
         assert dict(re.findall(r"^\S+::(\S+) ([A-Z]+)", said, re.MULTILINE)) == {
-            **dict.fromkeys(["a-response", "expectation", "verdict", "test_broker"], "PASSED"),
+            **dict.fromkeys(["a-response", "expectation", "test_broker"], "PASSED"),
             "b-equivalence": "FAILED",
+            "verdict": "FAILED",
             "c-response": "SKIPPED",
         }
         assert ("collected 6 items" in said, "tutti replay tutti-runs/" in said) == (True, True)

@@ -28,7 +28,7 @@ class PictChecker:
         def atom(found):
             name, sign, given = found[1], " ".join(found[2].lower().split()), found[3].lower()
             test = {"=": "==", "<>": "!="}.get(sign, sign)
-            texts = [each[0].lower() for each in self.values[name]]
+            texts = [each[0].lower().lstrip("~") for each in self.values[name]]
             fits = [eval(f"value {test} {given}", {"value": each if '"' in given else float(each)}) for each in texts]
             atoms.append(z3.Or([self.unknowns[name] == n for n, holds in enumerate(fits) if holds]))
             return f"atoms[{len(atoms) - 1}]"

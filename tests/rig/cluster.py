@@ -66,6 +66,9 @@ class Cluster:
     def start_application(self, *command):
         self._start("application", *self.inside, *command, TUTTI_BROKER=BROKER)
 
+    def processes(self, number):
+        return self._nodes[number].children(recursive=True)
+
     def kill_node(self, number):
         self._nodes[number].kill()
 

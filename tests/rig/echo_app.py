@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import paho.mqtt.client as paho
 
@@ -48,13 +48,16 @@ def answer(client, _, message):
         for topic, payload in misbehaviour(name, message.topic.rsplit("/", 2)[0] + "/out"):
             client.publish(topic, payload)
     if name not in ("stop", arguments.ignore) and arguments.only in (None, name):
-        client.publish(message.topic.rsplit("/", 2)[0] + "/out", json.dumps({"output": name.replace("start", "ready")}))
+        reply = {"output": name.replace("start", "ready"), **leaked}
+        client.publish(message.topic.rsplit("/", 2)[0] + "/out", json.dumps(reply))
 
 
 if arguments.spawn:
     subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)", "a-helper"], start_new_session=True)
-if arguments.leak_password:
-    print("my password is", os.environ["TUTTI_BROKER_PASSWORD"])
+leaked = {"login": os.environ["TUTTI_BROKER_PASSWORD"]} if arguments.leak_password else {}
+if leaked:
+    print("my password is", leaked["login"], quote(leaked["login"], safe=""))
+    print("." * 65_530 + leaked["login"] + ".")
 url = urlsplit(arguments.broker)
 client = paho.Client(paho.CallbackAPIVersion.VERSION2)
 if "TUTTI_BROKER_USERNAME" in os.environ:

@@ -216,6 +216,7 @@ class Query:
     sql: str = ""
     stores: tuple[tuple[int, int], ...] = ()  # which value goes, as it is, to which column
     gives: tuple[int | None, ...] = ()  # for each result, the column that it is a value of, or TRUTH
+    copies: tuple[tuple[int | None, int], ...] = ()  # the same for what an update works out, with the column it goes to
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -8,6 +8,8 @@ from typing import Any
 import orjson
 
 MAX_TEXT = 1_000_000  # characters
+MAX_TEXTS = 10_000_000  # characters, in one array
+_SHORT_TEXT = 200  # of which even the longest array may be full
 MAX_INT = 2**63 - 1
 
 
@@ -137,7 +139,19 @@ def otherwise(value: Any, default: Any) -> Any:
 def to_array(value: Any, size: int, convert: Callable[[Any], Any]) -> list[Any]:
     if not isinstance(value, list) or len(value) != size:
         raise WrongType(f"an array of {size}", value)
-    return [convert(item) for item in value]
+    return within_limit([convert(item) for item in value])
+
+
+def within_limit(array: list[Any]) -> list[Any]:
+    if sum(len(each) for each in array if type(each) is str) > MAX_TEXTS:
+        raise ValueError(f"the texts of an array grew past {MAX_TEXTS:,} characters in all")
+    return array
+
+
+def store_text(text: Any, array: list[Any], index: Any) -> None:
+    array[position(array, index)] = text
+    if type(text) is str and len(text) > _SHORT_TEXT:
+        within_limit(array)
 
 
 def sendable(value: Any) -> Any:
@@ -169,6 +183,6 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
         *(number, join, add, multiply, equal, position, element, member, sendable, probability, times),
-        *(to_int, to_float, to_bool, to_string, to_member, to_array, otherwise),
+        *(to_int, to_float, to_bool, to_string, to_member, to_array, within_limit, store_text, otherwise),
     )
 }

@@ -54,15 +54,16 @@ class Numbering:
 
     def _remember(self, top: Node) -> None:
         """Children first, and without recursion, as a long sequence is a deep chain."""
-        order, pending = [], [top]
+        seen, pending = set[Node](), [(top, False)]
         while pending:
-            order.append(node := pending.pop())
-            if not isinstance(node, Call):
-                pending += [part for part in _parts(node) if isinstance(part, Node) and part not in self._known]
-        for node in reversed(order):
-            if not isinstance(node, Call):
+            node, is_ripe = pending.pop()
+            if is_ripe:
                 number = self._shapes.setdefault(self._shape(node), self._known.get(node, len(self._shapes)))
                 self._known.setdefault(node, number)
+            elif node not in seen and not isinstance(node, Call):
+                seen.add(node)
+                parts = [(part, False) for part in _parts(node) if isinstance(part, Node) and part not in self._known]
+                pending += [(node, True), *reversed(parts)]
 
     def _calls(self, machine: Runnable) -> Iterator[Call]:
         seen: set[Node] = set()

@@ -21,6 +21,7 @@ _CAUSES: dict[type[Exception], str] = {
     ZeroDivisionError: "division by zero",
     TypeError: "null was used as a number",  # the compiler has ruled out every other mismatch
     OverflowError: "a number grew too large",
+    MemoryError: "this needs more memory than there is",
     RecursionError: "calls or tasks are nested too deeply",
 }
 MODEL_FAULTS: tuple[type[Exception], ...] = (AssertionBroken, ValueError, *_CAUSES)

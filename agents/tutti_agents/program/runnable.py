@@ -17,6 +17,7 @@ from tutti_agents.program.tables import MAX_ROWS, TRACE, Database, Tables
 from tutti_simulators.body import Body
 
 LONG_WAIT_S = 3.0  # before one, saving memory is worth some CPU
+_MOST_ASKED = 30
 _DRAWS: dict[Operator, type[stepping.Draw]] = {
     Operator.CHOICE: stepping.Choice,
     Operator.ANY_ORDER: stepping.AnyOrder,
@@ -115,12 +116,17 @@ class Runnable:
                 self.nodes[name] = stepping.Leaf(task, when, before, None)
         # A node learns whether it is always ready from the tasks that it enters first, so those come first.
         entered = {name: first_tasks(tree) for name, (_, tree) in calls.items()}
+        asked: dict[str, int] = {}  # how many tasks are asked whether they are ready, when this one is
         for name in TopologicalSorter(entered).static_order():
             if name in calls:
                 call, tree = calls[name]
                 call.body = self._build(tree)
                 call.always = call.body.always
-                if call.before is None:
+                asked[name] = 1 if call.always else sum(asked.get(each, 1) for each in entered[name])
+                if asked[name] > _MOST_ASKED:
+                    self.nodes[name] = crossing = stepping.Crossing(None)
+                    crossing.body, asked[name] = call, 1
+                elif call.before is None:
                     self.nodes[name] = call.body
 
     def _amount(self, number: float | str | None) -> Amount | None:

@@ -41,6 +41,7 @@ class State(Progress):
     roots: Sequence[Any] = ()  # by operator call, its node
     sites: list[Any]  # what remains of each; None when it is to start again
     parts: Sequence[Callable[[], Any]] = ()  # of the call being evaluated
+    readiness: Any = None  # by task, while a `Crossing` is being asked
     naming = False  # while one is, a task's leaf gives its name and is not performed
     value: Any = None  # of the leaf that it came to
     true_until_s: dict[int, float]  # by `was`

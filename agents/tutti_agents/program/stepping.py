@@ -110,6 +110,23 @@ class Call(Node):
         return (self.body,)
 
 
+class Crossing(Call):
+    """A task to which very many ways lead. Whether it is ready is worked out once for all of them."""
+
+    __slots__ = ()
+
+    def ready(self, state: State) -> bool:
+        if is_outermost := state.readiness is None:
+            state.readiness = {}
+        try:
+            if self not in state.readiness:
+                state.readiness[self] = self.body.ready(state)
+            return bool(state.readiness[self])
+        finally:
+            if is_outermost:
+                state.readiness = None
+
+
 class Then(Node):
     __slots__ = ("first", "rest")
 

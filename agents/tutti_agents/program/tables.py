@@ -53,6 +53,7 @@ class Database:
         self.program = program
         self.meter = _Meter()
         self.owners = count()
+        self.truths: set[tuple[int, int]] = set()  # by table, the columns of truths that the suite has loaded
         self.connection = sqlite3.connect(":memory:", isolation_level=None, cached_statements=512)
         self.connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
         self.connection.execute(f"PRAGMA max_page_count = {MAX_BYTES // _PAGE_BYTES}")
@@ -62,6 +63,8 @@ class Database:
             marks = ", ".join("?" * (table.columns + 1))
             rows = ((serial, *row) for serial, row in enumerate(table.rows))
             self.connection.executemany(f"INSERT INTO t{number} VALUES ({EVERYONE}, {marks})", rows)
+            loaded = enumerate(zip(*table.rows, strict=True))
+            self.truths.update((number, column) for column, cells in loaded if bool in map(type, cells))
         for part, name in enumerate(("distance", "bearing")):
             self.connection.create_function(name, 4, _course(part), deterministic=True)
         self.connection.create_function("plus", 2, _plus, deterministic=True)
@@ -80,7 +83,9 @@ class Tables:
         self._traced = 0
         self._rows: Counter[int] = Counter()
         self._present = [not table.created for table in self._program.tables]
-        self._truths: set[tuple[int, int]] = set()  # SQLite has no booleans, so these columns' are remembered
+        self._truths: set[tuple[int, int]] = set(
+            database.truths
+        )  # SQLite has no booleans, so these columns' are remembered
 
     def run(self, number: int, values: Sequence[Any], fuel: int) -> tuple[list[Any], int]:
         """A query's first row, with nulls if it has none, and the fuel that is left."""
@@ -92,6 +97,7 @@ class Tables:
             if isinstance(value, list | dict) or (isinstance(value, int) and abs(value) > MAX_INT):
                 raise ValueError(f"a table holds numbers, texts, true, false and null, not {show(value)}")
         self._truths.update((query.table, column) for place, column in query.stores if type(values[place]) is bool)
+        self._truths.update([(query.table, column) for source, column in query.copies if self._is_truth(query, source)])
         self._database.meter.fuel = fuel
         serial = [next(self._serials)] if query.verb is Verb.INSERT else []
         cursor = self._execute(query.sql, [self._owner, *values, *serial])
@@ -126,9 +132,11 @@ class Tables:
         if query.verb in (Verb.CREATE, Verb.DROP):
             self._present[query.table] = query.verb is Verb.CREATE
 
+    def _is_truth(self, query: Query, column: int | None) -> bool:
+        return column == Query.TRUTH or (query.table, column) in self._truths
+
     def _restore(self, query: Query, column: int | None, value: Any) -> Any:
-        is_truth = column == Query.TRUTH or (query.table, column) in self._truths
-        return bool(value) if is_truth and type(value) is int and value in (0, 1) else value
+        return bool(value) if self._is_truth(query, column) and type(value) is int and value in (0, 1) else value
 
     def _execute(self, sql: str, values: Sequence[Any]) -> sqlite3.Cursor:
         try:

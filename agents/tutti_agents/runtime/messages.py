@@ -24,6 +24,7 @@ class Brief(Terms):
     oracles: tuple[Function, ...] = ()
     retries: int = 0
     answered: tuple[int, int] | None = None  # as in a report
+    secret: str | None = field(default=None, repr=False)  # a pattern, for what results must not show
     lease_s: float = 60.0  # with no orders for this long, it takes itself to have been replaced
 
 

@@ -15,6 +15,7 @@ from tutti_agents.runtime.connections import Connections
 from tutti_agents.runtime.driver import Driver, Work
 from tutti_agents.runtime.identities import IdentityPool
 from tutti_agents.runtime.jobs import JobQueue
+from tutti_agents.runtime.masking import Mask
 from tutti_agents.runtime.messages import Brief, Orders, Phase, Report
 from tutti_agents.runtime.outbox import Outbox
 from tutti_agents.runtime.remarks import Remarks
@@ -37,7 +38,7 @@ class Worker:
     async def open(self, brief: Brief) -> str | None:
         """Returns why the broker or a simulator cannot be used, if so."""
         margin_s, formats = brief.program.settings.margin_s, brief.wiring.formats
-        self._brief = brief
+        self._brief, self._mask = brief, Mask(brief.secret)
         self._admission = Admission(margin_s, adapts=not brief.wiring.epoch_s)
         self._jobs = JobQueue(brief.ramps)
         self._orders = Orders()
@@ -103,7 +104,7 @@ class Worker:
         await self._wires.close()
         self._collector.close()
         self._remarks.add_up()
-        return self._shared.sums.drain()
+        return self._mask.sums(self._shared.sums.drain())
 
     async def await_application(self) -> str | None:
         """Returns why it is not ready, if so."""
@@ -112,7 +113,7 @@ class Worker:
             if wires.mapped:
                 problem = await self._await(self._casting.await_ready(f"{self._brief.group}-ready"))
                 if problem or self._casting.errands.ready.tasks or not self._casting.can_probe():
-                    return problem and str(problem)
+                    return problem and self._mask.text(problem)
             is_ready, _ = await wires.knock(wires.wiring.ready_timeout_s, self._probe if wires.mapped else None)
             while self._is_probing and not wires.halted():  # noqa: ASYNC110
                 await asyncio.sleep(_ADMIT_EVERY_S)
@@ -132,7 +133,7 @@ class Worker:
 
     async def perform(self, job: Job, cue: Cue) -> Result:
         """A caller in the same process may do this beside `exchange`, and must keep to the worker's share."""
-        return self._vigil.placed(await self._await(self._casting.play(job, 0.0, cue)))
+        return self._mask.result(self._vigil.placed(await self._await(self._casting.play(job, 0.0, cue))))
 
     def _await(self, work: Work[T]) -> asyncio.Future[T]:
         """Whoever waits must be cancelled before the worker is closed."""
@@ -155,8 +156,9 @@ class Worker:
         if len(evaluations := self._shared.runnable.routines.evaluations) > self._evaluations_told:
             sums.evaluations, self._evaluations_told = set(evaluations), len(evaluations)
         room = 0 if stopped else max(0, wanted - self._active - self._jobs.waiting(now_s))
+        results, added = list(map(self._mask.result, results)), self._mask.sums(sums.drain())
         report = Report(
-            *(results, passed, returned, sums.drain(), room, self._active, peak, limit, self._held_back_s),
+            *(results, passed, returned, added, room, self._active, peak, limit, self._held_back_s),
             *(wires.cut_off, wires.fatal, wires.dead, self._unreported + len(self._vigil.held) - self._active),
             *(now_s, wires.heard_s, wires.dropped_s, self._driver.answered),
         )

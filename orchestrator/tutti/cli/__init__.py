@@ -5,6 +5,7 @@ It imports that function as it runs, so that the other subcommands start quickly
 
 import io
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -28,7 +29,7 @@ from tutti.cli import (
     shrink,
     simulate,
 )
-from tutti.errors import BadInput, Exit, Failed, Interrupted, NoVerdict
+from tutti.errors import BadInput, Exit, Failed, Interrupted, NoVerdict, unforeseen
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
@@ -70,13 +71,28 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="tutti")
-    except BadInput as error:
-        print(error, file=sys.stderr)
-        sys.exit(Exit.BAD_INPUT)
-    except (Failed, NoVerdict) as error:
-        from tutti.results.wording import sentence
-
-        print(sentence(str(error)), file=sys.stderr)
-        sys.exit(Exit.FAILED if isinstance(error, Failed) else Exit.NO_VERDICT)
+    except SystemExit as error:  # Click and Rich exit with 1 for these, which would read as a failed application
+        if isinstance(error.__context__, BrokenPipeError):
+            sys.exit(Exit.NO_READER)
+        if isinstance(error.__context__, typer.Abort):
+            sys.exit(Exit.INTERRUPTED)
+        raise
     except Interrupted:
         sys.exit(Exit.INTERRUPTED)
+    except Exception as error:
+        sys.exit(_explain(error))
+
+
+def _explain(error: Exception) -> Exit:
+    from tutti.language.source import printable
+
+    if isinstance(error, BadInput):
+        text, status = str(error), Exit.BAD_INPUT
+    else:
+        from tutti.results.wording import sentence
+
+        text = sentence(str(error if isinstance(error, Failed | NoVerdict) else unforeseen(error)))
+        status = Exit.FAILED if isinstance(error, Failed) else Exit.NO_VERDICT
+    with suppress(OSError):
+        print(*map(printable, text.split("\n")), sep="\n", file=sys.stderr)
+    return status

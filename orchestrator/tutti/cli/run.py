@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Context, Exit, Option
 
 from tutti.cli import options
+from tutti.errors import BadInput
 
 
 def run(
@@ -27,6 +28,7 @@ def run(
     ray: options.Ray = None,
     local: options.Local = False,
     out: options.Out = None,
+    resume: Annotated[bool, Option("--resume", help="If --out already holds a run, finish that one.")] = False,
     json: options.Json = False,
     junit: options.Junit = None,
     messages: options.Messages = None,
@@ -40,7 +42,13 @@ def run(
 
         print_messages(path, scenarios or 1, seed, max_steps, json=json)
         return
-    from tutti.cli.run_options import options_in, showing_in
+    from tutti.cli.run_options import changes_in, options_in, showing_in
+    from tutti.results.store import STORE_FILE
+    from tutti.runs.resume import resume_run
     from tutti.runs.start import start_run
 
-    raise Exit(start_run(path, options_in(context.params), showing_in(context.params), out, messages))
+    if resume and out is None:
+        raise BadInput("--resume needs --out, to know which run to finish")
+    if resume and out and (out / STORE_FILE).exists():
+        raise Exit(resume_run(out, changes_in(context.params), showing_in(context.params)))
+    raise Exit(start_run(path, options_in(context.params), showing_in(context.params), out, messages, again=resume))

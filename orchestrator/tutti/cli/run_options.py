@@ -22,6 +22,15 @@ def options_in(given: Mapping[str, Any]) -> Options:
     )
 
 
+def changes_in(given: Mapping[str, Any]) -> dict[str, Any]:
+    """To the options of a run that is resumed."""
+    changes = {name: given[name] for name in ("concurrency", "workers", "no_app") if given[name]}
+    changes |= {"brokers": tuple(given["brokers"])} if given["brokers"] else {}
+    if (address := cluster_address(given["ray"], local=given["local"])) or given["local"]:
+        changes |= {"ray": address, "local": given["local"]}
+    return changes
+
+
 def showing_in(given: Mapping[str, Any]) -> Showing:
     metrics = None if given["metrics"] is None else values.listening_address("--metrics", given["metrics"])
     return Showing(given["json"], given["junit"] and Path(given["junit"]), metrics, given["verbose"])

@@ -1,27 +1,28 @@
 """Covering arrays: rows that hold every feasible combination of values of each given set of columns.
 
 Rows are added greedily. Then, again and again, the least useful row is taken out, and a tabu search changes the others
-until all is covered once more. The search is bounded by steps, so its outcome is the same on any machine.
+until all is covered once more. Where a known construction has fewer rows than that, the search starts again from it.
+It is bounded by steps, so its outcome is the same on any machine.
 """
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from random import Random
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tutti.design.constructions import Numbers, construct
 from tutti.design.feasibility import Row, Rule, Rules
 from tutti.errors import BadInput
 
-Numbers = NDArray[np.int64]
 MOST_COMBINATIONS = 2_000_000
 _MOST_CELLS = 30_000_000  # rows times sets of columns
 _NOT_NEEDED = 1 << 30  # as a count
 _STEPS = 12_000  # of the search, in all
 _PATIENCE = 4000  # steps, for one row fewer
 _TABU = 6
+_NEVER = 1 << 30  # as the step at which a cell was changed, it keeps the cell as it is
 _REPAIR_STEPS = 8  # that a row's repair counts as
 
 
@@ -40,21 +41,30 @@ def cover(
     sets: Iterable[tuple[int, ...]],
     rules: Sequence[Rule],
     weights: Sequence[Sequence[float]] = (),
+    seeds: Sequence[dict[int, int]] = (),
+    *,
+    is_tight: bool = False,
 ) -> list[Row]:
-    """Where a cell's value does not matter, `weights` draw it."""
-    array = _Array(Rules(choices, rules), list(sets))
-    array.grow()
+    """Where a cell's value does not matter, `weights` draw it. The first rows hold the `seeds`, which are feasible.
+
+    If `is_tight`, the rules seldom let one cell change alone, and rows are built in a slower way that allows for that.
+    """
+    array = _Array(Rules(choices, rules), list(sets), seeds)
+    array.grow(is_tight and bool(rules))
     array.shrink()
+    if not rules and not seeds and array.adopt_construction():
+        array.shrink()
     if weights:
         array.draw_free_cells(weights)
-    return sorted(array.rows.tolist())
+    rows: list[Row] = array.rows.tolist()
+    return rows[: len(seeds)] + sorted(rows[len(seeds) :])
 
 
 class _Array:
     """Each combination has a number, and `counts` says how many rows hold it."""
 
-    def __init__(self, rules: Rules, sets: list[tuple[int, ...]]) -> None:
-        self._rules, self._sets, self._random = rules, sets, Random(0)
+    def __init__(self, rules: Rules, sets: list[tuple[int, ...]], seeds: Sequence[dict[int, int]]) -> None:
+        self._rules, self._sets, self._seeds, self._random = rules, sets, seeds, Random(0)
         self._sizes = sizes = [max(choices) + 1 for choices in rules.choices]
         spans = [math.prod(sizes[column] for column in columns) for columns in sets]
         if sum(spans) > MOST_COMBINATIONS or max(spans) * len(sets) * 3 > _MOST_CELLS:
@@ -92,21 +102,46 @@ class _Array:
     def _uncovered(self) -> Numbers:
         return np.flatnonzero(self._counts == 0)
 
-    def grow(self) -> None:
+    def grow(self, is_tight: bool) -> None:
         rules, rows, held = self._rules, [], []
         for number in self._uncovered().tolist() if any(rules.of_column) else ():
             if not rules.is_feasible(self._combination(number)):
                 self._counts[number] = _NOT_NEEDED
         waiting = self._uncovered().tolist()
         self._random.shuffle(waiting)
-        for number in (number for number in waiting if not self._counts[number]):
-            fixed = self._combination(number)
+        for fixed in chain(self._seeds, (self._combination(number) for number in waiting if not self._counts[number])):
             if (row := rules.complete(fixed, [self._random.choice(each) for each in rules.choices])) is not None:
+                row = self._pack(row, dict(fixed)) if is_tight else row
                 held.append(self._improve(row, fixed))
                 rows.append(row)
                 self._counts[held[-1]] += 1
         if rows:
             self.rows, self._held = np.array(rows), np.array(held)
+
+    def _pack(self, row: Row, fixed: dict[int, int]) -> Row:
+        """Fixes one cell after another, always to what covers the most with those so far, while the rest give way."""
+        is_open, barred = np.ones(len(row), dtype=bool), set[tuple[int, int]]()
+        is_open[list(fixed)] = False
+        while is_open.any():
+            numbers, offers = self._numbers(row), list[tuple[float, int, int]]()
+            is_last = (is_open[self._columns] & (self._strides > 0)).sum(axis=1) == 1
+            for column in np.flatnonzero(is_open).tolist():
+                (touched, strides), values = self._touching[column], self._rules.choices[column]
+                near = numbers[touched] + np.outer(np.subtract(values, row[column]), strides)
+                gains = ((self._counts[near] == 0) @ (0.1 + is_last[touched])).tolist()
+                offers += ((gain, column, value) for gain, value in zip(gains, values, strict=True))
+            for _, column, value in sorted((each for each in offers if each[1:] not in barred), reverse=True):
+                changed = [*row[:column], value, *row[column + 1 :]]
+                found = (
+                    changed
+                    if self._rules.allow(changed, column)
+                    else self._rules.complete(fixed | {column: value}, row)
+                )
+                if found is not None:
+                    row, fixed[column], is_open[column] = found, value, False
+                    break
+                barred.add((column, value))
+        return row
 
     def _improve(self, row: Row, fixed: dict[int, int]) -> Numbers:
         """Gives each other cell in turn the value that covers the most."""
@@ -122,15 +157,37 @@ class _Array:
             numbers[touched] += (row[column] - before) * strides
         return numbers
 
+    def adopt_construction(self) -> bool:
+        """Columns of one value need no column of the construction, and surplus values wrap round."""
+        choices, strength = self._rules.choices, self._columns.shape[1]
+        varied = [column for column, (touched, _) in enumerate(self._touching) if touched.size and choices[column][1:]]
+        if len(self.rows) <= self._fewest_rows() or strength < 2:
+            return False
+        strength = max(len(set(each).intersection(varied)) for each in self._sets)
+        if strength < 2 or (made := construct(len(varied), max(map(len, choices)), strength, len(self.rows))) is None:
+            return False
+        self.rows = np.tile([each[0] for each in choices], (len(made), 1))
+        for column, values in zip(varied, made.T, strict=True):
+            self.rows[:, column] = np.take(choices[column], values, mode="wrap")
+        np.subtract.at(self._counts, self._held, 1)
+        self._held = np.array(list(map(self._numbers, self.rows.tolist())))
+        np.add.at(self._counts, self._held, 1)
+        return True
+
+    def _fewest_rows(self) -> int:
+        return int(np.add.reduceat(self._counts < _NOT_NEEDED, self._starts[:-1], dtype=np.int64).max())
+
     def shrink(self) -> None:
-        needed = np.add.reduceat(self._counts < _NOT_NEEDED, self._starts[:-1], dtype=np.int64)
+        seeded, fewest = len(self._seeds), self._fewest_rows()
         steps = min(_STEPS, _STEPS * 20_000 // len(self._counts))  # a step takes longer in a larger array
-        while len(self.rows) > max(1, needed.max()):
+        while len(self.rows) > max(1, fewest, seeded):
             best = self.rows.copy(), self._held.copy(), self._counts.copy()
-            spare = int((self._counts[self._held] == 1).sum(axis=1).argmin())
+            spare = seeded + int((self._counts[self._held[seeded:]] == 1).sum(axis=1).argmin())
             self._counts[self._held[spare]] -= 1
             self.rows, self._held = np.delete(self.rows, spare, 0), np.delete(self._held, spare, 0)
             changed, step = np.full(self.rows.shape, -_TABU), 0
+            for place, seed in enumerate(self._seeds):
+                changed[place, list(seed)] = _NEVER
             while len(uncovered := self._uncovered()):
                 if step >= min(steps, _PATIENCE):
                     self.rows, self._held, self._counts = best
@@ -160,12 +217,16 @@ class _Array:
                 self._set(place, column, fixed[column])
                 changed[place, column] = step
                 return 1
+        distances += (differs & (changed[:, columns] == _NEVER)).any(axis=1) * _NEVER
         place = self._random.choice(np.flatnonzero(distances == distances.min()).tolist())
-        for column, value in enumerate(self._rules.complete(fixed, rows[place].tolist()) or ()):
+        for column, value in enumerate(self._rules.complete(fixed | self._seed(place), rows[place].tolist()) or ()):
             if value != rows[place, column]:
                 self._set(place, column, value)
                 changed[place, column] = step
         return _REPAIR_STEPS if any(self._rules.of_column) else 1
+
+    def _seed(self, place: int) -> dict[int, int]:
+        return self._seeds[place] if place < len(self._seeds) else {}
 
     def _set(self, place: int, column: int, value: int) -> None:
         touched, strides = self._touching[column]
@@ -181,7 +242,6 @@ class _Array:
             for place in range(len(self.rows)) if len(set(shares)) > 1 else ():
                 row = self.rows[place].tolist()
                 row[column] = self._random.choices(choices, shares)[0]
-                if self._counts[self._held[place, self._touching[column][0]]].min(initial=2) > 1 and self._rules.allow(
-                    row, column
-                ):
+                is_spare = self._counts[self._held[place, self._touching[column][0]]].min(initial=2) > 1
+                if is_spare and column not in self._seed(place) and self._rules.allow(row, column):
                     self._set(place, column, row[column])

@@ -10,7 +10,7 @@ from tutti.design import partitions as partitioning
 from tutti.design.boundaries import boundaries
 from tutti.design.cases import Case
 from tutti.design.cause_effect import LETTERS, Graph
-from tutti.design.pict import pict
+from tutti.design.pict import pict_cases
 from tutti.design.predicates import predicate_tests
 from tutti.design.tsl import frames
 from tutti.errors import BadInput, did_you_mean
@@ -56,18 +56,24 @@ def format_of(path: Path, given: str | None) -> str:
 
 
 def load(
-    path: str | os.PathLike[str], method: str | None = None, strength: int | None = None, form: str | None = None
+    path: str | os.PathLike[str],
+    method: str | None = None,
+    strength: int | None = None,
+    form: str | None = None,
+    *,
+    seed_rows: str | os.PathLike[str] | None = None,
 ) -> list[Case]:
-    """The method and the strength override those in the file."""
+    """The method and the strength override those in the file. `seed_rows` is a file, for a PICT model."""
     form, text = format_of(Path(path), form), read_text(Path(path))
+    if seed_rows is not None and form != "pict":
+        raise BadInput(f"{path}: only a PICT model takes seed rows")
     if form != "toml":
         if method is not None:
             raise BadInput(f"{path}: a {form.upper()} file has no methods to choose from; it takes a strength")
-        return (
-            frames(text, strength, where=str(path))
-            if form == "tsl"
-            else pict(text, 2 if strength is None else strength, where=str(path))
-        )
+        if form == "tsl":
+            return frames(text, strength, where=str(path))
+        seeds = None if seed_rows is None else (read_text(Path(seed_rows)), str(seed_rows))
+        return pict_cases(text, 2 if strength is None else strength, str(path), seeds)
     try:
         return _of_toml(parse_toml(text), method, strength)
     except BadInput as error:

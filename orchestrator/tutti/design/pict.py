@@ -1,104 +1,132 @@
 """Covering arrays from the models of Microsoft's PICT."""
 
-import re
-from collections import Counter
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 
 from tutti.design.cases import Case, warn
 from tutti.design.covering import column_sets, cover
 from tutti.design.feasibility import Row, Rules
-from tutti.design.pict_constraints import Parameter, compile_constraints
-from tutti.errors import BadInput, did_you_mean
+from tutti.design.pict_constraints import compile_constraints
+from tutti.design.pict_reading import Model, read_model
+from tutti.design.pict_seeds import read_seeds
+from tutti.design.submodels import Columns, Group, Table, cover_groups
 
-_CONSTRAINTS_START = re.compile(r"(?i)(if|not)\s*($|[\[(]|not\b)|[\[(]")
-_SUBMODEL = re.compile(r"\{(?P<names>.*)\}\s*(@\s*(?P<strength>\d{1,3}))?")
-_VALUE = re.compile(r"(?P<invalid>~)?\s*(?P<names>.*?)\s*(\(\s*(?P<weight>[1-9]\d{0,8})\s*\))?")
-
-
-@dataclass(slots=True)
-class _Model:
-    parameters: list[Parameter]
-    submodels: list[tuple[list[int], int | None]]  # columns, and their strength
-    constraints: str  # with the lines before them left blank
+Cell = tuple[int, int]  # a column, and one of its values
+_TRUTHS = {"true": True, "false": False}
 
 
-def pict(model: str, strength: int = 2, *, where: str = "model") -> list[Case]:
-    """Every valid combination is in a valid case. Each `~` value meets the valid ones in cases of its own."""
-    read = _read(model, where)
-    parameters, rules = read.parameters, compile_constraints(read.constraints, read.parameters, where)
-    valid = [[n for n, invalid in enumerate(each.invalid) if not invalid] for each in parameters]
-    Rules(valid, rules).require_a_row()
-    sets = column_sets(range(len(parameters)), strength)
-    for columns, own in read.submodels:
-        own = min(own or strength, len(columns))
-        sets = [each for each in sets if len(set(each).intersection(columns)) <= own] + column_sets(columns, own)
-    sets, weights = list(dict.fromkeys(sets)), [each.weights for each in parameters]
-    rows = cover(valid, sets, rules, weights)
-    for column, parameter in enumerate(parameters):
-        for value in (n for n, invalid in enumerate(parameter.invalid) if invalid):
-            choices = [*valid[:column], [value], *valid[column + 1 :]]
-            rows += cover(choices, [each for each in sets if column in each], rules, weights)
-        for value in set(range(len(parameter.names))).difference(row[column] for row in rows):
-            warn(f"{where}: the constraints never allow {parameter.name} to be {parameter.names[value][0]}")
-    turns = Counter[tuple[int, int]]()
-    return [_case(number, row, parameters, turns) for number, row in enumerate(rows, 1)]
+def pict(model: str, strength: int = 2, *, where: str = "model", seed_rows: str | None = None) -> list[Case]:
+    """Every valid combination is in a valid case. Each `~` value meets the valid ones in cases of its own.
+
+    `seed_rows` is a table, as text, of rows that must be among the cases.
+    """
+    return pict_cases(model, strength, where, None if seed_rows is None else (seed_rows, "seed_rows"))
 
 
-def _case(number: int, row: Row, parameters: list[Parameter], turns: Counter[tuple[int, int]]) -> Case:
-    """Aliases take turns."""
-    values, wrong = {}, ""
-    for column, (parameter, value) in enumerate(zip(parameters, row, strict=True)):
-        values[parameter.name] = parameter.names[value][turns[column, value] % len(parameter.names[value])]
-        turns[column, value] += 1
-        wrong += f", invalid {parameter.name}" * parameter.invalid[value]
-    return Case(f"row {number}{wrong}", values, not wrong)
+def pict_cases(text: str, strength: int, where: str, seed_rows: tuple[str, str] | None) -> list[Case]:
+    """The seed rows come with the name of their file."""
+    model = read_model(text, where)
+    array = _Array(model, strength)
+    seeds = array.sort_seeds(read_seeds(seed_rows[0], model, seed_rows[1]) if seed_rows else ())
+    rows = [row for invalid in (None, *array.invalid) for row in array.rows(invalid, seeds[invalid])]
+    for column, parameter in enumerate(model.parameters):
+        for value in sorted(set(range(len(parameter.values))).difference(row[column] for row in rows)):
+            warn(f"{where}: the constraints never allow {parameter.name} to be {parameter.values[value].names[0]}")
+    return [array.case(number, row) for number, row in enumerate(rows, 1)]
 
 
-def _read(text: str, where: str) -> _Model:
-    model, columns = _Model([], [], ""), dict[str, int]()
-    lines = ["" if line.lstrip().startswith("#") else line for line in text.removeprefix("\ufeff").splitlines()]
+class _Array:
+    def __init__(self, model: Model, strength: int) -> None:
+        self._model, self._rules, self._turns = model, compile_constraints(model), Counter[Cell]()
+        parameters = model.parameters
+        self._inputs = [column for column, each in enumerate(parameters) if not each.is_result]
+        self._results = [column for column, each in enumerate(parameters) if each.is_result]
+        self.invalid = [(c, n) for c in self._inputs for n, value in enumerate(parameters[c].values) if value.invalid]
+        self._valid = [
+            [n for n, it in enumerate(each.values) if each.is_result or not it.invalid] for each in parameters
+        ]
+        self._any = Rules([range(len(each.values)) for each in parameters], self._rules)
+        Rules(self._valid, self._rules).require_a_row()
+        self._groups = self._grouped(strength) if model.submodels else []
+        self._tables: list[Table] = [[] for _ in self._groups]
+        if self._groups:
+            inputs = len(self._groups) - len(self._results)
+            self._sets = column_sets(range(inputs), strength) + [(n,) for n in range(inputs, len(self._groups))]
+        else:
+            inputs, self._sets = len(self._inputs), self._by_order(strength) + [(each,) for each in self._results]
+        if strength > max(2, inputs):
+            what = "sub-models and parameters outside them" if self._groups else "parameters"
+            warn(f"{model.where}: the strength cannot be {strength}, and is {inputs}, the number of {what}")
 
-    def column_of(name: str) -> int:
-        if (key := name.strip().casefold()) not in columns:
-            fix = did_you_mean(name, [each.name for each in model.parameters]) or "declare it above"
-            raise ValueError(f"unknown parameter `{name.strip()}`; {fix}")
-        return columns[key]
+    def _by_order(self, strength: int) -> list[Columns]:
+        """For each order, the sets of that many among the parameters that have it or a higher one."""
+        orders = {column: self._model.parameters[column].order or strength for column in self._inputs}
+        sets: list[Columns] = []
+        for order in sorted(set(orders.values())):
+            columns = [column for column in orders if orders[column] >= order]
+            if len(columns) < order != strength:
+                name = self._model.parameters[min(columns, key=orders.__getitem__)].name
+                warn(f"{self._model.where}: `{name}` has order {order}, which takes {order} parameters with it or more")
+            sets += column_sets(columns, order)
+        return list(dict.fromkeys(sets))
 
-    for number, line in enumerate(map(str.strip, lines)):
-        try:
-            if _CONSTRAINTS_START.match(line):
-                model.constraints = "\n" * number + "\n".join(lines[number:])
-                break
-            if found := _SUBMODEL.fullmatch(line):
-                members = sorted(set(map(column_of, found["names"].split(","))))
-                model.submodels.append((members, int(found["strength"]) if found["strength"] else None))
-            elif line:
-                name, _, values = map(str.strip, line.partition(":" if ":" in line else ","))
-                if not name or not values:
-                    raise ValueError("a parameter looks like `Name: one, two, three`")
-                if name.casefold() in columns:
-                    raise ValueError(f"there is already a parameter `{name}`")
-                parameter = Parameter(name)
-                for value in filter(None, map(str.strip, values.split(","))):
-                    reused = re.fullmatch(r"<(.+)>", value)
-                    _add(parameter, model.parameters[column_of(reused[1])] if reused else value)
-                if all(parameter.invalid):
-                    raise ValueError(f"`{name}` has no valid value")
-                columns[name.casefold()] = len(model.parameters)
-                model.parameters.append(parameter)
-        except ValueError as error:
-            raise BadInput(f"{where}:{number + 1}: error: {error}") from None
-    if not model.parameters:
-        raise BadInput(f"{where}: error: this model has no parameter, such as `Name: one, two, three`")
-    return model
+    def _grouped(self, strength: int) -> list[Group]:
+        model = self._model
+        if any(each.order for each in model.parameters):
+            warn(f"{model.where}: a parameter's own order has no effect in a model with sub-models")
+        inside = {column for columns, _ in model.submodels for column in columns}
+        alone = [Group((column,), 1) for column in (*self._inputs, *self._results) if column not in inside]
+        return [*dict.fromkeys(Group(columns, order or strength) for columns, order in model.submodels), *alone]
 
+    def _choices(self, invalid: Cell | None) -> list[list[int]]:
+        return [[invalid[1]] if invalid and invalid[0] == column else each for column, each in enumerate(self._valid)]
 
-def _add(parameter: Parameter, value: Parameter | str) -> None:
-    if isinstance(value, str):
-        found = _VALUE.fullmatch(value)
-        assert found is not None
-        names = [name.strip().removeprefix("~") for name in found["names"].split("|")]
-        value = Parameter("", [names], [bool(found["invalid"])], [int(found["weight"] or 1)])
-    parameter.names += value.names
-    parameter.invalid += value.invalid
-    parameter.weights += value.weights
+    def sort_seeds(self, seeds: Iterable[tuple[str, dict[int, int]]]) -> dict[Cell | None, list[dict[int, int]]]:
+        """By their invalid value, if they have one."""
+        kept, seen = defaultdict[Cell | None, list[dict[int, int]]](list), set[frozenset[Cell]]()
+        solvers = {each: Rules(self._choices(each), self._rules) for each in (None, *self.invalid)}
+        for place, seed in seeds:
+            invalid = [cell for cell in seed.items() if cell in solvers]
+            solver = solvers[key := invalid[0] if invalid else None]
+            if invalid[1:] or solver.complete(seed, [each[0] for each in solver.choices]) is None:
+                fault = "has two invalid values" if invalid[1:] else "breaks a constraint"
+                warn(f"{place}: this row {fault}, and is left out")
+            elif frozenset(seed.items()) not in seen:
+                seen.add(frozenset(seed.items()))
+                kept[key].append(seed)
+        return kept
+
+    def rows(self, invalid: Cell | None, seeds: Sequence[dict[int, int]]) -> list[Row]:
+        choices = self._choices(invalid)
+        weights = [[value.weight for value in each.values] for each in self._model.parameters]
+        if Rules(choices, self._rules).complete({}, [each[0] for each in choices]) is None:
+            return []
+        if not self._groups:
+            sets = [each for each in self._sets if invalid is None or invalid[0] in each]
+            return cover(choices, sets, self._rules, weights, seeds)
+        own = {n for n, group in enumerate(self._groups) if invalid is None or invalid[0] in group.columns}
+        tables = [[] if n in own else list(table) for n, table in enumerate(self._tables)] if invalid else self._tables
+        sets = [each for each in self._sets if own.intersection(each)]
+        return cover_groups(choices, self._groups, sets, self._rules, weights, seeds, tables)
+
+    def case(self, number: int, row: Row) -> Case:
+        parameters = self._model.parameters
+        values = {parameters[column].name: self._name((column, row[column])) for column in self._inputs}
+        wrong = "".join(f", invalid {parameters[c].name}" for c in self._inputs if parameters[c].values[row[c]].invalid)
+        expected = {parameters[column].name[1:]: self._result(column, row) for column in self._results}
+        return Case(f"row {number}{wrong}", values, not wrong, expected or None)
+
+    def _name(self, cell: Cell) -> str:
+        """Aliases take turns."""
+        names = self._model.parameters[cell[0]].values[cell[1]].names
+        self._turns[cell] += 1
+        return names[(self._turns[cell] - 1) % len(names)]
+
+    def _result(self, column: int, row: Row) -> object:
+        """None unless the constraints leave it one value. It is a number or a truth if all its values are."""
+        given, parameter = {each: row[each] for each in self._inputs}, self._model.parameters[column]
+        if sum(self._any.is_feasible(given | {column: value}) for value in self._valid[column]) > 1:
+            return None
+        if isinstance(value := parameter.compared[row[column]], float):
+            return int(value) if value.is_integer() else value
+        return _TRUTHS[value] if _TRUTHS.keys() >= set(parameter.compared) else parameter.values[row[column]].names[0]

@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedInput
 
+from tutti.design.cases import warn
 from tutti.design.feasibility import UNSET, Row, Rule
 from tutti.design.formulas import RELATIONS
-from tutti.errors import BadInput, did_you_mean
+from tutti.design.pict_reading import NUMBER, Model
+from tutti.errors import BadInput
 
 Test = Callable[[Row], bool | None]
-_NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+_DEEPEST = 100
 _GRAMMAR = rf"""
 start: constraint*
 constraint: "if"i any "then"i any ["else"i any] ";" | any ";"
@@ -24,27 +25,15 @@ constraint: "if"i any "then"i any ["else"i any] ";" | any ";"
        | PARAMETER RELATION (PARAMETER | TEXT | NUMBER) -> relation
        | PARAMETER [NOT] "like"i TEXT -> like
        | PARAMETER [NOT] "in"i "{{" (TEXT | NUMBER) ("," (TEXT | NUMBER))* "}}" -> among
+       | SIGN_OF -> sign
 NOT: "not"i
-PARAMETER: /\[[^\]\n]+\]/
+SIGN_OF: /is(negative|positive)\s*\([^)]*\)/i
+PARAMETER: /\[([^\]\\\n]|\\.)*\]/
 RELATION: "<>" | "<=" | ">=" | "=" | "<" | ">"
 TEXT: /"([^"\\\n]|\\.)*"/ | /“[^”\n]*”/
-NUMBER: /{_NUMBER}/
+NUMBER: /{NUMBER}/
 %ignore /\s+/
 """
-
-
-@dataclass(slots=True)
-class Parameter:
-    name: str
-    names: list[list[str]] = field(default_factory=list)  # of each value, with its aliases
-    invalid: list[bool] = field(default_factory=list)
-    weights: list[float] = field(default_factory=list)
-
-    def compared(self) -> list[Any]:
-        """Constraints see only a value's first name: as a number if all are, and otherwise without case."""
-        texts = [names[0] for names in self.names]
-        is_numeric = all(re.fullmatch(_NUMBER, text) for text in texts)
-        return [float(text) if is_numeric else text.casefold() for text in texts]
 
 
 def joined_test(tests: Iterable[Test], decisive: bool) -> Test:
@@ -76,71 +65,105 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", propagate_positions=True)
 
 
-def compile_constraints(text: str, parameters: list[Parameter], where: str) -> list[Rule]:
+def compile_constraints(model: Model) -> list[Rule]:
+    """As in PICT, a constraint that names an unknown parameter is left out, with a warning."""
+    text, rules = model.constraints, []
     try:
         trees: list[Any] = _parser().parse(text).children
-        return [_Compiler(parameters, where).rule(tree, text) for tree in trees]
     except UnexpectedInput as error:
-        shown = text.splitlines()[min(error.line, text.count("\n") + 1) - 1].strip()
-        raise BadInput(
-            f"{where}:{error.line}: error: this constraint is not well formed, or one lacks its `;`: {shown}"
-        ) from None
-    except RecursionError:
-        raise BadInput(f"{where}: error: a constraint is nested too deeply") from None
+        shown = text.split("\n")[min(error.line, text.count("\n") + 1) - 1].strip()[:200]
+        problem = "this constraint is not well formed, or one lacks its `;`"
+        raise BadInput(f"{model.where}:{error.line}: error: {problem}: {shown}") from None
+    for tree in trees:
+        written = " ".join(text[tree.meta.start_pos : tree.meta.end_pos].split())
+        try:
+            rules += [
+                _Compiler(model).rule(f"{model.where}:{tree.meta.line}: {written}", *each) for each in _parts(tree)
+            ]
+        except LookupError as error:
+            warn(f"{error}, so this constraint is left out")
+    return rules
+
+
+def _parts(constraint: Any) -> list[list[Any]]:
+    """The condition and any branches of each. A rule is the quicker to solve, the fewer columns it has."""
+    first, *branches = (part for part in constraint.children if part is not None)
+    return [[each] for each in first.children] if first.data == "all" and not branches else [[first, *branches]]
+
+
+def _unescaped(token: Token) -> str:
+    return re.sub(r"\\(.)", r"\1", token[1:-1])
 
 
 class _Compiler:
-    def __init__(self, parameters: list[Parameter], where: str) -> None:
-        self._parameters, self._where, self._columns = parameters, where, set[int]()
+    def __init__(self, model: Model) -> None:
+        self._model, self._columns, self._place = model, set[int](), ""
 
-    def rule(self, tree: Tree[Any], text: str) -> Rule:
-        test, *branches = (self._test(part) for part in tree.children if part is not None)
+    def rule(self, text: str, *trees: Tree[Any]) -> Rule:
+        test, *branches = (self._test(tree, 0) for tree in trees)
         if branches:
             conditions = [negated_test(test), test][: len(branches)]
             test = joined_test((joined_test(pair, True) for pair in zip(conditions, branches, strict=True)), False)
-        written = " ".join(text[tree.meta.start_pos : tree.meta.end_pos].split())
-        return Rule(f"{self._where}:{tree.meta.line}: {written}", tuple(sorted(self._columns)), test)
+        return Rule(text, tuple(sorted(self._columns)), test)
 
-    def _test(self, tree: Any) -> Test:
+    def _test(self, tree: Any, depth: int) -> Test:
+        self._place = f"{self._model.where}:{tree.meta.line}"
+        if depth > _DEEPEST:
+            raise BadInput(f"{self._place}: error: a constraint is nested more than {_DEEPEST} deep")
         if tree.data in ("any", "all"):
-            return joined_test(map(self._test, tree.children), tree.data == "any")
+            return joined_test((self._test(each, depth + 1) for each in tree.children), tree.data == "any")
         if tree.data == "negation":
-            return negated_test(self._test(tree.children[0]))
-        parameter, sign, *others = tree.children
-        column, values = self._column(parameter)
+            return negated_test(self._test(tree.children[0], depth + 1))
+        return self._sign(tree.children[0]) if tree.data == "sign" else self._comparison(tree.data, *tree.children)
+
+    def _sign(self, call: Token) -> Test:
+        """With no name, `IsNegative` asks whether any input is invalid, and `IsPositive` whether none is."""
+        function, _, name = call[:-1].partition("(")
+        parameters = self._model.parameters
+        columns = [self._column(name)] if name.strip() else [n for n, it in enumerate(parameters) if not it.is_result]
+        flags = {column: [value.invalid for value in parameters[column].values] for column in columns}
+        flags = {column: invalid for column, invalid in flags.items() if any(invalid)}
+        self._columns.update(flags)
+        negative = joined_test((value_test(*pair) for pair in flags.items()), True)
+        return negative if "negative" in function.lower() else negated_test(negative)
+
+    def _comparison(self, kind: str, name: Token, sign: Token, *others: Token) -> Test:
+        column, values = self._compared(name)
         if others[0].type == "PARAMETER":
-            other, theirs = self._column(others[0])
-            self._require_alike(parameter, values[0], theirs[0])
+            other, theirs = self._compared(others[0])
+            self._require_alike(name, values[0], theirs[0])
+            if other == column:
+                raise BadInput(f"{self._place}: error: {name} is compared with itself")
             holds = RELATIONS[sign]
             return lambda row: (
                 None if UNSET in (row[column], row[other]) else holds(values[row[column]], theirs[row[other]])
             )
-        given = [
-            float(each) if each.type == "NUMBER" else re.sub(r"\\(.)", r"\1", each[1:-1]).casefold() for each in others
-        ]
+        given = [float(each) if each.type == "NUMBER" else _unescaped(each).casefold() for each in others]
         for each in given:
-            self._require_alike(parameter, values[0], each)
-        if tree.data == "relation":
+            self._require_alike(name, values[0], each)
+        if kind == "relation":
             return value_test(column, (RELATIONS[sign](value, given[0]) for value in values))
-        if tree.data == "like":
+        if kind == "like":
             pattern = str(given[0]).replace("[", "[[]")
             return value_test(column, (fnmatchcase(value, pattern) != bool(sign) for value in values))
-        return value_test(column, ((value in given) != bool(sign) for value in values))
+        members = set(given)
+        return value_test(column, ((value in members) != bool(sign) for value in values))
 
-    def _column(self, token: Token) -> tuple[int, list[Any]]:
-        name, names = token[1:-1].strip(), [each.name for each in self._parameters]
-        for column, known in enumerate(names):
-            if known.casefold() == name.casefold():
-                self._columns.add(column)
-                return column, self._parameters[column].compared()
-        fix = did_you_mean(name, names) or "declare it above"
-        raise BadInput(f"{self._where}:{token.line}: error: unknown parameter `{name}`; {fix}")
+    def _column(self, *spellings: str) -> int:
+        for name in spellings:
+            if (column := self._model.column_of(name)) is not None:
+                return column
+        raise LookupError(f"{self._place}: {self._model.unknown(spellings[0])}")
 
-    def _require_alike(self, token: Token, one: object, other: object) -> None:
+    def _compared(self, name: Token) -> tuple[int, list[Any]]:
+        self._columns.add(column := self._column(name[1:-1], _unescaped(name)))
+        return column, self._model.parameters[column].compared
+
+    def _require_alike(self, name: Token, one: object, other: object) -> None:
         if type(one) is not type(other):
             holds = (
                 "only numbers, so compare it with a number"
                 if isinstance(one, float)
                 else "text, so compare it with a text in quotes"
             )
-            raise BadInput(f"{self._where}:{token.line}: error: {token} holds {holds}")
+            raise BadInput(f"{self._place}: error: {name} holds {holds}")

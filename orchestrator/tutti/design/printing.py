@@ -12,6 +12,8 @@ from tutti.design.cases import Case
 from tutti.language.source import printable
 
 _WIDEST = 60
+_PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"}
+_PICTURES |= {0x7F: 0x2421} | dict.fromkeys(range(0x80, 0xA0), 0xFFFD)
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?")
 
@@ -58,8 +60,11 @@ def write_table(cases: Sequence[Case], out: TextIO) -> None:
 
 
 def write_csv(cases: Sequence[Case], out: TextIO) -> None:
-    """A spreadsheet would run a cell that looks like a formula, so an apostrophe marks it as text."""
+    """A spreadsheet would run a cell that looks like a formula, so an apostrophe marks it as text.
+
+    A terminal would obey an escape code, so a control character is written as its picture, such as ␛.
+    """
     csv.writer(out, lineterminator="\r\n").writerows(
         [f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell for cell in row]
-        for row in _rows(cases)
+        for row in ([cell.translate(_PICTURES) for cell in row] for row in _rows(cases))
     )

@@ -12,7 +12,7 @@ from tutti.design.predicates import predicate_tests
 from tutti.errors import BadInput
 from tutti.files import read_text
 from tutti.language.analysis.drawing import Format
-from tutti.language.source import printable
+from tutti.language.source import json_for_terminal, printable
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +21,7 @@ class Request:
     method: str | None
     strength: int | None
     form: str | None
+    seed_rows: Path | None
     predicate: str | None
     criterion: str | None
     epsilon: float | None
@@ -38,6 +39,8 @@ class Request:
             raise BadInput("choose one of --json, --csv, --count and --draw")
         if self.file is None and (self.method or self.strength or self.form or self.draw):
             raise BadInput("--method, --strength, --format and --draw are for a FILE; a predicate takes --criterion")
+        if self.seed_rows and (self.file is None or files.format_of(self.file, self.form) != "pict"):
+            raise BadInput("--seed-rows is for a PICT model")
         if self.file is not None and (self.criterion or self.epsilon is not None):
             raise BadInput("--criterion and --epsilon are for --predicate; a FILE takes --method")
         with warnings.catch_warnings(action="always"):
@@ -71,7 +74,7 @@ class Request:
     def _cases(self) -> list[Case]:
         if self.file is None:
             return predicate_tests(self.predicate or "", self.criterion or "bro", self.epsilon)
-        return files.load(self.file, self.method, self.strength, self.form)
+        return files.load(self.file, self.method, self.strength, self.form, seed_rows=self.seed_rows)
 
     def _print_scripts(self, environment: list[str]) -> None:
         if not environment:
@@ -91,4 +94,4 @@ class Request:
 
 
 def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str) + "\n"
+    return json_for_terminal(json.dumps(value, ensure_ascii=False, default=str)) + "\n"

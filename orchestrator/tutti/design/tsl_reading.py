@@ -1,14 +1,19 @@
 """Reads a category-partition specification in TSL."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
+from tutti.design.cases import warn
 from tutti.design.formulas import Term, joined, name
 from tutti.errors import BadInput, did_you_mean
 
 MARKERS = ("single", "error")
-_BRACKET = re.compile(r"\[\s*(?P<word>\w+)\s*(?P<rest>[^\[\]]*)\]\s*")
-_CHOICE = re.compile(r"(?P<text>.*?)\.\s*(?P<brackets>(\[[^\[\]]*\]\s*)*)(#.*)?")
+_BRACKET = re.compile(r"\[\s*+(?P<word>\w++)\s*+(?P<rest>[^\[\]]*)\]\s*")
+_BRACKETS = r"(\[[^\[\]]*\]\s*)*+"
+_CHOICE = re.compile(rf"(?P<text>.*?)\.\s*+(?P<brackets>{_BRACKETS})")
+_LONGEST_LINE = 10_000
+_WORDS = {"and": "&&", "or": "||"}  # as the reference's manual writes them
 _TOKEN = re.compile(r"&&|\|\||[!()]|[^\s!()&|]+|\S")
 _DEEPEST = 80
 
@@ -31,11 +36,9 @@ class Choice:
     def offer(self, holds: bool) -> set[str] | None:
         """The properties that it sets in a normal frame, or None if it is in none."""
         branch = self.then if holds else self.otherwise
-        return (
-            None
-            if branch is None or branch.marker or self.always.marker
-            else self.always.properties | branch.properties
-        )
+        if branch is None or branch.marker or self.always.marker:
+            return None
+        return (branch if self.condition else self.always).properties
 
 
 @dataclass(slots=True)
@@ -50,29 +53,39 @@ def read_tsl(text: str, where: str) -> list[Category]:
     declared: set[str] = set()
     for number, line in enumerate(map(str.strip, text.removeprefix("\ufeff").splitlines()), 1):
         try:
-            if line and not line.startswith("#"):
+            if line := _without_comment(line):
                 _read_line(line, number, categories, declared)
         except ValueError as error:
             raise BadInput(f"{where}:{number}: error: {error}") from None
     if not (categories := [each for each in categories if each.choices]):
         raise BadInput(f"{where}: error: there is no category with choices, such as `Size:` and then `Empty.`")
-    names = [each.name for each in categories]
-    for place, category in enumerate(categories):
-        if names.count(category.name) > 1:
-            category.name += f" ({names[: place + 1].count(category.name)})"
+    names, seen = Counter(each.name for each in categories), Counter[str]()
+    for category in categories:
+        seen[category.name] += 1
+        category.name += f" ({seen[category.name]})" * (names[category.name] > 1)
+        for choice in (each for each in category.choices if each.condition and each.always.properties):
+            warn(f"{where}:{choice.line}: a [property] before an [if] is never set; put it after")
     return categories
+
+
+def _without_comment(line: str) -> str:
+    """A `#` within a name, as in `C# project.`, begins none."""
+    found = re.search(r"(^|[.:\]])\s*#", line)
+    return line[: found.end(1)] if found else line
 
 
 def _read_line(line: str, number: int, categories: list[Category], declared: set[str]) -> None:
     latest = categories[-1] if categories else Category("", "")
-    if re.fullmatch(rf"({_BRACKET.pattern})+(#.*)?", line) and latest.choices:
-        _read_brackets(line.partition("#")[0], latest.choices[-1], declared)
+    if len(line) > _LONGEST_LINE:
+        raise ValueError(f"a line has at most {_LONGEST_LINE:,} characters")
+    if re.fullmatch(_BRACKETS, line) and latest.choices:
+        _read_brackets(line, latest.choices[-1], declared)
     elif found := _CHOICE.fullmatch(line):
         if not categories:
             raise ValueError("a choice must follow a category, such as `Size:`")
         latest.choices.append(Choice(found["text"].strip(), number))
         _read_brackets(found["brackets"], latest.choices[-1], declared)
-    elif found := re.fullmatch(r"(.+?)\s*:\s*(#.*)?", line):
+    elif found := re.fullmatch(r"(.*\S)\s*:", line):
         categories.append(Category(found[1], latest.heading if latest.choices else latest.name))
     else:
         raise ValueError("a category ends with `:`, and a choice with `.` and then any [constraints]")
@@ -99,7 +112,7 @@ def _read_brackets(text: str, choice: Choice, declared: set[str]) -> None:
 
 
 def _condition(text: str, declared: set[str]) -> Term:
-    tokens = ["", *reversed(_TOKEN.findall(text))]
+    tokens = ["", *(each if each in declared else _WORDS.get(each, each) for each in _TOKEN.findall(text)[::-1])]
 
     def series(sign: str, depth: int) -> Term:
         parts = [series("&&", depth) if sign == "||" else operand(depth)]

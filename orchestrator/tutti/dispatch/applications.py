@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tutti.dispatch.process import ManagedProcess
 from tutti.suite.schema import PLACEHOLDER, Application
+from tutti_agents.runtime import secret_pattern
 from tutti_agents.transport import Endpoint
 
 
@@ -24,5 +25,5 @@ def start_application(
     if broker.username is not None:
         environment |= {"TUTTI_BROKER_USERNAME": broker.username, "TUTTI_BROKER_PASSWORD": broker.password or ""}
     log = logs / f"app-{re.sub(r'[^A-Za-z0-9_-]', '_', name)}.log"
-    secrets = [broker.password] if broker.password else []
-    return ManagedProcess(f"the application `{name}`", command, log, folder, environment, secrets)
+    secret = secret_pattern(broker.password, broker.username) if broker.password else None
+    return ManagedProcess(f"the application `{name}`", command, log, folder, environment, secret)

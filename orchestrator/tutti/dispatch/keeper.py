@@ -5,10 +5,12 @@ included. The keeper also writes the command's output to a bounded log, without 
 says on its own standard output how the command ended.
 """
 
+import codecs
 import contextlib
 import json
 import logging.handlers
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -21,14 +23,19 @@ import psutil
 GRACE_S = 3.0
 _LOG_BYTES = 16 << 20
 _LINE_BYTES = 1 << 16
+_HELD = 8192  # characters
 
 
-def _copy_output(output: IO[bytes], log: logging.Handler, secrets: list[str]) -> None:
-    while chunk := output.readline(_LINE_BYTES):
-        line = chunk.decode(errors="replace").rstrip("\r\n")
-        for secret in secrets:
-            line = line.replace(secret, "[secret]")
-        log.handle(logging.makeLogRecord({"msg": line}))
+def _copy_output(output: IO[bytes], log: logging.Handler, secret: str | None) -> None:
+    """A long line is written in pieces. The end of each waits for the next, as a secret may lie across both."""
+    held, decoder = "", codecs.getincrementaldecoder("utf-8")("replace")
+    while (chunk := output.readline(_LINE_BYTES)) or held:
+        line, held = held + decoder.decode(chunk).rstrip("\r\n"), ""
+        if secret and len(chunk) == _LINE_BYTES and not chunk.endswith(b"\n"):
+            across = (each.start() for each in re.finditer(secret, line) if each.end() > len(line) - _HELD)
+            cut = min(len(line) - _HELD, next(across, len(line)))
+            line, held = line[:cut], line[cut:]
+        log.handle(logging.makeLogRecord({"msg": re.sub(secret, "[secret]", line) if secret else line}))
 
 
 def _signal_after(wait: Callable[[], object], over: threading.Event) -> None:
@@ -63,7 +70,7 @@ def main() -> None:
     except (OSError, ValueError) as error:
         print(f"could not be started: {getattr(error, 'strerror', error)}: {order['command'][0]}", flush=True)
         return
-    copying = threading.Thread(target=_copy_output, args=(child.stdout, log, order["secrets"]), daemon=True)
+    copying = threading.Thread(target=_copy_output, args=(child.stdout, log, order["secret"]), daemon=True)
     copying.start()
     over = threading.Event()
     for number in (signal.SIGTERM, signal.SIGHUP):

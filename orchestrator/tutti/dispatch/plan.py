@@ -12,6 +12,7 @@ import psutil
 
 from tutti import limits
 from tutti.dispatch import broker
+from tutti.dispatch.descriptors import require_descriptors
 from tutti.dispatch.endpoints import client_for, given_endpoint
 from tutti.dispatch.load import Load, shape_load
 from tutti.dispatch.options import Options, Start
@@ -25,7 +26,7 @@ from tutti.suite.schema import EMBEDDED, Application, Mqtt
 from tutti.virtual.broker import Bus
 from tutti.virtual.clock import EPOCH_S
 from tutti_agents.explorer import Exploring
-from tutti_agents.runtime import Brief, Claim, Ramp, Wiring
+from tutti_agents.runtime import Brief, Claim, Ramp, Wiring, secret_pattern
 from tutti_agents.transport import Endpoint, connector, vanisher
 from tutti_agents.wire import Identities
 
@@ -84,6 +85,11 @@ class Plan:
         )
         return Claim(self.setup.run, frozenset(zlib.crc32(each.encode()) for each in marks))
 
+    def secret(self) -> str | None:
+        """A pattern for the brokers' passwords."""
+        logins = dict.fromkeys((each.password, each.username) for each in self.endpoints if each.password)
+        return "|".join(secret_pattern(*login) for login in logins) or None
+
     def wiring(self, worker: int) -> Wiring:
         mqtt, endpoint = self.loaded.suite.mqtt, self.endpoints[worker % len(self.endpoints)]
         formats = self.loaded.formats
@@ -113,6 +119,7 @@ class Plan:
             oracles=tuple(loaded.suite.hooks.oracles),
             retries=setup.retries,
             answered=self.answered,
+            secret=self.secret(),
             lease_s=lease_s,
             **terms_of(loaded, setup, self.exploring),
         )
@@ -160,6 +167,12 @@ def make_plan(loaded: Loaded, options: Options) -> Plan:
     concurrency, identities = _concurrency(loaded, options, load, embedded)
     workers = _workers(options, suite.run.workers, private + len(applications) * len(endpoints), len(endpoints))
     workers = workers and min(workers, concurrency)
+    if not virtual:
+        sharing = 1 if private or options.local else workers or concurrency  # a private broker has all the connections
+        own = math.ceil(concurrency / sharing) * (suite.mqtt.connection == "per-scenario")
+        require_descriptors(
+            own + suite.mqtt.connections * math.ceil((workers or 1) / sharing), on_ray=not options.local
+        )
     setup = Setup(
         run=secrets.token_hex(5),
         model=program.name,

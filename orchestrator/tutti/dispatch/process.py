@@ -27,7 +27,7 @@ class ManagedProcess:
         log: Path,
         folder: Path | None = None,
         environment: Mapping[str, str] | None = None,
-        secrets: Sequence[str] = (),
+        secret: str | None = None,  # a pattern
     ) -> None:
         self._title = title
         self._log = log
@@ -46,7 +46,7 @@ class ManagedProcess:
             encoding="utf-8",
         )
         self.pid = self._keeper.pid
-        order = {"command": list(command), "log": str(log.absolute()), "secrets": list(secrets)}
+        order = {"command": list(command), "log": str(log.absolute()), "secret": secret}
         print(json.dumps(order), file=self._keeper.stdin, flush=True)
 
     def __enter__(self) -> Self:

@@ -14,7 +14,7 @@ from tutti.dispatch.plan import Plan
 from tutti.dispatch.rehearsal import SAVED, SHRINKING, rehearse
 from tutti.dispatch.shrinker import Shrinker
 from tutti.dispatch.stage import Stage
-from tutti.errors import ApplicationEnded, ApplicationFailed, Interrupted, NoVerdict
+from tutti.errors import ApplicationEnded, ApplicationFailed, BadInput, Interrupted, NoVerdict, unforeseen
 from tutti.interruption import Interruption
 from tutti.results.batch import Batch
 from tutti.results.recorder import Recorder
@@ -51,6 +51,10 @@ class Run:
                     self._shrink()
             except (NoVerdict, Interrupted) as error:
                 ending = Interrupted() if self._interruption.requested else error
+            except BadInput:
+                raise
+            except Exception as error:  # the results so far are still written
+                ending = unforeseen(error)
             return self._recorder.end(ending)
 
     def check(self) -> None:

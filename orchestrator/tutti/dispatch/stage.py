@@ -2,9 +2,8 @@
 
 import asyncio
 import random
-import resource
 from collections.abc import Callable, Coroutine, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 from traceback import format_exception
@@ -52,7 +51,6 @@ class Stage:
     @contextmanager
     def opened(self) -> Iterator[None]:
         plan, hooks = self.plan, self.plan.loaded.suite.hooks
-        _allow_many_connections()
         with self._stack as stack:
             if plan.bus is not None or hooks.setup or hooks.teardown or hooks.oracles:
                 log = stack.enter_context((self._logs / "python.log").open("a", encoding="utf-8"))
@@ -147,10 +145,3 @@ async def _serve(application: Application, bus: Bus) -> tuple[str, list[str]]:
     finally:
         await client.disconnect()
     return "returned, and must serve for ever", []
-
-
-def _allow_many_connections() -> None:
-    """The usual soft limit of 1,024 descriptors is too few for a connection per scenario. Children inherit this."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65536)), hard))

@@ -1,11 +1,13 @@
 """Explores a web page as a run. A scenario lasts from a fresh start until the next, which each new finding brings."""
 
 import asyncio
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from random import Random
 
+from tutti.dispatch.web_target import PASSWORD, USERNAME
 from tutti.exploring import paths
 from tutti.exploring.tab import Tab
 from tutti.results.batch import Batch
@@ -25,7 +27,7 @@ from tutti_agents.explorer import (
 )
 from tutti_agents.judge import Job, Result, Troubles, Verdict
 from tutti_agents.program import Property
-from tutti_agents.runtime import Report
+from tutti_agents.runtime import Mask, Report, secret_pattern
 from tutti_agents.totals import Sums, check_key
 
 _MOST_SHORTENED = 10
@@ -38,6 +40,8 @@ class Expedition:
         self._ranking = ranking
         self._random = Random(seed)
         self._recorder = recorder
+        password = os.environ.get(PASSWORD)
+        self._mask = Mask(password and secret_pattern(password, os.environ.get(USERNAME)))
         self._check = check
         self._troubles = Troubles()
         self._sums = Sums()
@@ -118,9 +122,9 @@ class Expedition:
         )
 
     def _record(self) -> None:
-        results, self._results = self._results, []
+        results, self._results = list(map(self._mask.result, self._results)), []
         passed = [each.job.scenario for each in results if each.verdict is Verdict.PASSED]
-        report = Report(passed=passed, sums=self._sums.drain(), active=1, peak=1)
+        report = Report(passed=passed, sums=self._mask.sums(self._sums.drain()), active=1, peak=1)
         self._recorder.tally.totals.position.next = self._index
         self._recorder.record(Batch(time.monotonic() - self._began_s, 0, report, results))
 

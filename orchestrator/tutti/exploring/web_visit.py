@@ -11,7 +11,7 @@ from tutti.exploring import paths
 from tutti.exploring.chromium import in_chromium
 from tutti.exploring.expedition import shorten_path
 from tutti.exploring.tab import Tab
-from tutti.language.source import printable
+from tutti.language.source import json_for_terminal, printable
 from tutti.results import wording
 from tutti.results.store import read_store
 from tutti_agents.explorer import Move, Trouble
@@ -55,7 +55,11 @@ class WebVisit:
                 "verdict": "failed" if came_back else "passed",
                 "came_back": came_back,
             }
-            print(json.dumps(document | {"tasks": moves, "finding": finding}, indent=2, ensure_ascii=False))
+            print(
+                json_for_terminal(
+                    json.dumps(document | {"tasks": moves, "finding": finding}, indent=2, ensure_ascii=False)
+                )
+            )
         return Exit.FAILED if came_back else Exit.PASSED
 
     def shrink(self, budget_s: float, *, as_json: bool, saving: bool) -> Exit:
@@ -74,5 +78,5 @@ class WebVisit:
         tasks = list(map(str, finding.path or ()))
         document = {"tasks": tasks, "events": len(tasks), "property": finding.property, "measured_window_ms": None}
         lines = [*wording.cause_lines(finding), "", *wording.path_lines(finding.path or [])]
-        print(json.dumps(document, indent=2, ensure_ascii=False) if as_json else "\n".join(lines))
+        print(json_for_terminal(json.dumps(document, indent=2, ensure_ascii=False)) if as_json else "\n".join(lines))
         return Exit.FAILED

@@ -154,7 +154,8 @@ class Expressions(Operands):
         kind = self.common_type(node, values)
         if kind.size is not None:
             self._source.error(node, "an array cannot hold arrays")
-        return Value(f"[{', '.join(value.code for value in values)}]", Type(kind.name, len(values)))
+        code = f"[{', '.join(value.code for value in values)}]"
+        return Value(f"within_limit({code})" if kind in (STRING, ANY) else code, Type(kind.name, len(values)))
 
     def _index(self, node: Node, holder: Node, index: Node) -> Value:
         array = self.value(holder)

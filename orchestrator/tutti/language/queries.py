@@ -81,6 +81,7 @@ class _Statement:
         self._columns = list(self._table.columns) if self._table else []
         self._values: list[str] = []
         self._stores: list[tuple[int, int]] = []
+        self._copies: list[tuple[int | None, int]] = []
         self._aggregates = False  # whether one may stand where the statement has got to
         expressions.scope.uses.varies = True
         if self._table is None:
@@ -138,7 +139,7 @@ class _Statement:
     def _finish(self, verb: Verb, sql: str, gives: tuple[int | None, ...] = ()) -> str:
         assert self._table is not None
         queries = self._model.code.queries
-        queries.append(Query(verb, self._table.number, sql, tuple(self._stores), gives))
+        queries.append(Query(verb, self._table.number, sql, tuple(self._stores), gives, tuple(self._copies)))
         return f"s.query({', '.join((str(len(queries) - 1), *self._values))})"
 
     def _insert(self, node: Node, table: str) -> str:
@@ -162,6 +163,7 @@ class _Statement:
             return "n", "0"
         column = self._columns.index(fold(name))
         if sees_row and self._reads_row(value):
+            self._copies.append((self._source_column(value), column))
             return f"c{column}", self._sql(value)
         self._stores.append((len(self._values), column))
         return f"c{column}", self._parameter(

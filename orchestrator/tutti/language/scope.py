@@ -13,7 +13,7 @@ from tutti.language.code import Code
 from tutti.language.effects import Needs
 from tutti.language.names import Namespace
 from tutti.language.source import Node, Source
-from tutti.language.value_types import ANY, MAX_ARRAY, OF_PYTHON, TYPE_NAMES, Type
+from tutti.language.value_types import ANY, MAX_ARRAY, MAX_ELEMENTS, OF_PYTHON, TYPE_NAMES, Type
 from tutti.language.words import NOT_VARIABLES, unquote
 from tutti_agents.program import Event, Routine, Settings, fold
 from tutti_agents.wire import READY
@@ -65,6 +65,7 @@ class Model:
         self.lookbacks: list[Routine] = []
         self.settings = Settings()
         self.tick_s = 0.1
+        self._elements = 0  # of all arrays
         self.outputs = {READY: READY}  # by folded name, the spelling that the wire must have
         self.quoted_outputs: set[str] = set()
         self.event_aliases: dict[str, Event] = {}
@@ -125,7 +126,11 @@ class Model:
                 self.source.error(
                     name, f"`{name}` is a word of the language, so it cannot name a variable", "choose another name"
                 )
-        return [(name, self._type(kind)) for name in names.children]
+        typed = [(name, self._type(kind)) for name in names.children]
+        earlier, self._elements = self._elements, self._elements + sum(each.size or 0 for _, each in typed)
+        if earlier <= MAX_ELEMENTS < self._elements:
+            self.source.error(kind, f"a model's arrays have at most {MAX_ELEMENTS:,} elements in all")
+        return typed
 
     def _type(self, node: Node) -> Type:
         name, size = node.children

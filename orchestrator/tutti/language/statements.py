@@ -6,7 +6,7 @@ from tutti.language import calls, procedural, queries
 from tutti.language.expressions import Expressions
 from tutti.language.scope import Scope, Variable
 from tutti.language.source import Node
-from tutti.language.value_types import ANY, first_value
+from tutti.language.value_types import ANY, STRING, first_value
 from tutti_agents.program import Assertion, Property
 
 _SHOWN_READS = 12
@@ -71,9 +71,12 @@ class Statements:
         if index is not None:
             if kind.size is None and kind != ANY:
                 self._source.error(name, f"only an array can be indexed, and this is {kind}")
-            target = f"{target}[position({target}, {self._expressions.position(index, kind)})]"
-            kind, holder = kind.element, f"an element of `{name}`"
-        self._code.write(node, f"{target} = {self._expressions.converted(value, kind, holder)}")
+            place, kind, holder = self._expressions.position(index, kind), kind.element, f"an element of `{name}`"
+            if kind == STRING:
+                text = self._expressions.converted(value, kind, holder)
+                return self._code.write(node, f"store_text({text}, {target}, {place})")
+            target = f"{target}[position({target}, {place})]"
+        return self._code.write(node, f"{target} = {self._expressions.converted(value, kind, holder)}")
 
     def _evaluate(self, node: Node, call: Node) -> None:
         self._code.write(node, calls.call(self._expressions, call).code)

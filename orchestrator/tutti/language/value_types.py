@@ -40,6 +40,7 @@ TYPE_NAMES = {
 }
 OF_PYTHON: dict[type, Type] = {int: INT, float: FLOAT, str: STRING}
 MAX_ARRAY = 10_000
+MAX_ELEMENTS = 5_000_000
 
 
 @dataclass(frozen=True, slots=True)

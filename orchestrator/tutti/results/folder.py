@@ -23,16 +23,22 @@ _RESERVE_FILE = "reserve"
 _RESERVE_BYTES = 2 << 20
 
 
-def new_folder(out: Path | None, setup: Setup, loaded: Loaded | None) -> Path:
+def new_folder(out: Path | None, setup: Setup, loaded: Loaded | None, *, again: bool = False) -> Path:
+    """With `again`, it may hold what an earlier try at this run wrote before its store."""
     path = out or Path(RUNS_FOLDER) / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{setup.run}"
     copies = {SUITE_FILE: loaded.text, loaded.suite.model.name: loaded.model.source.text} if loaded else {}
     for name in (SUMMARY_FILE, REPORT_FILE, STORE_FILE, LOG_FILE, EXPLORED_FILE, _RESERVE_FILE, *copies):
-        if (path / name).exists():
+        is_ours = again and (name == _RESERVE_FILE or (name in copies and _holds(path / name, copies[name])))
+        if (path / name).exists() and not is_ours:
             raise BadInput(f"{path} already holds {name}, which a run would overwrite; choose another --out")
     path.mkdir(parents=True, exist_ok=True)
     for name, text in copies.items():
-        (path / name).write_text(text, encoding="utf-8")
+        write_whole(path / name, text)
     return path
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and path.read_bytes() == text.encode(errors="replace")
 
 
 def _lock(path: Path, mode: int) -> int | None:

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from tutti.errors import BadInput
 from tutti.results.stream import Reporter
-from tutti.results.summary import Summary
+from tutti.results.summary import Finding, Summary
 from tutti.results.wording import error_details, finding_details, finding_title
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -14,6 +14,12 @@ _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 def _legal(text: str) -> str:
     return _NOT_XML.sub("\ufffd", text)
+
+
+def _tell(case: Element, findings: list[Finding], *, counted: bool) -> None:
+    about = {"type": findings[0].property, "message": _legal(findings[0].message)} if findings else {}
+    told = SubElement(case, "failure", about) if counted else SubElement(case, "system-out")
+    told.text = _legal("\n\n".join("\n".join((finding_title(each), *finding_details(each))) for each in findings))
 
 
 class Junit(Reporter):
@@ -33,8 +39,7 @@ class Junit(Reporter):
         for checks in summary.checks:
             case = SubElement(suite, "testcase", classname=f"{model}.{checks.task}", name=checks.property)
             if found := [f for f in summary.findings if (checks.task, checks.property) in f.breaks()]:
-                failure = SubElement(case, "failure", type=checks.property, message=_legal(found[0].message))
-                failure.text = _legal("\n\n".join("\n".join((finding_title(f), *finding_details(f))) for f in found))
+                _tell(case, found, counted=bool(summary.counted_findings()))
         for judged in summary.thresholds:
             case = SubElement(suite, "testcase", classname=f"{model}.threshold", name=_legal(judged.threshold))
             if judged.verdict != "passed":
@@ -44,6 +49,8 @@ class Junit(Reporter):
             if verdict != "passed":
                 SubElement(case, {"failed": "failure", "stale": "skipped"}.get(verdict, "error"), message=verdict)
         whole = SubElement(suite, "testcase", classname=model, name="the run reaches a verdict")
+        if summary.verdict == "failed" and not suite.findall("*/failure"):
+            _tell(whole, summary.findings, counted=True)
         if summary.reason is not None:
             error = SubElement(whole, "error", message=_legal(summary.reason))
             error.text = _legal("\n\n".join("\n".join(error_details(each)) for each in summary.errors))

@@ -6,6 +6,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
+from tutti.language.source import json_for_terminal
 from tutti.results.console import print_summary
 from tutti.results.junit import Junit
 from tutti.results.stream import Reporter
@@ -37,7 +38,7 @@ def say(line: str) -> None:
 
 def show(summary: Summary, *, json: bool, verbose: bool = False) -> None:
     if json:
-        print(summary.model_dump_json(indent=2))
+        print(json_for_terminal(summary.model_dump_json(indent=2)))
     elif summary.events_sent or summary.findings or summary.verdict == "running":
         print_summary(Console(highlight=False), summary, verbose=verbose)
     if summary.reason is not None:

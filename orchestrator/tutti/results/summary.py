@@ -276,6 +276,11 @@ class Summary(BaseModel):
                 is_long = self.setup.scenario_duration_s and finding.shrunk
                 finding.replay += " --simplest" * bool(is_long)
 
+    def counted_findings(self) -> list[Finding]:
+        """None count if a `failure_rate` has allowed them."""
+        rates = [each.verdict for each in self.thresholds if each.threshold.strip().lower().startswith("failure")]
+        return [] if rates and self.verdict != "failed" and "failed" not in rates else self.findings
+
     def exit(self) -> Exit:
         statuses = {"passed": Exit.PASSED, "failed": Exit.FAILED, "interrupted": Exit.INTERRUPTED}
         return statuses.get(self.verdict, Exit.NO_VERDICT)

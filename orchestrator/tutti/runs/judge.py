@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tutti.dispatch.options import Start
 from tutti.errors import BadInput, Exit
-from tutti.language.source import printable
+from tutti.language.source import json_for_terminal, printable
 from tutti.results import findings, wording
 from tutti.results.plurals import plural
 from tutti.results.records import as_fields, entry_line
@@ -42,7 +42,7 @@ def judge_records(folder: Path, index: int | None, *, as_json: bool) -> Exit:
     shared = shared_of(loaded, start.setup)
     judged = [_Judged(each, rejudge(shared, each)) for each in records]
     if as_json:
-        print(json.dumps(list(map(_document, judged)), indent=2, ensure_ascii=False))
+        print(json_for_terminal(json.dumps(list(map(_document, judged)), indent=2, ensure_ascii=False)))
     else:
         print(*map(printable, _lines(folder, loaded, judged, whole=index is not None)), sep="\n")
     verdicts = {each.verdict for each in judged}

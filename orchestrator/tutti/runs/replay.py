@@ -8,13 +8,14 @@ from pathlib import Path
 
 from tutti.dispatch.rehearsal import Rehearsal
 from tutti.errors import BadInput, Exit, needing
-from tutti.language.source import printable
+from tutti.language.source import json_for_terminal, printable
 from tutti.results import findings, wording
 from tutti.results.showing import say
 from tutti.results.summary import Finding, Recurrence
 from tutti.runs.visit import Visit, page_of
 from tutti.shrinking.playback import Replay
 from tutti_agents.judge import Message, Result, Verdict
+from tutti_agents.runtime import Mask
 
 _MORE_TRIES = 9
 _STATUSES = {Verdict.PASSED: Exit.PASSED, Verdict.FAILED: Exit.FAILED}
@@ -41,10 +42,10 @@ def replay_scenario(
 
 
 def _replay(visit: Visit, *, as_json: bool) -> Exit:
-    stdout, messages = sys.stdout, []
+    stdout, messages, mask = sys.stdout, [], Mask(visit.plan.secret())
 
     def show(message: Message) -> None:
-        messages.append(traced := findings.traced(message))
+        messages.append(traced := findings.traced(mask.message(message)))
         if not as_json:
             print(printable(wording.message_line(traced)), file=stdout, flush=True)
 
@@ -76,7 +77,7 @@ def _replay(visit: Visit, *, as_json: bool) -> Exit:
             "finding": finding and finding.model_dump(include={"property", "task", "message", "place"}),
             "messages": [each.model_dump() for each in messages],
         }
-        print(json.dumps(document, indent=2, ensure_ascii=False))
+        print(json_for_terminal(json.dumps(document, indent=2, ensure_ascii=False)))
     else:
         print(*_outcome(visit, result, finding, flaky, came_back=result in same, strayed=cue.strayed), sep="\n")
     return Exit.FAILED if same else _STATUSES.get(result.verdict, Exit.NO_VERDICT)

@@ -5,6 +5,7 @@ from pathlib import Path
 from tutti import bundled
 from tutti.dispatch.inquest import Inquest
 from tutti.errors import BadInput, Exit, NoVerdict, needing
+from tutti.language.source import json_for_terminal
 from tutti.results import wording
 from tutti.results.showing import say
 from tutti.results.summary import Recurrence, Shrunk
@@ -44,7 +45,7 @@ def _shrink(visit: Visit, budget_s: float, *, as_json: bool, saving: bool) -> Ex
         within = f"{recurrence.tries} tries" if flaky else "the time allowed"
         raise NoVerdict(f"the finding did not come back in {within}")
     if as_json:
-        print(shrunk.model_dump_json(indent=2))
+        print(json_for_terminal(shrunk.model_dump_json(indent=2)))
     else:
         print(*wording.shrunk_lines(shrunk), *([wording.flakiness(flaky)] if flaky else []), sep="\n")
     if saving and visit.loaded.cases:

@@ -18,7 +18,9 @@ from tutti.suite.loading import load_suite
 from tutti.suite.models import show_warnings
 
 
-def start_run(suite: Path, options: Options, showing: Showing, out: Path | None, messages: Path | None) -> Exit:
+def start_run(
+    suite: Path, options: Options, showing: Showing, out: Path | None, messages: Path | None, *, again: bool = False
+) -> Exit:
     loaded = load_suite(suite)
     show_warnings(loaded.model, loaded.notes)
     plan = make_plan(loaded, options)
@@ -31,6 +33,6 @@ def start_run(suite: Path, options: Options, showing: Showing, out: Path | None,
     if messages:
         reporters.append(Wiretap(messages, plan.bus))
     with writing(out or "of the run"):
-        folder = RunFolder(new_folder(out, plan.setup, loaded))
+        folder = RunFolder(new_folder(out, plan.setup, loaded, again=again))
         store = Store(folder.path, (plan.start(folder.path).model_dump_json(), draw_tree(loaded.model.program)))
     return play_leg(plan, Tally(plan.setup, loaded, folder.path), folder, store, reporters, showing, cases)

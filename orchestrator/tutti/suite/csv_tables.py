@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from pathlib import Path
 
@@ -10,8 +11,17 @@ from tutti.files import read_text
 from tutti.language.queries import MAX_COLUMNS, LoadedTable
 from tutti_agents.program import MAX_ROWS, fold
 
-_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")  # 007 is a code, not a number
-_DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+")
+# 007 is a code, and not a number
+_NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]{0,17})(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
+# In thousands. One comma with no point could as well be a decimal comma.
+_GROUPED = re.compile(
+    r"(?![^,]*,[0-9]{3}$)[-+]?[1-9][0-9]{0,2}(?P<mark>[,'’\s])[0-9]{3}((?P=mark)[0-9]{3}){0,4}(\.[0-9]+)?"
+)
+_COMMA = re.compile(r"[-+]?[0-9][0-9.'’\s]*,[0-9]+")
+_DRESSED = re.compile(
+    r"\(?[-+]?[$€£¥₹]?\s?[-+]?[0-9][0-9.,'’\s]*[%$€£¥₹]?\)?|[-+]?(inf|infinity|∞)|#[a-z/0]+[!?]", re.IGNORECASE
+)
+_MISSING = ("n/a", "#n/a", "na", "nan", "null")
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -42,12 +52,27 @@ def read_csv(path: Path) -> LoadedTable:
 
 
 def _typed(path: Path, name: str, cells: list[str]) -> list[object]:
-    filled = list(filter(None, cells))
-    if all(map(_NUMBER.fullmatch, filled)):
-        return [(int(cell) if cell.lstrip("+-").isdigit() else float(cell)) if cell else None for cell in cells]
-    if all(_NUMBER.fullmatch(cell) or _DECIMAL_COMMA.fullmatch(cell) for cell in filled):
-        example = next(filter(_DECIMAL_COMMA.fullmatch, filled))
-        raise BadInput(f"{path}: in column `{name}`, the comma of {example} is ambiguous; write numbers as 1234.5")
-    if all(cell.lower() in _TRUTHS for cell in filled):
+    filled = dict.fromkeys(cell for cell in cells if cell and cell.lower() not in _MISSING)
+    if filled and all(cell.lower() in _TRUTHS for cell in filled):
         return [_TRUTHS.get(cell.lower()) for cell in cells]
+    numbers = {cell: _number(cell) for cell in filled}
+    odd = [cell for cell in filled if numbers[cell] is None]
+    # Digits in groups, with nothing else to go by, may be telephone numbers.
+    has_numbers = any(numbers[cell] is not None and not re.fullmatch(r"[0-9 ]* [0-9]*", cell) for cell in filled)
+    if has_numbers and not odd:
+        return list(map(numbers.get, cells))
+    if odd and all(map(_COMMA.fullmatch, odd)):
+        raise BadInput(f"{path}: in column `{name}`, the comma of {odd[0]} is ambiguous; write numbers as 1234.5")
+    if has_numbers and all(_DRESSED.fullmatch(cell) or _NUMBER.fullmatch(cell) for cell in odd):
+        for cell in (cell for cell in odd if not re.fullmatch(r"[-+]?[0-9][0-9. ]*", cell)):  # nor a code or a version
+            raise BadInput(f"{path}: column `{name}` holds numbers, but also {cell[:40]}; write numbers as 1234.5")
     return [cell or None for cell in cells]
+
+
+def _number(cell: str) -> int | float | None:
+    plain = cell.replace("\N{MINUS SIGN}", "-")
+    if grouped := _GROUPED.fullmatch(plain):
+        plain = plain.replace(grouped["mark"], "")
+    if not _NUMBER.fullmatch(plain) or math.isinf(float(plain)):
+        return None
+    return int(plain) if plain.lstrip("+-").isdigit() else float(plain)

@@ -22,7 +22,8 @@ def design_rows(suite: Suite, program: Program, wrong: list[Problem], notes: lis
     if (given := suite.design) is None:
         return ()
     with warnings.catch_warnings(record=True, action="always") as caught:
-        cases = [case for case in design.load(given.file, given.method, given.strength, given.format) if case.values]
+        cases = design.load(given.file, given.method, given.strength, given.format, seed_rows=given.seed_rows)
+    cases = [case for case in cases if case.values]
     notes += [str(each.message) for each in caught]
     try:
         if not 0 < len(cases) <= _MOST_ROWS:

@@ -186,6 +186,7 @@ class Design(Table):
     method: str | None = None
     strength: StrictInt | None = Field(default=None, ge=1)
     format: Literal["tsl", "pict", "toml"] | None = None
+    seed_rows: File | None = None
     bind: dict[str, str] = {}
     expect: dict[str, str] = {}
 

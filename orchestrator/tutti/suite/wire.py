@@ -11,12 +11,23 @@ from tutti import limits
 from tutti.suite.values import Seconds, Table
 
 Scalar = str | int | float | bool
+_LONGEST_PATH = 10_000
+_DEEPEST = 100
+
+
+def _depth(node: object) -> int:
+    return 1 + max(map(_depth, node["children"]), default=0) if isinstance(node, dict) else 0
 
 
 def _path(expression: str) -> str:
+    if len(expression) > _LONGEST_PATH:
+        raise ValueError(f"a JMESPath has at most {_LONGEST_PATH:,} characters")
     try:
-        jmespath.compile(expression)
-    except JMESPathError:
+        if _depth(jmespath.compile(expression).parsed) > _DEEPEST:
+            raise RecursionError
+    except RecursionError:
+        raise ValueError(f"a JMESPath is nested at most {_DEEPEST} deep") from None
+    except (JMESPathError, ValueError):
         raise ValueError("this is not a JMESPath; a key with `-` or a space goes in quotes, as in '\"a-b\"'") from None
     return expression
 

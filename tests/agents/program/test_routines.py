@@ -134,3 +134,11 @@ def test_scenarios_share_no_array_and_draw_their_own_first_values():
         runnable.begin(other)
         assert other.variables[0] == [0]
         assert (one.variables[1] != other.variables[1]) == differ
+
+
+@pytest.mark.parametrize(
+    "filling", ["while i < 10000 begin all[i] = s + i; i = i + 1; end", f"s = [{'s, ' * 30}s][0];"]
+)
+def test_an_array_holds_a_limited_amount_of_text(filling):
+    error = evaluate("1", f"var all: string[10000]; s = 'x'; while j < 19 begin s = s + s; j = j + 1; end {filling}")
+    assert error.message == "the texts of an array grew past 10,000,000 characters in all"

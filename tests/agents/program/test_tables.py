@@ -48,6 +48,7 @@ def result(statements, expression):
         ("x = select count(*) from t;", "x", "3"),
         ("update t set n = n * 2, name = 'z' where n = 3;", "(select sum(n) from t where name = 'z')", "12"),
         ("insert into t(n) values(n);", "(select max(n) from t)", "100"),
+        ("update t set name = flag, n = n > 2;", "[(select name from t), (select n from t)]", "[true,true]"),
         ("delete from t where n = 3;", "(select count(*) from t)", "1"),
         ("drop table t; create table t(name, n, flag);", "(select count(*) from t)", "0"),
         ("x = (select count(*) from u); insert into u(p) values(1); insert into u(q) values(2);", "x", "0"),

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 
@@ -12,6 +15,7 @@ import pytest
         (["demo", "--fault", "double-fier"], "did you mean `double-fire`?"),
         (["demo", "--broker", "ftp://localhost"], "begins with mqtt://"),
         (["demo", "--junit", "bad.ttt/j.xml"], "cannot write"),
+        (["run", ".", "--resume"], "--resume needs --out"),
         (["analyze", "bad.ttt", "--format", "dot"], "--format goes with --draw"),
         (["import", "bad.ttt"], "is already a model"),
         (["init", "x", "--example", "mem"], "did you mean `memo`?"),
@@ -43,3 +47,29 @@ def test_help_and_check_start_without_what_only_a_run_needs(tutti, tmp_path, arg
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert (run.status, "tutti.cli" in imported) == (0, True)
     assert imported & {"asyncio", "numpy", "ray", "rich", "tutti.dispatch", "tutti.results"} == set()
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [("KeyError(7)", "Tutti itself failed with KeyError"), ("OSError(28, 'No space')", "Tutti cannot go on: No space")],
+)
+@pytest.mark.parametrize(
+    ("broken", "arguments"), [("suite.models.load_model", ["check", "."]), ("dispatch.run.Run._shrink", ["run", "."])]
+)
+def test_an_internal_error_is_no_verdict_and_a_run_still_writes_its_results(
+    tutti, tmp_path, error, message, broken, arguments
+):
+    tutti.virtual_suite(tables="run.scenarios = 2")
+    script = (
+        f"from unittest.mock import patch; patch('tutti.{broken}', side_effect={error}).start(); import tutti.__main__"
+    )
+    done = subprocess.run([sys.executable, "-c", script, *arguments], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, message in done.stdout + done.stderr) == (3, True)
+    assert len(list(tmp_path.rglob("summary.json"))) == ("run" in arguments)
+
+
+def test_a_closed_pipe_does_not_read_as_a_failed_application(tutti, tmp_path):
+    (tmp_path / "m.ttt").write_text("interaction a; task T = a;")
+    piped = ["bash", "-o", "pipefail", "-c", '"$@" | head -n 1', "bash"]
+    run = tutti("generate", "m.ttt", "--scenarios", 10**6, "--seed", 1, prefix=piped)
+    assert (run.status in (0, 141), run.stdout, run.stderr) == (True, "0: a\n", "")

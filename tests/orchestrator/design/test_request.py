@@ -61,3 +61,13 @@ def test_a_graph_prints_as_a_table_and_draws(tutti, tmp_path):
         [needs.program("dot"), "-Tplain"], input=tutti("design", "g.toml", "--draw", "dot").stdout, text=True
     )
     assert all(f" {label} " in drawn for label in ("E", "M", "not", "and"))
+
+
+def test_no_way_of_printing_lets_a_file_steer_the_terminal(tutti, tmp_path):
+    (tmp_path / "m.pict").write_text("A\x1b[2J: \x1b[31mred, \x9b1m\x07\n", encoding="utf-8")
+    (tmp_path / "bad.pict").write_text("A: 1\n[A] \x1b[2J;")
+    runs = [tutti("design", "m.pict", *options) for options in ([], ["--json"], ["--csv"])] + [
+        tutti("design", "bad.pict")
+    ]
+    assert not set("\x1b\x9b\x07") & set("".join(run.stdout + run.stderr for run in runs))
+    assert ("␛[31mred" in runs[2].stdout, lines(runs[1])[1]["values"]) == (True, {"A\x1b[2J": "\x9b1m\x07"})

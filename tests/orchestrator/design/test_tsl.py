@@ -54,3 +54,20 @@ def test_what_the_reference_gets_wrong():
 def test_a_wrong_line_is_refused(line, message):
     with pytest.raises(BadInput, match=f":2: error: .*{message}"):
         frames(f"A:\n{line}")
+
+
+def test_a_comment_is_no_part_of_a_category_or_a_choice():
+    cases = frames("Size:\n  C# file. # see: [it].\nMode:  # how it runs.\n  fast.  [property F] # [error]")
+    assert [case.values for case in cases] == [{"Size": "C# file", "Mode": "fast"}]
+
+
+def test_a_property_before_a_selector_is_never_set_and_words_may_join_properties():
+    with pytest.warns(UserWarning, match=r":4: a .property. before an .if. is never set"):
+        cases = frames("""A:
+            u. [property U]
+            B:
+            b. [property Long] [if U] [property Zero]
+            C:
+            long. [if Long]
+            zero. [if Zero and !Long or Long]""")
+    assert [case.values["C"] for case in cases] == ["zero"]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.rig import cluster as rig
+from tests.rig import cluster as rig, kuberay, needs
 from tests.rig.command import ECHO_APP, rows
 from tests.rig.needs import ROOT
 from tests.rig.pages import blocks
@@ -132,3 +132,32 @@ def test_the_manuals_commands(tutti, cluster, tmp_path):
 def test_a_cluster_that_is_not_there_is_named(tutti):
     run = tutti("run", tutti.suite(), "--ray", f"127.0.0.1:{free_port()}")
     assert (run.status, "Cannot reach the Ray cluster at 127.0.0.1" in run.stderr) == (3, True)
+
+
+def test_the_kubernetes_job_is_submitted_as_kuberay_does_it_and_its_second_try_resumes(tutti, cluster, tmp_path):
+    def submit(name):
+        command = [*cluster.inside, *kuberay.submitter(entrypoint, address, name)]
+        return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+    def ask(name, **changes):
+        command = [*cluster.inside, "ray", "job", "status", "--address", address, name]
+        return subprocess.run(command, env=environment | changes, capture_output=True, text=True)
+
+    cluster.start_head("--include-dashboard=true", "--dashboard-host=127.0.0.1")
+    cluster.start_application(sys.executable, ECHO_APP)
+    tutti.suite(MODEL, "run.scenarios = 200\nrun.concurrency = 10", app=None)
+    out, address, entrypoint = tmp_path / "out", "http://127.0.0.1:8265", kuberay.job()["spec"]["entrypoint"]
+    for theirs, ours in {"/home/tutti/memo": tmp_path, "mqtt://broker": rig.BROKER, "/runs/memo": out}.items():
+        entrypoint = entrypoint.replace(theirs, str(ours))
+    environment = {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", **cluster.environment}
+    with submit("tutti-1") as first:
+        needs.eventually(lambda: first.poll() is not None or rows(out, "SELECT 1 FROM scenarios"))
+        assert first.poll() is None, first.stdout.read()
+        next(each for each in cluster.processes(1) if each.name() == "tutti").kill()
+        first.communicate()
+    assert ("failed" in ask("tutti-1").stdout, 0 < so_far(out)["scenarios"]["passed"] < 200) == (True, True)
+    assert ask("tutti-1", RAY_AUTH_TOKEN="0" * 64).returncode != 0  # as an operator without the token would fare
+    said, _ = submit("tutti-2").communicate()
+    assert "succeeded" in ask("tutti-2").stdout, said
+    assert [each["message"] for each in so_far(out)["incidents"]] == ["the run was resumed"]
+    assert rows(out, "SELECT scenario FROM scenarios ORDER BY 1") == [(index,) for index in range(200)]

@@ -158,3 +158,28 @@ def test_a_run_on_ray_contacts_and_listens_on_loopback_only(tutti, tmp_path):
     assert len(listening) > 3
     addresses = {ipaddress.ip_address(text.removeprefix("::ffff:")) for text in contacted + listening}
     assert [address for address in addresses if not address.is_loopback] == []
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"), [(["--local"], "201 connections need 249"), (["--concurrency", 1], "Ray needs")]
+)
+def test_too_few_open_files_are_refused_before_the_run(tutti, tmp_path, options, cause):
+    suite = tutti.suite(tables='mqtt.connection = "per-scenario"\nrun.scenarios = 200\nrun.concurrency = 200')
+    run = tutti("run", suite, *options, prefix=["bash", "-c", 'ulimit -n 128; exec "$@"', "bash"])
+    assert (run.status, cause in run.stderr, "raise `ulimit -n`" in run.stderr) == (2, True, True)
+    assert not (tmp_path / "tutti-runs").exists()
+
+
+def test_a_password_that_replies_quote_reaches_no_file_and_is_judged_as_it_came(tutti, tmp_path):
+    model = """deadline 20s; think 5ms; interaction a -> a; task T = a >> a; var seen: int;
+        on a begin seen = seen + 1; expect reply.login < "s4" and reply.login > "s3";
+        expect seen < 2, reply.login; end"""
+    (tmp_path / "broker").mkdir()
+    with brokers.mosquitto(tmp_path / "broker", password=True) as broker:
+        login = {"TUTTI_BROKER_USERNAME": brokers.USER, "TUTTI_BROKER_PASSWORD": brokers.PASSWORD}
+        options = "--scenarios", 2, "--local", "--broker", broker.url, "--out", "out", "--junit", "out/j.xml"
+        run = tutti("run", tutti.suite(model, app="--leak-password"), *options, "--verbose", **login)
+        replay = tutti("replay", "out", 0, **login)
+    assert (run.status, replay.status, "seen < 2" in run.stdout, "[secret]" in run.stdout) == (1, 1, True, True)
+    written = b"".join(file.read_bytes() for file in (tmp_path / "out").rglob("*.*"))
+    assert b"s3cret" not in written + (run.stdout + run.stderr + replay.stdout).encode()

@@ -113,3 +113,11 @@ def test_progress_is_live_on_a_terminal(tutti, tmp_path):
     os.close(terminal)
     assert b"/3 done" in shown
     assert b"\x1b[2K" in shown
+
+
+@pytest.mark.parametrize(("rate", "verdict", "failures"), [("50%", "passed", 0), ("5%", "failed", 2)])
+def test_junit_fails_no_check_whose_failures_a_rate_allows(tmp_path, rate, verdict, failures):
+    summary = play(MODEL.replace("b >> a", "b"), react, scenarios=10, thresholds=(f"failure_rate < {rate}",)).summary
+    Junit(tmp_path / "j.xml").end(summary)
+    (suite,) = JUnitXml.fromfile(str(tmp_path / "j.xml"))
+    assert (summary.verdict, suite.failures, "no note" in (tmp_path / "j.xml").read_text()) == (verdict, failures, True)

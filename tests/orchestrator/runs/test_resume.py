@@ -46,3 +46,13 @@ def test_a_full_disk_stops_the_run_clearly_and_it_goes_on_when_there_is_room(tut
     assert rows(tmp_path / "out", "PRAGMA integrity_check") == [("ok",)]
     assert json.loads((tmp_path / "out/summary.json").read_text())["findings"] == []
     assert_whole(tutti("resume", "out", "--concurrency", 100, "--json"), tmp_path / "out")
+
+
+def test_run_with_resume_begins_a_run_or_finishes_the_one_that_is_there(tutti, tmp_path):
+    command = "run", tutti.virtual_suite(), "--scenarios", 3, "--out", "out", "--resume", "--json"
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/model.ttt").write_text("// someone's own")
+    assert "already holds model.ttt" in tutti(*command).stderr
+    (tmp_path / "out/model.ttt").write_bytes((tmp_path / "model.ttt").read_bytes())  # as a try that was killed left it
+    first, second = tutti(*command), tutti(*command)
+    assert (first.status, second.status, second.json, second.stderr) == (0, 0, first.json, "Nothing is left to run.\n")

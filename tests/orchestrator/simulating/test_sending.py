@@ -59,7 +59,7 @@ def test_a_device_in_a_fleet_writes_what_it_writes_among_few(tutti, pace):
     [
         ("gps", "owntracks", {"_type": "location", "lat": 10, "lon": 20, "acc": 1, "cog": 0, "vel": 5, "alt": 0}),
         ("gps", "homeassistant", {"latitude": 10, "longitude": 20, "gps_accuracy": 1}),
-        ("gps", "gpsd", {"class": "TPV", "mode": 3, "lat": 10, "lon": 20, "track": 0}),
+        ("gps", "gpsd", {"class": "TPV", "mode": 3, "lat": 10, "lon": 20, "track": 0, "altMSL": 0}),
         ("magnetometer", "gpsd", {"class": "ATT", "heading": 0}),
         ("gesture", "zigbee2mqtt", {"battery": 100}),
         ("speech", "hermes", {"likelihood": 1, "siteId": "device-1"}),

@@ -22,6 +22,8 @@ RECEIVE = '[receive.lamp]\ntopic = "out"\n'
         (SEND.replace('"in"', '"in/#"') + RECEIVE, "has no `+` or `#`"),
         (SEND + "json = 1\n" + RECEIVE, "one of `json`"),
         (SEND + RECEIVE + 'fields.a = "b["', "not a JMESPath"),
+        pytest.param(f'{SEND}{RECEIVE}fields.a = "{"[" * 3000}a{"]" * 3000}"', "nested at most 100 deep", id="deep"),
+        pytest.param(f'{SEND}{RECEIVE}fields.a = "{"a|" * 3000}a"', "nested at most 100 deep", id="long"),
         (SEND + RECEIVE + "mach = {}", "did you mean `match`"),
         (SEND + RECEIVE + '[wire]\nready.tasks = ["sey"]', "did you mean `say`"),
         ('wire.preset = "hermse"', "did you mean `hermes`"),

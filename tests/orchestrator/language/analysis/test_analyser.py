@@ -136,3 +136,10 @@ def test_graphviz_reads_the_drawings_and_texts_stay_texts(model, label):
             check=True,
         )
         assert (label in done.stdout, done.stderr) == (True, "")
+
+
+@pytest.mark.parametrize("condition", ["", "when n = 0"])
+def test_a_tree_with_a_billion_ways_to_one_task_is_analysed(condition):
+    tasks = "".join(f"task T{n} = T{n + 1} [] T{n + 1};" for n in range(30))
+    program = compile_text(f"var n: int; {tasks} task T30 = a; interaction a {condition};").program
+    assert analyse(program, 200, scenarios=20).chain.expected["a"] == 1
