@@ -10,7 +10,16 @@ from difflib import get_close_matches
 from enum import IntEnum
 from typing import Literal
 
-_REFUSALS = (errno.EMFILE, errno.ENFILE, errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EACCES, errno.EROFS)
+_REFUSALS = (
+    errno.EMFILE,
+    errno.ENFILE,
+    errno.ENOSPC,
+    errno.EDQUOT,
+    errno.ENOMEM,
+    errno.EACCES,
+    errno.EROFS,
+    errno.ENAMETOOLONG,
+)
 
 
 class Exit(IntEnum):

@@ -53,7 +53,12 @@ class PictChecker:
             }  # an invalid value masks the others
         columns = [[(name, n) for n in range(len(values))] for name, values in self.values.items()]
         pairs = (pair for two in combinations(columns, 2) for pair in product(*two))
-        return faults + [("not covered", pair) for pair in pairs if pair not in covered and self._allows(pair)]
+        return faults + [("not covered", pair) for pair in pairs if pair not in covered and self._is_needed(pair)]
+
+    def _is_needed(self, pair):
+        """Valid values that occur only beside an invalid one are masked by it."""
+        others = [self.unknowns[name] != n for name, n in self.invalid.difference(pair)]
+        return self.solver.check(*others, *(self.unknowns[name] == n for name, n in pair)) == z3.sat
 
 
 def uncovered(rows, sizes, strength):

@@ -195,7 +195,11 @@ def main(reader, folder, count, seed=0):
             pass
         except (Exception, TooSlow):
             problems += 1
-            print(shutil.copy(path, path.with_stem(f"problem-{number}")), traceback.format_exc(-3)[-1500:])
+            print(
+                shutil.copy(path, path.with_stem(f"problem-{number}")),
+                *(line[:200] for line in traceback.format_exc(-4).splitlines()),
+                sep="\n",
+            )
     print(f"{read_whole} read, {int(count) - read_whole - problems} refused, {problems} neither")
 
 

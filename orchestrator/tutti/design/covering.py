@@ -23,6 +23,7 @@ _STEPS = 12_000  # of the search, in all
 _PATIENCE = 4000  # steps, for one row fewer
 _TABU = 6
 _NEVER = 1 << 30  # as the step at which a cell was changed, it keeps the cell as it is
+_MOVES_A_STEP = 100
 _REPAIR_STEPS = 8  # that a row's repair counts as
 
 
@@ -216,14 +217,14 @@ class _Array:
             if self._rules.allow(row, column):
                 self._set(place, column, fixed[column])
                 changed[place, column] = step
-                return 1
+                return 1 + len(moves) // _MOVES_A_STEP
         distances += (differs & (changed[:, columns] == _NEVER)).any(axis=1) * _NEVER
         place = self._random.choice(np.flatnonzero(distances == distances.min()).tolist())
         for column, value in enumerate(self._rules.complete(fixed | self._seed(place), rows[place].tolist()) or ()):
             if value != rows[place, column]:
                 self._set(place, column, value)
                 changed[place, column] = step
-        return _REPAIR_STEPS if any(self._rules.of_column) else 1
+        return (_REPAIR_STEPS if any(self._rules.of_column) else 1) + len(moves) // _MOVES_A_STEP
 
     def _seed(self, place: int) -> dict[int, int]:
         return self._seeds[place] if place < len(self._seeds) else {}

@@ -141,6 +141,8 @@ class _Compiler:
         given = [float(each) if each.type == "NUMBER" else _unescaped(each).casefold() for each in others]
         for each in given:
             self._require_alike(name, values[0], each)
+        if any("\\" in re.sub(r'\\[\\"\]]', "", each) for each in others):
+            raise BadInput(f"{self._place}: error: in a text, a backslash is written twice")
         if kind == "relation":
             return value_test(column, (RELATIONS[sign](value, given[0]) for value in values))
         if kind == "like":
@@ -162,8 +164,8 @@ class _Compiler:
     def _require_alike(self, name: Token, one: object, other: object) -> None:
         if type(one) is not type(other):
             holds = (
-                "only numbers, so compare it with a number"
+                "only numbers, so compare it with numbers"
                 if isinstance(one, float)
-                else "text, so compare it with a text in quotes"
+                else "text, so compare it with texts, which go in quotes"
             )
             raise BadInput(f"{self._place}: error: {name} holds {holds}")

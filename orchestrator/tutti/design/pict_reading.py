@@ -48,6 +48,7 @@ class Model:
     columns: dict[str, int] = field(default_factory=dict)  # by name, without case
     submodels: list[tuple[tuple[int, ...], int | None]] = field(default_factory=list)  # columns, and their order
     constraints: str = ""  # with the lines before them left blank
+    awaited: set[str] = field(default_factory=set)  # names in sub-models that were of no parameter
     size: int = 0  # in values
 
     def column_of(self, name: str) -> int | None:
@@ -83,6 +84,7 @@ def _read_submodel(model: Model, line: str, place: str) -> None:
     columns = set[int]()
     for name in found["names"].split(","):
         if (column := model.column_of(name)) is None:
+            model.awaited.add(name.strip().casefold())
             return warn(f"{place}: {model.unknown(name)}, so this sub-model is left out")
         if model.parameters[column].is_result:
             raise ValueError(f"`{name.strip()}` is a result, and a sub-model combines only inputs")
@@ -100,6 +102,8 @@ def _read_parameter(model: Model, line: str, place: str) -> None:
     name, order = (found["name"].strip(), max(0, int(found["order"]))) if found else (name.strip(), 0)
     if model.column_of(name) is not None:
         raise ValueError(f"there is already a parameter `{name}`")
+    if name.casefold() in model.awaited:
+        raise ValueError(f"`{name}` must come before the sub-model that names it")
     values: list[Value] = []
     for text in map(str.strip, listed.split(",")):
         reused = model.column_of(text[1:-1]) if (is_reference := text[:1] + text[-1:] == "<>") else None

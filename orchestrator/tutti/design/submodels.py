@@ -7,9 +7,11 @@ from itertools import combinations, product
 
 from tutti.design.covering import column_sets, cover
 from tutti.design.feasibility import UNSET, Row, Rule, Rules
+from tutti.errors import BadInput
 
 Columns = tuple[int, ...]
 Table = list[tuple[int, ...]]  # a group's rows
+_MOST_ROWS = 2000  # of a table
 _REMEMBERED = 1 << 16  # outcomes of a rule
 
 
@@ -44,6 +46,8 @@ def cover_groups(
             own = [dict(zip(group.columns, part, strict=True)) for part in parts]
             rows = cover(choices, group.sets(), rules, weights, own) if group.columns[1:] else []
             table += dict.fromkeys(map(group.part, rows)) or [(value,) for value in choices[group.columns[0]]]
+        if len(table) > _MOST_ROWS:
+            raise BadInput(f"a sub-model has at most {_MOST_ROWS:,} rows, and a parameter beside one as many values")
     levels = _Levels(flat, groups, tables)
     first = [levels.admit(row) for row in whole]
     for columns in _sets_of_columns(groups, sets) if levels.are_tied else ():
@@ -96,14 +100,7 @@ class _Levels:
             return
         if not self._flat.is_feasible(fixed):
             return
-        fitting = [
-            [
-                n
-                for n, part in enumerate(table)
-                if all(fixed.get(c, v) == v for c, v in zip(group.columns, part, strict=True))
-            ]
-            for group, table in zip(self._groups, self._tables, strict=True)
-        ]
+        fitting = [self._fitting(number, fixed) for number in range(len(self._groups))]
         wish = [each[self._found % len(each)] if each else 0 for each in fitting]
         row = Rules(fitting, self.rules).complete({}, wish) if all(fitting) else None
         if row is None:
@@ -111,6 +108,13 @@ class _Levels:
         self._found += 1
         for cell in enumerate(self.spread(row)):
             self._witnesses.setdefault(cell, set()).add(self._found)
+
+    def _fitting(self, number: int, fixed: dict[int, int]) -> Sequence[int]:
+        columns, table = self._groups[number].columns, self._tables[number]
+        rows: Sequence[int] = range(len(table))
+        for place, value in ((columns.index(column), value) for column, value in fixed.items() if column in columns):
+            rows = [row for row in rows if table[row][place] == value]
+        return rows
 
     def _lifted(self, rule: Rule) -> Rule:
         homes = tuple(sorted({self._homes[column][0] for column in rule.columns}))

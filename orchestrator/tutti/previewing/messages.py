@@ -10,7 +10,7 @@ import orjson
 
 from tutti.errors import BadInput
 from tutti.language.generation import Generator
-from tutti.language.source import printable
+from tutti.language.source import json_for_terminal, printable
 from tutti.seeds import first_seed
 from tutti.suite.formats import pool_of
 from tutti.suite.loading import Loaded, load_suite
@@ -64,9 +64,11 @@ class _Printer:
         text = _decoded(message.payload)
         payload = {"payload_base64": base64.b64encode(message.payload).decode()} if text is None else {"payload": text}
         qos = self._loaded.suite.mqtt.qos if message.qos is None else message.qos
-        return orjson.dumps(
-            {"index": self._index, "topic": message.topic, **payload, "qos": qos, "retain": message.retain}
-        ).decode()
+        return json_for_terminal(
+            orjson.dumps(
+                {"index": self._index, "topic": message.topic, **payload, "qos": qos, "retain": message.retain}
+            ).decode()
+        )
 
 
 def _decoded(payload: bytes) -> str | None:

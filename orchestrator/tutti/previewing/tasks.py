@@ -8,6 +8,7 @@ import orjson
 from tutti import limits
 from tutti.errors import Exit
 from tutti.language.generation import Generator
+from tutti.language.source import json_for_terminal, printable
 from tutti.seeds import first_seed
 from tutti.suite.models import load_model
 
@@ -35,7 +36,8 @@ def print_tasks(model: Path, scenarios: int, seed: int | None, max_steps: int | 
             line["error"] = walk.error.message
             note = f"  (error: {walk.error.message})"
             errors.setdefault(walk.error.line, f"{walk.error.message}, first in scenario {index}")
-        write(orjson.dumps(line) + b"\n" if json else f"{index}: {' '.join(walk.tasks)}{note}\n".encode())
+        text = orjson.dumps(line).decode() if json else f"{index}: {' '.join(walk.tasks)}{note}"
+        write(f"{text if text.isprintable() else (json_for_terminal if json else printable)(text)}\n".encode())
     for number, message in errors.items():
         compiled.source.error(compiled.source.whole_line(number), message)
     if errors:

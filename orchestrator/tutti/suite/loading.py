@@ -1,5 +1,6 @@
 """Reads a suite and its model, and reports all that is wrong with either."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -98,7 +99,7 @@ def load_suite(path: Path, copies: Path | None = None, *, needs_code: bool = Tru
 
 def _model_errors(folder: Path, tables: dict[str, Any]) -> Iterator[str]:
     model = tables.get("model")
-    if isinstance(model, str) and (folder / model).is_file() and "tables" not in tables:
+    if isinstance(model, str) and os.path.isfile(folder / model) and "tables" not in tables:  # noqa: PTH113
         try:
             compile_file(folder / model)
         except BadInput as error:

@@ -14,11 +14,14 @@ from tutti_agents.runtime import Function
 
 
 def _existing_file(path: Path, info: ValidationInfo) -> Path:
-    found: Path = (info.context or {}).get("folder", Path()) / path.expanduser()
-    if not found.is_file():
+    found: Path = (info.context or {}).get("folder", Path())
+    try:
+        if (found := found / path.expanduser()).is_file():
+            return found
         fix = did_you_mean(found.name, [each.name for each in found.parent.glob(f"*{found.suffix}")][:1000])
-        raise ValueError(f"there is no file {found}" + (f"; {fix}" if fix else ""))
-    return found
+    except (OSError, RuntimeError) as error:
+        raise ValueError(f"{str(path)[:80]} cannot be opened: {getattr(error, 'strerror', error)}") from None
+    raise ValueError(f"there is no file {found}" + (f"; {fix}" if fix else ""))
 
 
 def _duration(value: Any) -> float:
@@ -27,7 +30,7 @@ def _duration(value: Any) -> float:
 
 def _function(text: Any, info: ValidationInfo) -> Function:
     """Nothing is imported yet."""
-    if not (found := re.fullmatch(r"(\w+(?:\.\w+)*?)(?:\.py)?:(\w+)", str(text))):
+    if not (found := re.fullmatch(r"(\w{1,60}(?:\.\w{1,60}){0,20}?)(?:\.py)?:(\w+)", str(text))):
         raise ValueError('this names a Python function, such as "my_module:my_function"')
     context = info.context or {}
     module, name, folder = found[1], found[2], context.get("folder", Path()).absolute()

@@ -73,3 +73,11 @@ def test_a_closed_pipe_does_not_read_as_a_failed_application(tutti, tmp_path):
     piped = ["bash", "-o", "pipefail", "-c", '"$@" | head -n 1', "bash"]
     run = tutti("generate", "m.ttt", "--scenarios", 10**6, "--seed", 1, prefix=piped)
     assert (run.status in (0, 141), run.stdout, run.stderr) == (True, "0: a\n", "")
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_a_models_texts_cannot_steer_the_terminal(tutti, tmp_path, options):
+    tutti.suite('event E = speech("hi\x1b[2J\x9b"); interaction a = E; task T = a;')
+    (tmp_path / "p.ttt").write_text('begin call_A("hi\x1b[2J\x9b"); end', encoding="utf-8")
+    for run in (tutti("generate", "p.ttt", *options), tutti("run", ".", "--dry-run", *options)):
+        assert ("hi" in run.stdout, set("\x1b\x9b") & set(run.stdout)) == (True, set())

@@ -1,15 +1,13 @@
 """PICT's own tests, as far as they use only options that Tutti has."""
 
 import re
+import warnings
 
 import pytest
 
 from tests.rig import needs
 from tutti import BadInput
 from tutti.design import load
-
-# PICT refuses an order above the number of things to combine. 0.1.0 lowered it, so that stays, with a warning.
-LOWERED = "cannot be"
 
 
 def outcomes(folder):
@@ -19,18 +17,17 @@ def outcomes(folder):
             yield found[1], int(options.get("o", 2)), "e" in options and folder / options["e"], found[3] == "SUCCESS"
 
 
-@pytest.mark.parametrize(
-    ("name", "count"), [("func", 21), ("seed", 19), pytest.param("clus", 82, marks=pytest.mark.slow)]
-)
-def test_a_model_is_accepted_or_refused_as_pict_does(name, count, recwarn):
+@pytest.mark.parametrize(("name", "counts"), [("func", (21, 0)), ("seed", (19, 0)), ("clus", (81, 12))])
+def test_a_model_is_accepted_or_refused_as_pict_does_but_an_order_that_is_too_high_is_lowered(name, counts):
     folder = needs.shared(f"pict/tests/{name}")
-    tests, different = list(outcomes(folder)), []
+    tests, lowered = list(outcomes(folder)), 0
     for model, strength, seed_rows, is_good in tests:
-        recwarn.clear()
-        try:
-            load(folder / model, strength=strength, form="pict", seed_rows=seed_rows or None)
-            is_taken = is_good or not any(LOWERED in str(each.message) for each in recwarn)
-        except BadInput:
-            is_taken = False
-        different += [(model, strength)] * (is_taken != is_good)
-    assert (len(tests), different) == (count, [])
+        with warnings.catch_warnings(record=True, action="always") as said:
+            try:
+                is_taken = bool(load(folder / model, strength=strength, form="pict", seed_rows=seed_rows or None))
+            except BadInput:
+                is_taken = False
+        if is_taken != is_good:  # 0.1.0 took such an order, so it is still taken
+            assert (model, is_taken, any("cannot be" in str(each.message) for each in said)) == (model, True, True)
+            lowered += 1
+    assert (len(tests), lowered) == counts

@@ -8,6 +8,7 @@ from tutti.language.compiler import compile_file, compile_text
 from tutti.language.importing.ctte import read_ctte
 from tutti.language.importing.task_tree import TaskTreeWriter
 from tutti.language.importing.thesis_rules import ProceduralWriter
+from tutti.language.source import printable
 
 
 def convert(file: Path, out: Path | None, *, procedural: bool) -> None:
@@ -23,7 +24,7 @@ def convert(file: Path, out: Path | None, *, procedural: bool) -> None:
         compiled = compile_text(writer.text(), f"{file} as a model")
     text = ProceduralWriter(compiled).text() if procedural else compiled.source.text
     if out is None:
-        print(text, end="")
+        print("\n".join(map(printable, text.expandtabs(4).split("\n"))) if sys.stdout.isatty() else text, end="")
         return
     try:
         with out.open("x", encoding="utf-8") as model:
