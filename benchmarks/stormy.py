@@ -114,7 +114,7 @@ class Broker:
                     connection.cut()
         self._loop.call_later(random.expovariate(1 / _CALM_S), self.storm)
 
-    async def connect(self, client_id: str, on_message: OnMessage, on_lost: OnLost) -> "_Connection":
+    async def connect(self, client_id: str, on_message: OnMessage, on_lost: OnLost, login: object = None) -> Any:
         if self._loop.time() < self._down_until_s:
             raise TransportError("nothing listens")
         self.connections.append(_Connection(self, on_message, on_lost))
@@ -144,7 +144,9 @@ class _Connection:
         self._filters: list[str] = []
         self._fits: dict[Any, bool] = {}  # by what tells kinds of topic apart
 
-    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
+    def publish(
+        self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False, properties: object = None
+    ) -> None:
         if self not in self._broker.connections:
             raise TransportError("the line went dead")
         self._broker.enter(asyncio.get_running_loop().time(), topic, payload)

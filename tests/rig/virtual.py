@@ -51,20 +51,22 @@ class Bus:
         self.events = []
         self.sent, self.knocks = [], 0
         self.retained = {}
-        self.connections = []
+        self.properties = {}  # the latest on each topic
+        self.connections, self.logins = [], []
         self.application = None
         self._free_s = self._down_until_s = 0.0
 
     def freeze(self, seconds):
         self._free_s = asyncio.get_running_loop().time() + seconds
 
-    def publish(self, topic, payload, qos=None, retain=False, *, by_tutti=False):
+    def publish(self, topic, payload, qos=None, retain=False, properties=None, *, by_tutti=False):
+        self.properties[topic] = properties
         loop = asyncio.get_running_loop()
         self._free_s = max(self._free_s + 1e-7, loop.time() + self.delay_s)
         if not self.drop(topic, payload):
-            loop.call_at(self._free_s, self._deliver, topic, payload, retain, by_tutti)
+            loop.call_at(self._free_s, self._deliver, topic, payload, retain, properties, by_tutti)
 
-    def _deliver(self, topic, payload, retain, by_tutti):
+    def _deliver(self, topic, payload, retain, properties, by_tutti):
         if retain:
             self.retained = {key: kept for key, kept in (self.retained | {topic: payload}).items() if kept}
         if by_tutti and not topic.startswith("tutti-echo/"):
@@ -76,9 +78,9 @@ class Bus:
                 self.sent.append((topic, payload))
             self.application(topic, payload)
         for connection in list(self.connections):
-            for pattern in connection.filters:  # once for each subscription, as some brokers do
+            for pattern in connection.filters.values():  # once for each subscription, as some brokers do
                 if pattern.fullmatch(topic):
-                    connection.on_message(topic, payload, False)
+                    connection.on_message(topic, payload, False, properties)
 
     def restart(self, down_s):
         self._down_until_s = asyncio.get_running_loop().time() + down_s
@@ -89,23 +91,37 @@ class Bus:
     async def vanish(self, client_id, *will):
         self.publish(*will, by_tutti=True)
 
-    async def connect(self, client_id, on_message, on_lost):
+    async def connect(self, client_id, on_message, on_lost, login=None):
         if asyncio.get_running_loop().time() < self._down_until_s:
             raise TransportError("nothing listens")
-        connection = SimpleNamespace(filters=[], on_message=on_message, on_lost=on_lost)
+        connection = SimpleNamespace(filters={}, on_message=on_message, on_lost=on_lost)
+        self.logins += [(client_id, login)] * bool(login)
 
         async def subscribe(filters):
-            patterns = (re.escape(each).replace(r"\+", "[^/]*").replace(r"/\#", "(/.*)?") for each in filters)
-            connection.filters += [re.compile(each.replace(r"\#", ".*")) for each in patterns]
-            for topic, payload in self.retained.items():
-                if any(pattern.fullmatch(topic) for pattern in connection.filters):
-                    on_message(topic, payload, True)
+            for each in filters:
+                pattern = re.escape(each).replace(r"\+", "[^/]*").replace(r"/\#", "(/.*)?").replace(r"\#", ".*")
+                connection.filters[each] = re.compile(pattern)
+                for topic in filter(connection.filters[each].fullmatch, self.retained):
+                    on_message(topic, self.retained[topic], True)
+
+        async def unsubscribe(filters):
+            for each in filters:
+                connection.filters.pop(each, None)
+
+        async def ping():
+            await asyncio.sleep(max(self.delay_s, self._free_s - asyncio.get_running_loop().time()) + 1e-7)
 
         async def close():
-            self.connections.remove(connection)
-            vars(connection).clear()
+            if connection in self.connections:
+                self.connections.remove(connection)
+                connection.filters, connection.on_message, connection.on_lost = {}, None, None
 
-        connection.subscribe, connection.close = subscribe, close
+        async def abort():
+            await close()
+            if login and login.will:
+                self.publish(*login.will, by_tutti=True)
+
+        vars(connection).update(subscribe=subscribe, unsubscribe=unsubscribe, ping=ping, close=close, abort=abort)
         connection.publish = partial(self.publish, by_tutti=True)
         self.connections.append(connection)
         return connection

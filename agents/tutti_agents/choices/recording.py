@@ -110,7 +110,8 @@ class Recording:
             return ()
         records, steps = self.draws(), []
         marks = [self._marks[at : at + _MARK] for at in range(0, len(self._marks), _MARK)]
-        marks += [[unfinished, None, *map(len, records.values())]] * bool(unfinished or not marks)
+        marks += [[unfinished, None]] * bool(unfinished or not marks)
+        marks[-1][2:] = map(len, records.values())  # a handler may draw after the last step
         for (_, node, *starts), (task, _, *ends) in pairwise([["", None, *[0] * len(STREAMS)], *marks]):
             spans = zip(STREAMS, starts, ends, strict=True)
             place = node if type(node) is int else place_of(node)

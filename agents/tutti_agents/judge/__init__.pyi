@@ -10,6 +10,10 @@ from .record import Steered as Steered, TIME_UP as TIME_UP, Transcript as Transc
 from .record import Woke as Woke, unpack as unpack
 from .verdicts import Deadline as Deadline, Defect as Defect, Job as Job, Result as Result, Sketch as Sketch
 from .commands import Release as Release
+from .beside import Beside as Beside
+from .commands import Fetch as Fetch
+from .record import CLEARED as CLEARED, DEAF as DEAF, HEARING as HEARING, Stored as Stored
+from .retained import retained_task as retained_task
 from .doubt import RULES as RULES
 from .record import DOUBTED as DOUBTED, UNDECODABLE as UNDECODABLE
 from .verdicts import Evidence as Evidence, STALLED as STALLED, Stall as Stall

@@ -5,7 +5,7 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from tutti_agents.judge.record import Delay, Opinion, Transcript
+from tutti_agents.judge.record import Delay, Opinion, Stored, Transcript
 
 T = TypeVar("T")
 Waiting = Generator[float, None, T]  # yields when to be woken at the latest, and goes on after any entry
@@ -30,6 +30,13 @@ class Consult:
 
     transcript: Transcript
     answers: list[Opinion]
+
+
+@dataclass(slots=True, eq=False)
+class Fetch:
+    """Answer with what a new subscription finds retained."""
+
+    answer: Stored | None = None
 
 
 class Knock:

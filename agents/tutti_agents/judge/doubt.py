@@ -21,6 +21,7 @@ class Facts:
     late_s: float = math.inf  # by how much a reply missed its deadline
     excuse_s: float = 0.0  # how much of its time may not be the application's doing
     excused_for_s: float = 0.0  # how long past its deadline a missing reply has been excused
+    answer_over_s: float = 0.0  # by how much more than the margin a device's answer may have come late
     unsure: bool = False  # whether it failed with no check passed since an inconclusive one
     stamped: bool = False  # whether the application takes a gap from timestamps, which nothing on the way changes
 
@@ -37,6 +38,7 @@ RULES: dict[str, Callable[[Facts], bool]] = {
     ),
     "a reply was late, but by less than the measured delays": lambda it: it.late_s < it.excuse_s,
     "the application, the broker or the worker was starved of CPU": lambda it: it.excused_for_s >= LONGEST_EXCUSE_S,
+    "a device's answer may have come later than planned, by more than the margin": lambda it: it.answer_over_s > 0,
     "a check failed right after an inconclusive one, which may have put the model out of step": lambda it: it.unsure,
 }
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
+from tutti_agents.judge.beside import Beside
 from tutti_agents.judge.doubt import Facts, cause_of_doubt
 from tutti_agents.judge.oracles import Watch
 from tutti_agents.judge.verdicts import Deadline, Defect, Violation, in_words
@@ -14,6 +15,7 @@ from tutti_agents.totals import check_key
 from tutti_agents.wire import READY
 
 _EXPECTATION, _INVARIANT = Property.EXPECTATION, Property.INVARIANT
+_FALLS_KEPT = 20
 
 
 class Halt(Exception):
@@ -62,6 +64,7 @@ class Judge:
     error: tuple[int, str] | None = None
     doubt: str | None = None
     disrupted: bool = False  # whether messages may have been lost, so that it cannot go on
+    beside: Beside | None = None  # only if the model or the suite has any of that
     _claimed: dict[str | None, Watch] = field(default_factory=dict)  # by output, the latest trial that names it
     _states: dict[str, dict[str, Any]] = field(default_factory=dict)
     _triggered: list[bool] = field(init=False)
@@ -120,6 +123,17 @@ class Judge:
         self.doubt = self.doubt if self.disrupted else None
         self.owed.clear()
         self.release_claims()
+        self.await_beats()
+
+    def await_beats(self) -> None:
+        """Each heartbeat is owed from now, while the device can hear."""
+        if self.beside is not None and self.beside.beats:
+            now_s, beats = self.state.now_s, self.beside.beats * (self.arming and not self.beside.is_deaf())
+            self.owed[:] = [each for each in self.owed if each[0].condition]
+            self.owed += ((rule, Deadline(now_s, now_s + rule.within_s)) for rule in beats)
+
+    def deadline(self, since_s: float, length_s: float) -> Deadline:
+        return Deadline(since_s, since_s + length_s, self.beside.busy_s if self.beside else ())
 
     def arm(self, watch: Watch, sent_s: float, late_s: float | None = None) -> None:
         """The trial's next event has left, and no reply to it can have been read yet."""
@@ -130,6 +144,8 @@ class Judge:
         self._claimed[watch.task.output] = watch
         for each in watch.others:
             self._claimed[each.task.output] = each
+        for each in (watch, *watch.others) if self.beside else ():
+            each.busy_s = self.beside.busy_s if self.beside else ()
         if watch.trial.gap is not None and len(watch.sent_s) > 1:
             self.weigh(watch.facts(0.0, self.stamped))
 
@@ -143,6 +159,8 @@ class Judge:
     def output(self, role: int, name: str, fields: dict[str, Any], at_s: float, is_change: bool) -> None:
         program, handlers = self.program, self.runnable.handlers
         key = f"{program.roles[role]}.{name}" if program.roles else name
+        if self.beside is not None and self.beside.beats and not self.over:
+            self._beat(key, at_s)
         if name in program.states:
             if self._states.get(key) == fields or (key in self._states and not is_change):
                 self.came_in_vain(key, "it came, but repeated the state")
@@ -202,10 +220,18 @@ class Judge:
             for number, rule in enumerate(self.program.rules):
                 was_true, self._triggered[number] = self._triggered[number], self._holds(rule.condition)
                 if self._triggered[number] and not was_true and self.arming:
-                    self.owed.append((rule, Deadline(at_s, at_s + rule.within_s)))
+                    self.owed.append((rule, self.deadline(at_s, rule.within_s)))
+                elif was_true and not self._triggered[number] and rule.is_timed and self.beside:
+                    self.beside.fell_s.setdefault(rule, []).append(at_s)
+                    del self.beside.fell_s[rule][:-_FALLS_KEPT]
             for rule, deadline in list(self.owed):
-                if self._holds(rule.holds) if rule.holds else output == rule.output:
+                if rule.condition and (self._holds(rule.holds) if rule.holds else output == rule.output):
                     self._pay(rule, deadline, at_s)
+
+    def _beat(self, key: str, at_s: float) -> None:
+        for rule, deadline in [each for each in self.owed if not each[0].condition and each[0].output == key]:
+            self._pay(rule, deadline, at_s)
+            self.owed += [(rule, Deadline(at_s, at_s + rule.within_s))] * self.arming
 
     def _holds(self, routine: str) -> bool:
         self.state.fuel = FUEL

@@ -44,10 +44,19 @@ def _answers(task: Interaction, trial: Trial) -> tuple[Answer, ...]:
     return (Answer(0, 0 if late or task.timing is _EARLY else last, late),)
 
 
+def _busy_for_s(busy_s: Sequence[Sequence[float]], since_s: float, until_s: float) -> float:
+    total_s = 0.0
+    for start_s, end_s in busy_s:
+        if (length_s := min(end_s, until_s) - max(start_s, since_s)) > 0:
+            total_s, since_s = total_s + length_s, end_s
+    return total_s
+
+
 class Watch:
     """Follows one trial, from its first event until another interaction claims its output."""
 
     instead = ""  # what became of the output that is owed, if it came in a form that does not count
+    busy_s: Sequence[Sequence[float]] = ()  # as in a `Deadline`
 
     def __init__(
         self, task: Interaction, trial: Trial, owed: Sequence[Answer] | None = None, allowed: Sequence[int] = ()
@@ -103,6 +112,8 @@ class Watch:
         # Unless it is to come early, it may have been waiting for the latest event.
         trigger = answer.not_before if self.task.timing is _EARLY or len(self.owed) > 1 else -1
         since_s = closes_s if answer.held_for_window else self.sent_s[trigger]
+        if self.busy_s:
+            since_s += _busy_for_s(self.busy_s, since_s, at_s)
         self.latencies += (Latency(since_s, at_s, self.late_s[trigger] if self.late_s else 0.0),)
         if (
             at_s - self.sent_s[0] > self.task.settings.deadline_s
@@ -130,7 +141,7 @@ class Watch:
     def _deadline_of(self, answer: Answer) -> Deadline:
         since_s = self.sent_s[answer.counted_from]
         wait_s = self.task.settings.window_s if self.task.timing is _LATE else 0
-        return Deadline(since_s, since_s + wait_s + self.task.settings.deadline_s)
+        return Deadline(since_s, since_s + wait_s + self.task.settings.deadline_s, self.busy_s)
 
     def missing(self) -> Violation:
         return self._violation(Defect.UNANSWERED, self.instead or ("only one came" if self.answered_s else "none came"))

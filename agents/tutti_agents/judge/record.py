@@ -9,7 +9,7 @@ import marshal
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import orjson
 
@@ -21,6 +21,8 @@ DISRUPTIONS = LOST, ABANDONED, HALTED = "lost", "abandoned", "halted"
 MALFORMED, UNSENDABLE, TIME_UP = "malformed", "unsendable", "time up"
 DOUBTED = "doubted"  # something beside the application may have caused its failure
 UNDECODABLE = "undecodable"  # an output that the suite does not hold against the application
+CLEARED = "cleared"  # the application has removed a retained value
+DEAF, HEARING = "deaf", "hearing"  # the device has dropped the connection that it listens on, or has it back
 
 
 class Began(NamedTuple):
@@ -83,14 +85,21 @@ class Opinion(NamedTuple):
     raised: bool
 
 
+class Stored(NamedTuple):
+    """The answer to a `Fetch`."""
+
+    at_s: float
+    values: list[tuple[int, str, str, dict[str, Any]]]  # each with its role, output and topic
+
+
 class Steered(NamedTuple):
     """Choices that the seed does not give."""
 
     draws: dict[str, list[float]]
 
 
-Entry = Began | Sent | Received | Woke | Delay | Mishap | Opinion | Steered
-KINDS: dict[str, Any] = dict(B=Began, S=Sent, R=Received, W=Woke, D=Delay, M=Mishap, O=Opinion, C=Steered)  # noqa: C408
+Entry = Began | Sent | Received | Woke | Delay | Mishap | Opinion | Stored | Steered
+KINDS: dict[str, Any] = dict(zip("BSRWDMOKC", get_args(Entry), strict=True))
 
 
 class Message(NamedTuple):

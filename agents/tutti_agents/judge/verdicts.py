@@ -1,5 +1,6 @@
 """What the judge concludes: a violation, and a scenario's result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from tutti_agents.judge.record import Message
 from tutti_agents.program import Property, Rule, Shape
 
 STALLED = "stall/"
+_MOST_PAUSES = 10  # of one deadline, or a device that is always answering would put it off for ever
 
 
 def in_words(seconds: float) -> str:
@@ -37,7 +39,18 @@ class Evidence(StrEnum):
 @dataclass(slots=True)
 class Deadline:
     since_s: float  # when the event that it waits on was sent
-    due_s: float
+    plain_s: float  # when it ends, if no device takes any time
+    busy_s: Sequence[Sequence[float]] = ()  # from and to when the application has waited for a device's answer
+
+    @property
+    def due_s(self) -> float:
+        if not self.busy_s:
+            return self.plain_s
+        due_s, counted_s = self.plain_s, self.since_s
+        for start_s, end_s in [each for each in self.busy_s if each[1] > self.since_s][:_MOST_PAUSES]:
+            if start_s <= due_s and end_s > counted_s:
+                due_s, counted_s = due_s + end_s - max(start_s, counted_s), end_s
+        return due_s
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +93,8 @@ class Violation:
     @classmethod
     def of_rule(cls, rule: Rule, got: str) -> "Violation":
         expected = f"`{rule.expected}` within {in_words(rule.within_s)} of `{rule.trigger}`"
+        if not rule.condition:
+            expected = f"`{rule.expected}` every {in_words(rule.within_s)}"
         return cls(Property.RESPONSE, rule.name, rule.line, Defect.UNANSWERED, expected, got)
 
 

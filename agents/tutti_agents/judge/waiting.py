@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 from tutti_agents.judge.commands import Knock, Latency, Measure, Waiting
 from tutti_agents.judge.doubt import GUARD_FLOOR_S, LONGEST_EXCUSE_S, Facts, cause_of_doubt
@@ -9,11 +10,12 @@ from tutti_agents.judge.judge import Halt, Judge
 from tutti_agents.judge.oracles import Watch
 from tutti_agents.judge.record import Delay
 from tutti_agents.judge.verdicts import Deadline, Defect, Evidence, Violation, in_words
-from tutti_agents.program import Form, Property, Task, Timing
+from tutti_agents.program import Form, Property, Rule, Task, Timing
 from tutti_agents.totals import check_key
 
 _PLAIN = Form.PLAIN
 _POLL_S = 0.025
+_CLOCK_S = 0.05
 _LINGER_S = 2.0  # at most, for a missing output: "late" tells a tester more than "never"
 Done = Callable[[], object]
 
@@ -47,15 +49,17 @@ def delay_since(judge: Judge, since_s: float, cpu_until_s: float = math.inf) -> 
 
 def expect(judge: Judge, deadline: Deadline, done: Done, *, poll: bool = False) -> Waiting[bool]:
     """Wait for `done`. False only if the application, and nothing else, has let the deadline pass."""
-    state, due_s = judge.state, deadline.due_s
-    while poll and not done() and state.now_s < due_s:
-        yield from pause(judge, min(due_s, state.now_s + _POLL_S), done)
-    yield from pause(judge, due_s, done)
+    state = judge.state
+    judge.check()
+    while not done() and state.now_s < deadline.due_s and not state.offline:  # a device's answer may put it off
+        yield from pause(judge, min(deadline.due_s, state.now_s + _POLL_S if poll else math.inf), done)
     while not done() and judge.patient:
         asked_s = state.now_s
         delay = yield from delay_since(judge, deadline.since_s)
         judge.check()
-        if asked_s < due_s + delay.excuse_s:
+        if state.now_s < (due_s := deadline.due_s):
+            yield from pause(judge, due_s, done)
+        elif asked_s < due_s + delay.excuse_s:
             judge.weigh(Facts(excused_for_s=asked_s - due_s))
             if judge.strict and (delay.heard_s or 0) <= due_s:  # a prompt answer shows that this is no stall
                 judge.commands.append(Knock())
@@ -72,7 +76,7 @@ def expect(judge: Judge, deadline: Deadline, done: Done, *, poll: bool = False) 
 def require(judge: Judge, task: Task, wanted: str, done: Done, *, poll: bool = False) -> Waiting[None]:
     """Within the model's deadline from now."""
     now_s, deadline_s = judge.state.now_s, judge.program.settings.deadline_s
-    came = yield from expect(judge, deadline := Deadline(now_s, now_s + deadline_s), done, poll=poll)
+    came = yield from expect(judge, deadline := judge.deadline(now_s, deadline_s), done, poll=poll)
     if not came or judge.last_output_s > deadline.due_s:
         judge.commands += [Latency(now_s, judge.last_output_s, 0.0, overdue=True)] * came
         got = f"it was {in_words(judge.last_output_s - deadline.due_s)} late" if came else "that did not happen"
@@ -135,7 +139,8 @@ def rule_out_own_faults(judge: Judge) -> Waiting[None]:
     """Put the attempt in doubt if Tutti, the broker or a busy machine could have caused what was seen."""
     if judge.doubt or (violation := judge.violation) is None or judge.is_malformed():
         return
-    until_s = judge.state.now_s + min(judge.task_settings().deadline_s, _LINGER_S)
+    failed_s = judge.state.now_s
+    until_s = failed_s + min(judge.task_settings().deadline_s, _LINGER_S)
     while judge.if_answered is not None and judge.state.now_s < until_s and not judge.doubt:
         yield until_s
     judge.if_answered = None
@@ -152,6 +157,12 @@ def rule_out_own_faults(judge: Judge) -> Waiting[None]:
         deadline, came_s = violation.late
         facts.late_s = came_s - deadline.due_s
         facts.excuse_s = (yield from delay_since(judge, deadline.since_s)).excuse_s
+    if (beside := judge.beside) is not None and beside.busy_s and not violation.is_repeat:
+        settings = judge.task_settings()
+        recent_s = [start_s for start_s, end_s in beside.busy_s if end_s > failed_s - settings.deadline_s - _LINGER_S]
+        if recent_s:  # its cause may have reached the worker late too
+            delay = yield from delay_since(judge, min(recent_s))
+            facts.answer_over_s = beside.late_s + delay.excuse_s - delay.cpu_wait_s - settings.margin_s
     judge.weigh(facts)
 
 
@@ -193,4 +204,23 @@ def watch_rules(judge: Judge) -> Waiting[None]:
         rule, deadline = first = min(judge.owed, key=lambda each: each[1].due_s)
         with judge:
             if not (yield from expect(judge, deadline, lambda: earliest() is not first)):  # noqa: B023
-                judge.fail(Violation.of_rule(rule, "that did not happen"))
+                judge.fail(_unpaid(judge, rule, deadline))
+
+
+def _unpaid(judge: Judge, rule: Rule, deadline: Deadline) -> Violation:
+    """If time made a condition true, and a message soon made it false, that message may only have been held up."""
+    violation = Violation.of_rule(rule, "that did not happen" if rule.condition else "it stayed away")
+    fell_s = [at_s for at_s in judge.beside.fell_s.get(rule, ()) if at_s >= deadline.since_s] if judge.beside else []
+    if not fell_s:
+        return violation
+    return replace(violation, late=(Deadline(deadline.since_s - _LINGER_S, deadline.since_s), fell_s[0]))
+
+
+def watch_clock(judge: Judge, rules: Waiting[None]) -> Waiting[None]:
+    """The same, for rules that time alone can change."""
+    due_s = judge.state.now_s
+    while True:
+        if judge.state.now_s >= due_s:
+            due_s = judge.state.now_s + _CLOCK_S
+            judge.observe(judge.state.now_s)
+        yield min(due_s, next(rules))

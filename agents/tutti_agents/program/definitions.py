@@ -173,7 +173,7 @@ class Stream:
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """A `whenever`. It expects a condition to hold, or an output to come."""
+    """A `whenever`. It expects a condition to hold, or an output to come. With no condition, it is a heartbeat."""
 
     line: int
     condition: Routine
@@ -182,10 +182,11 @@ class Rule:
     within_s: float
     trigger: str  # as written
     expected: str
+    is_timed: bool = False  # whether time alone can change what it says
 
     @property
     def name(self) -> str:
-        return f"whenever {self.trigger}"
+        return f"whenever {self.trigger}" if self.condition else f"output {self.expected}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -248,12 +249,16 @@ class Program:
     queries: tuple[Query, ...] = ()
 
     variables: dict[str, int] = field(default_factory=dict)  # by folded name, the slot
+    variable_types: dict[str, str] = field(default_factory=dict, compare=False)
     outputs: frozenset[str] = frozenset()  # all that the model names
     roles: tuple[str, ...] = ()  # with any, outputs are known as `role.name`
     states: frozenset[str] = frozenset()  # outputs of which only changes count
     unsolicited: frozenset[str] = frozenset()
     streams: tuple[Stream, ...] = ()
     rules: tuple[Rule, ...] = ()
+    beats: tuple[Rule, ...] = ()
+    answers: tuple[Event, ...] = ()  # those that `send` names
+    stands_in: bool = False  # whether it has no task, and only answers and streams
     lookbacks: tuple[Routine, ...] = ()  # the condition of each `was`
 
     # The procedural style.
@@ -273,7 +278,8 @@ class Program:
         """A tick's symbol is not among them, as it is known only when it runs."""
         interactions = (task for task in self.tasks.values() if isinstance(task, Interaction))
         acted = (event for task in interactions for event in task.events)
-        return [*acted, *self.drawable.values(), *self.event_aliases.values(), *(each.event for each in self.streams)]
+        beside = (*(each.event for each in self.streams), *self.answers)
+        return [*acted, *self.drawable.values(), *self.event_aliases.values(), *beside]
 
     def event_for(self, symbol: str) -> Event:
         """What `call_X(symbol)` sends."""

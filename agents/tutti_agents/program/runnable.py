@@ -55,7 +55,7 @@ class Runnable:
         tasks = program.tasks.values()
         self.awaited_outputs = {t.output for t in tasks if isinstance(t, ApplicationTask) and t.output}
         self.answers = {each.output for t in tasks if isinstance(t, Interaction) for each in (t, *t.others)}
-        self.rule_outputs = {rule.output for rule in program.rules}
+        self.rule_outputs = {rule.output for rule in (*program.rules, *program.beats)}
         self.checked_events = {(event.modality, event.name) for check in program.checks for event in check.events}
         interactions = [task for task in tasks if isinstance(task, Interaction)]
         leisurely = any(task.settings.think_s[1] > LONG_WAIT_S for task in interactions)
@@ -63,6 +63,7 @@ class Runnable:
         # Under the native protocol: whether an output between two interactions can only be a failure.
         self.is_still = not leisurely and not (
             any((program.states, program.unsolicited, program.streams, program.rules, program.lookbacks, program.ticks))
+            or (program.beats or program.answers)
             or (self.awaited_outputs or program.plans_by_clock or self.handlers.keys() - self.answers - {"ready"})
             or any(each.nests or each.forbidden for task in interactions for each in (task, *task.others))
         )

@@ -37,6 +37,7 @@ class State(Progress):
     history: deque[Entry] | None = None  # for a model with CARE checks
     memory = MAX_ROWS  # entries of `history`, and rows of `trace`, that are kept
     on_broken: Callable[[AssertionBroken], None] | None = None  # if the routine is to go on after a failed assertion
+    on_answer: Callable[[int, float], None] | None = None  # sends the program's answer of that number, so much later
     noted = 0  # entries that `history` has had in all
     roots: Sequence[Any] = ()  # by operator call, its node
     sites: list[Any]  # what remains of each; None when it is to start again
@@ -99,8 +100,13 @@ class State(Progress):
         self.drawn = [event for event, chance in zip(events, chances, strict=True) if self.fusion.chance(chance)]
         self.to_send = list(dict.fromkeys([*(self.to_send or ()), *self.drawn]))
 
+    def answer(self, number: int, least_s: float, most_s: float) -> None:
+        after_s = self.values.uniform(least_s, most_s)
+        if self.on_answer is not None:
+            self.on_answer(number, after_s)
+
     def close(self) -> None:
-        self.on_broken = None
+        self.on_broken = self.on_answer = None
         if self.tables is not None:
             self.tables.close()
 

@@ -7,6 +7,6 @@ from .messages import Brief as Brief, Orders as Orders, Phase as Phase, Report a
 from .rivals import Claim as Claim
 from .remarks import MALFORMED as MALFORMED, REFUSED as REFUSED, RIVALS as RIVALS, STRANGERS as STRANGERS
 from .remarks import field_key as field_key, receive_key as receive_key
-from .user_code import Function as Function, is_unfinished as is_unfinished
+from .user_code import Function as Function, OwnCodec as OwnCodec, is_unfinished as is_unfinished
 from .casting import ERRAND_ATTEMPT as ERRAND_ATTEMPT
 from .worker import Worker as Worker

@@ -71,6 +71,7 @@ class Casting:
             return Result(job, name, Verdict.ERRORED, cause=cause)
         finally:
             leave()
+            self._dismiss(identities)
 
     def await_ready(self, name: str, *, once: bool = False) -> Work[str | None]:
         """Returns why the application is not."""
@@ -79,6 +80,21 @@ class Casting:
             return (yield from self._prepare(identities, once=once))
         finally:
             self._pool.give_back(identities)
+
+    def _dismiss(self, identities: Identities) -> None:
+        if self._driver.devices and not self._pool.pooled:
+            self._driver.devices.dismiss(identities)
+
+    async def try_logging_in(self, name: str) -> None:
+        """Where the worker has no connection of its own, a device's shows whether the broker can be used."""
+        if self._driver.devices and (formats := self._wires.wiring.formats) and formats.logs_in():
+            identities = self._pool.take(name)
+            try:
+                crew = await self._driver.devices.crew(identities, 0)
+                await self._wires.first_echo([each.link for each in crew.devices if each.link])
+            finally:
+                self._pool.give_back(identities)
+                self._dismiss(identities)
 
     def can_probe(self) -> bool:
         return bool(self.errands.ready.tasks or self._driver.answered)

@@ -8,15 +8,16 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
-from typing import Any
+from itertools import count, islice
+from typing import Any, Protocol
 
 from tutti_agents.judge import in_words
 from tutti_agents.runtime.delays import Delays
-from tutti_agents.runtime.link import DROPS, PATIENCE_S, Link
+from tutti_agents.runtime.fetcher import Fetcher
+from tutti_agents.runtime.link import DROPS, PATIENCE_S, Echoing, Link
 from tutti_agents.runtime.rivals import RIVAL, Claim, Rivals
 from tutti_agents.runtime.scheduler import Scheduler
-from tutti_agents.transport import Connection, Connector, TransportError, Vanisher
+from tutti_agents.transport import Connection, Connector, Login, OnLost, OnMessage, Properties, TransportError, Vanisher
 from tutti_agents.wire import Dialect, Formats, Mapped, Outgoing, Template, Traffic, covering_filters, native
 
 _OVERHEAR_S = 30.0
@@ -27,6 +28,7 @@ _KNOCK_EVERY_S = 0.25
 _STRETCH_S = 5.0  # after the broker has dropped a message, it is taken to go on doing so
 _PROBE_EVERY_S = 0.25
 _BURSTS = range(6, 200)  # of echoes, to see whether the broker drops messages
+_ECHO_SHARE = 0.25  # of what a connection may carry
 _ECHO = re.compile(rb"\[(\d{1,18}),(\d{1,18})\]")
 
 
@@ -35,7 +37,7 @@ class Wiring:
     connect: Connector
     connections: int = 1
     per_scenario: bool = False
-    echo_topic: str = "tutti-echo"
+    echo_topic: str | None = "tutti-echo"  # None for pings
     ready_timeout_s: float = 12.0
     hang_s: float = 12.0  # for which the application must ignore everything, to have hung
     claim: Claim | None = None  # if another run could use the same identities
@@ -43,6 +45,17 @@ class Wiring:
     vanish: Vanisher | None = None
     epoch_s: float | None = None  # of a virtual clock, on which nothing can lag: the Unix time at which it reads 0
     echo_qos: int = 0  # the highest of any event: one with a lower QoS may overtake those that wait for their turn
+    most_per_s: float | None = None  # messages that the broker takes on a connection, and gives
+
+
+class Lossy(Protocol):
+    """When a message was last known to be lost on it, and how."""
+
+    @property
+    def lost_s(self) -> float: ...
+
+    @property
+    def loss(self) -> str: ...
 
 
 class Connections:
@@ -61,7 +74,7 @@ class Connections:
         self.rivals = wiring.claim and Rivals(wiring.claim)
         self._overhearing: Connection | None = None
         self._closing: asyncio.Task[None] | None = None
-        self._inbox: list[tuple[str, bytes, bool, float]] = []
+        self._inbox: list[tuple[str, bytes, bool, float, tuple[Any, ...]]] = []
         self.heard_s: float | None = None  # when the application last said anything to this worker
         self.published = self._overheard = 0
         self.refusals, self.refusal, self._refused_s = 0, "", -math.inf
@@ -76,24 +89,37 @@ class Connections:
         self._claims_topic = f"{wiring.echo_topic}/claims"
         self._serials = count()
         self._links: dict[int, Link] = {}
-        self._pool: list[Link] = []
+        self._pool: list[Link] = []  # empty if every device logs in as itself
+        self._logs_in = bool(wiring.formats and wiring.formats.logs_in())
+        self._is_sparing = self._logs_in or bool(wiring.most_per_s) or not wiring.echo_topic  # of the broker's rules
+        self._watched: list[Link] = []  # of the latest heartbeat
+        self._confirmed_s = -math.inf  # the latest of any of them
+        self.fetcher = Fetcher(wiring.connect, lambda: self._client_id(next(self._serials)))
 
     async def open(self) -> None:
-        for _ in range(self.wiring.connections):
-            self._pool.append(await self.new_link(pooled=True))
-        topics = map(Template, (*self.dialect.filters(), self._echo_topic, *[self._claims_topic] * bool(self.rivals)))
-        await self._pool[0].connection.subscribe(covering_filters(topics, False))
-        if self.mapped:
+        for _ in range(self.wiring.connections * (not self._logs_in)):
+            self._pool.append(await self.new_link(on_lost=self.lose))
+        if self._pool:
+            ours = [self._echo_topic] * (not self._is_sparing) + [self._claims_topic] * bool(self.rivals)
+            await self._pool[0].connection.subscribe(
+                covering_filters(map(Template, (*self.dialect.filters(), *ours)), False)
+            )
+        if self.mapped and not self._is_sparing:
             await self._overhear()
         self._beat()
+        await self.first_echo(self._pool)
+
+    async def first_echo(self, links: list[Link]) -> None:
         give_up_s = self.scheduler.now() + _FIRST_ECHO_S
-        while any(link.confirmed_s == -math.inf for link in self._pool):
-            if (problem := self._pool[0].unsupported or self.cut_off) or self.scheduler.now() > give_up_s:
-                raise TransportError(
-                    problem
-                    or f"the broker does not return what Tutti publishes to `{self.wiring.echo_topic}/#`: "
-                    "allow that topic, or name another in `[mqtt] echo_topic`"
+        for link in links:
+            link.cover(self.scheduler.now())
+        while any(link.confirmed_s == -math.inf for link in links):
+            if (problem := links[0].unsupported or self.cut_off) or self.scheduler.now() > give_up_s:
+                silence = (
+                    f"the broker does not return what Tutti publishes to `{self.wiring.echo_topic}/#`: "
+                    "allow that topic, name another in `[mqtt] echo_topic`, or set that to false"
                 )
+                raise TransportError(problem or (silence if self.wiring.echo_topic else "the broker answers no ping"))
             await asyncio.sleep(0.01)
 
     async def close(self) -> None:
@@ -101,6 +127,7 @@ class Connections:
         self._stop_overhearing()
         if self._closing is not None:
             await self._closing
+        await self.fetcher.close()
         links, self._links = self._links, {}
         await asyncio.gather(*(link.close() for link in links.values()))
 
@@ -114,7 +141,7 @@ class Connections:
         """Connect with this last will and vanish, so that the broker publishes it."""
         assert self.wiring.vanish is not None
         with contextlib.suppress(TransportError):  # a lost broker shows on the other connections too
-            await self.wiring.vanish(self._client_id(next(self._serials)), *will)
+            await self.wiring.vanish(self._client_id(next(self._serials)), *will[:4])
 
     def pooled_link(self, index: int) -> Link:
         return self._pool[index % len(self._pool)]
@@ -124,15 +151,17 @@ class Connections:
         self._heed(link)
         await link.close()
 
-    def lost_since(self, link: Link, since_s: float) -> str | None:
+    def lost_since(self, link: Lossy, since_s: float) -> str | None:
         """What went missing on the way out or, through the subscribing link, on the way back."""
-        return link.loss if link.lost_s >= since_s else self._pool[0].loss if self._pool[0].lost_s >= since_s else None
+        if link.lost_s >= since_s:
+            return link.loss
+        return self._pool[0].loss if self._pool and self._pool[0].lost_s >= since_s else None
 
     def dropping_since(self, since_s: float) -> str | None:
         """Why a failure of a scenario that began then proves nothing, though it has lost no echo itself."""
         if self.rivals and self.rivals.seen_since(since_s):
             return RIVAL
-        dropped_s = max(self.dropped_s, self.dropped_anywhere_s, self._pool[0].dropped_s)
+        dropped_s = max(self.dropped_s, self.dropped_anywhere_s, *(link.dropped_s for link in self._pool[:1]))
         return DROPS if dropped_s > since_s - _STRETCH_S else None
 
     def refusal_since(self, since_s: float) -> str | None:
@@ -140,10 +169,11 @@ class Connections:
 
     def after_probe(self, call: Callable[..., None], *arguments: Any) -> None:
         """What the broker drops on the way to the application leaves no trace. So give it as much to carry to us."""
-        link, now_s, echoes = self._pool[0], self.scheduler.now(), 2 * max(self._burst, self.published)
-        if self.wiring.epoch_s or echoes < _BURSTS.start:
+        now_s, echoes = self.scheduler.now(), 2 * max(self._burst, self.published)
+        if self.wiring.epoch_s or self._is_sparing or echoes < _BURSTS.start:
             call(*arguments)
             return
+        link = self._pool[0]
         if now_s > self._probed_s + _PROBE_EVERY_S:
             link.burst(min(echoes, _BURSTS.stop))
             self._probed_s = self.scheduler.now()
@@ -151,28 +181,27 @@ class Connections:
 
     def backlog_s(self) -> float:
         now_s = self.scheduler.now()
-        return max(link.overdue_s(now_s) for link in self._pool)
+        return max((link.overdue_s(now_s) for link in self._watched), default=0.0)
 
     async def knock(self, patience_s: float, rap: Callable[[], bool] | None = None) -> tuple[bool, int]:
         """Start throwaway sessions, or call `rap`, until the application says anything.
 
         Returns whether it did, and how often it was asked. Tutti's own delays, and the broker's, are added to the time.
         """
-        began_s, link = self.scheduler.now(), self._pool[0]
+        began_s = self.scheduler.now()
         sessions, next_s, raps = list[str](), began_s, 0
         while (self.heard_s or 0) <= began_s and not self.halted():
             if (now_s := self.scheduler.now()) >= next_s:
                 excuse_s = min(self.delays.measured_s(began_s, now_s), 2 * patience_s)
-                if link.confirmed_s > began_s + patience_s + excuse_s:
+                if self._watch(now_s) > began_s + patience_s + excuse_s:
                     break
                 if not self.mapped:
                     sessions.append(f"{self.group}-knock{next(self._serials)}")
-                    self._knock_with(link, sessions[-1], 0, native.START)
+                    self._knock_with(self._pool[0], sessions[-1], 0, native.START)
                 raps, next_s = raps + (rap() if rap else bool(sessions)), now_s + _KNOCK_EVERY_S
-                link.cover(now_s)
             await asyncio.sleep(0.02)
         for session in sessions:
-            self._knock_with(link, session, 1, native.STOP)
+            self._knock_with(self._pool[0], session, 1, native.STOP)
         return (self.heard_s or 0) > began_s, raps
 
     def ask_for_farewells(self) -> None:
@@ -199,7 +228,7 @@ class Connections:
             await self._overhearing.subscribe(["#"])
         self.scheduler.call_at(self.scheduler.now() + _OVERHEAR_S, self._stop_overhearing)
 
-    def _overheard_one(self, topic: str, payload: bytes, retained: bool) -> None:
+    def _overheard_one(self, topic: str, payload: bytes, retained: bool, properties: Properties | None = None) -> None:
         if not retained and not topic.startswith(f"{self.wiring.echo_topic}/"):
             self.traffic.note(topic, payload, self.scheduler.now())
             self._overheard += 1
@@ -210,16 +239,27 @@ class Connections:
         if self._overhearing is not None:
             self._closing, self._overhearing = asyncio.create_task(self._overhearing.close()), None
 
-    async def new_link(self, *, pooled: bool) -> Link:
-        number = next(self._serials)
-        connection = await self.wiring.connect(
-            self._client_id(number), self._receive, partial(self._connection_lost, number, pooled)
-        )
+    async def new_link(
+        self,
+        on_message: OnMessage | None = None,
+        on_lost: OnLost | None = None,
+        client_id: str | None = None,
+        login: Login | None = None,
+    ) -> Link:
+        """Where the broker's rules are to be spared, each link hears its own echoes."""
+        number, wiring = next(self._serials), self.wiring
+        calling = client_id or self._client_id(number), on_message or self.receive, partial(self._lost, number, on_lost)
+        connection = await (wiring.connect(*calling, login=login) if login else wiring.connect(*calling))
         connection.on_refused = self._refused
-        self._links[number] = Link(
-            number, connection, self._echo_topic, self.wiring.echo_qos, self.scheduler, self.delays
-        )
-        return self._links[number]
+        topic = wiring.echo_topic and self._echo_topic + f"/{number}" * self._is_sparing
+        echoing = Echoing(topic, wiring.echo_qos, 1 / (_ECHO_SHARE * (wiring.most_per_s or math.inf)))
+        link = self._links[number] = Link(number, connection, echoing, self.scheduler, self.delays)
+        if topic and self._is_sparing:
+            await connection.subscribe([topic])
+        return link
+
+    def is_echo(self, topic: str) -> bool:
+        return topic.startswith(f"{self._echo_topic}/")
 
     def _refused(self, cause: str) -> None:
         self.refusals, self.refusal, self._refused_s = self.refusals + 1, cause, self.scheduler.now()
@@ -227,17 +267,32 @@ class Connections:
     def _heed(self, link: Link) -> None:
         self.fatal, self.dropped_s = self.fatal or link.unsupported, max(self.dropped_s, link.dropped_s)
 
-    def _connection_lost(self, number: int, pooled: bool, cause: str) -> None:
+    def _lost(self, number: int, on_lost: OnLost | None, cause: str) -> None:
         if number in self._links:
             self._links[number].lose(cause)
-            if pooled:
-                self.lose(cause)
+            if on_lost is not None:
+                on_lost(cause)
+
+    def _watch(self, now_s: float) -> float:
+        """Send echoes, so that the broker's delay is known at all times. Returns when the latest that is back was sent.
+
+        Where its rules are to be spared, the links take turns.
+        """
+        for link in self._watched:
+            self._heed(link)
+            self._confirmed_s = max(self._confirmed_s, link.confirmed_s)
+        if not self._is_sparing:
+            self._watched = self._pool
+        elif not self.backlog_s():
+            self._watched = [self._links.pop(number) for number in list(islice(self._links, 1))]
+            self._links |= {link.number: link for link in self._watched}  # at the end, to wait its turn
+        for link in self._watched:
+            link.cover(now_s)
+        return self._confirmed_s
 
     def _beat(self) -> None:
         now_s = self.scheduler.now()
-        for link in self._pool:
-            link.cover(now_s)
-            self._heed(link)
+        self._watch(now_s)
         if self.published >= self._burst or now_s > self._burst_s + 2 * _STRETCH_S:
             self._burst, self._burst_s = self.published, now_s
         self.published = 0
@@ -250,19 +305,28 @@ class Connections:
             self.lose(f"the broker stopped answering: an echo was not back after {in_words(PATIENCE_S)}")
 
     def _claim(self) -> None:
-        if self.rivals and (claim := self.rivals.due(self.scheduler.now())):
+        if self.rivals and self._pool and (claim := self.rivals.due(self.scheduler.now())):
             self._pool[0].publish(self._claims_topic, claim)
 
-    def _receive(self, topic: str, payload: bytes, retained: bool) -> None:
+    def receive(
+        self,
+        topic: str,
+        payload: bytes,
+        retained: bool,
+        properties: Properties | None = None,
+        hearer: tuple[str, bool] = ("", False),
+    ) -> None:
         """Only the time is taken now, so that no message waits for the judging of another."""
         if not self._inbox:
             self.scheduler.call_at(-math.inf, self._route)  # before anything else of the next tick
-        self._inbox.append((topic, payload, retained, self.scheduler.now()))
+        self._inbox.append(
+            (topic, payload, retained, self.scheduler.now(), (properties, *hearer) if self.mapped else ())
+        )
 
     def _route(self) -> None:
         inbox, self._inbox = self._inbox, []
-        for topic, payload, retained, at_s in inbox:
-            if topic == self._echo_topic:
+        for topic, payload, retained, at_s, more in inbox:
+            if topic == self._echo_topic or (self._is_sparing and self.is_echo(topic)):
                 if (echo := _ECHO.fullmatch(payload)) and (link := self._links.get(int(echo[1]))):
                     link.echo_returned(int(echo[2]), at_s)
                 continue
@@ -270,7 +334,7 @@ class Connections:
                 self.rivals.hear(payload, at_s)
                 self._claim()
                 continue
-            is_taken = self.dialect.receive(topic, payload, retained, at_s)
+            is_taken = self.dialect.receive(topic, payload, retained, at_s, *more)
             if not retained and (is_taken or not self.traffic.is_own(topic)):
                 if self.heard_s is not None and at_s - self.heard_s > self.long_silence_s:
                     self.on_silence(self.heard_s, at_s)

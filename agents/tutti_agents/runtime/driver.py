@@ -6,10 +6,24 @@ from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, TypeVar
 
-from tutti_agents.judge import ABANDONED, DOUBTED, LOST, MALFORMED, UNDECODABLE, UNSENDABLE, Defect, Result
-from tutti_agents.judge.commands import Consult, Knock, Latency, Measure, Release, Waiting
+from tutti_agents.judge import (
+    ABANDONED,
+    CLEARED,
+    DEAF,
+    DOUBTED,
+    HEARING,
+    LOST,
+    MALFORMED,
+    UNDECODABLE,
+    UNSENDABLE,
+    Defect,
+    Result,
+    Stored,
+)
+from tutti_agents.judge.commands import Consult, Fetch, Knock, Latency, Measure, Release, Waiting
 from tutti_agents.program import Form
 from tutti_agents.runtime.connections import Connections
+from tutti_agents.runtime.devices import Crew, Device, Devices
 from tutti_agents.runtime.link import DROPS, Link
 from tutti_agents.runtime.plug_ins import run_play
 from tutti_agents.runtime.user_code import Function, consult
@@ -18,7 +32,7 @@ from tutti_agents.scenario import Course, Scenario
 from tutti_agents.totals import Sums, Track
 from tutti_agents.transport import TransportError
 from tutti_agents.user import ACT, OFFLINE, RAW, STAMP, Play, Send
-from tutti_agents.wire import CONTROL, Identities, to_json
+from tutti_agents.wire import CONTROL, DROP, Identities, Mapped, MappedLine, Message, to_json
 
 _PLAIN = Form.PLAIN
 _TRACKS = 12  # scenarios whose way is kept for the report
@@ -40,6 +54,8 @@ class Driver:
         self.tasks: dict[asyncio.Task[None], None] = {}  # of connections that one scenario has, and of plug-ins
         self.awaiting_cpu: deque[tuple[float, Session, Measure]] = deque()
         self._mishaps: dict[str, str] = {}  # that befall every scenario from now on
+        dialect = wires.dialect
+        self.devices = Devices(wires, dialect) if isinstance(dialect, Mapped) and dialect.formats.presence else None
 
     def advance(self, work: Work[T], then: Callable[[T], None], outcome: Any = None) -> None:
         """Start its next session or, if it has none, pass on what it returns or raises."""
@@ -49,7 +65,7 @@ class Driver:
             self.call_at(self.now(), then, end.value if isinstance(end, StopIteration) else end)
             return
         self.sessions[session] = work, then
-        if self.wires.wiring.per_scenario:
+        if self.wires.wiring.per_scenario or self.devices:
             self.spawn(self._connect(session))
         else:
             self.call_at(self.now(), self._begin, session, self.wires.pooled_link(session.scenario.course.job.scenario))
@@ -61,8 +77,9 @@ class Driver:
 
     def release(self, session: "Session") -> None:
         self.lingering[session] = None
-        self._disconnect(session)
-        session.link = self.wires.pooled_link(0)
+        if not self.devices:
+            self._disconnect(session)
+            session.link = self.wires.pooled_link(0)
 
     def befall(self, kind: str, cause: str = "") -> None:
         if kind not in self._mishaps:
@@ -98,19 +115,20 @@ class Driver:
         await asyncio.gather(*self.tasks, return_exceptions=True)
 
     def _disconnect(self, session: "Session") -> None:
-        if session.link is not None and self.wires.wiring.per_scenario:
+        if isinstance(session.link, Link) and self.wires.wiring.per_scenario:
             self.spawn(self.wires.give_back(session.link))
 
     async def _connect(self, session: "Session") -> None:
         try:
-            link = await self.wires.new_link(pooled=False)
+            number = session.scenario.course.job.scenario
+            link = await (self.devices.crew(session.identities, number) if self.devices else self.wires.new_link())
         except TransportError as error:
             if session in self.sessions:
                 self.end(session, error)
         else:
             self.call_at(self.now(), self._begin, session, link)
 
-    def _begin(self, session: "Session", link: Link) -> None:
+    def _begin(self, session: "Session", link: Link | Crew) -> None:
         session.begin(link)
         for kind, cause in self._mishaps.items():
             session.mishap(kind, cause)
@@ -132,16 +150,16 @@ class Session:
 
         `released` is called if it goes on to linger.
         """
-        self._driver, self.scenario, self._identities, self._what = driver, scenario, identities, what
+        self._driver, self.scenario, self.identities, self._what = driver, scenario, identities, what
         self._behind_s, self._wake_s, self._released = behind_s, math.inf, released
         self._track = Track() if scenario.course.job.scenario < _TRACKS else None
         self._playing: asyncio.Task[None] | None = None
-        self.link: Link | None = None
+        self.link: Link | Crew | None = None
 
-    def begin(self, link: Link) -> None:
+    def begin(self, link: Link | Crew) -> None:
         if not self.scenario.ended:
             self.link, course, wires = link, self.scenario.course, self._driver.wires
-            self._line = wires.dialect.attach(course.name, self._identities, course.state, self)
+            self._line = wires.dialect.attach(course.name, self.identities, course.state, self)
             self.feed(self.scenario.begin, now_s := self._driver.now(), self._what, wires.delays.lag_s(now_s))
 
     def output(
@@ -154,6 +172,9 @@ class Session:
 
     def undecodable(self, name: str) -> None:
         self.mishap(UNDECODABLE, name)
+
+    def cleared(self, topic: str) -> None:
+        self.mishap(CLEARED, topic)
 
     def mishap(self, kind: str, cause: str) -> None:
         if kind != ABANDONED or self._what is not Course.tear_down:
@@ -168,7 +189,10 @@ class Session:
             self.mishap(LOST, loss)
         elif broken and not broken.is_repeat and (refusal := wires.refusal_since(started_s)):
             self.mishap(DOUBTED, refusal)
-        self.feed(self.scenario.measured, asked, wires.delays.measure(asked, now_s, wires.heard_s))
+        delay = wires.delays.measure(asked, now_s, wires.heard_s)
+        if isinstance(self.link, Crew) and asked.since_s is not None:
+            delay = delay._replace(excuse_s=delay.excuse_s + self.link.joining_s(asked.since_s))
+        self.feed(self.scenario.measured, asked, delay)
 
     def cancel(self) -> None:
         self.scenario.cancel()
@@ -234,7 +258,7 @@ class Session:
 
     def _publish(self, send: Send, now_s: float, content: bytes | None) -> None:
         assert self.link is not None
-        wires, sample, handling, role = self._driver.wires, send.sample, send.handling, send.role
+        wires, link, sample, handling, role = self._driver.wires, self.link, send.sample, send.handling, send.role
         unix_s = now_s + wires.unix_offset_s
         messages = handling.encoded or self._line.encode(
             role, send.modality, sample.name, sample.data, unix_s + handling.skew_s, content
@@ -247,13 +271,40 @@ class Session:
         for message in messages if handling.copies == 1 else [*messages] * handling.copies:
             if wires.mapped:
                 wires.traffic.published(message[0])
-            self.link.publish(*message)
+            if isinstance(link, Link):
+                link.publish(*message)
+            else:
+                link.devices[role].publish(message)
             wires.published += 1
+        if not messages and isinstance(link, Crew):
+            self._cut(link.devices[role], send)
         self._driver.sums.lateness.record(0 if send.planned_s is None else now_s - send.planned_s)
         if send.kind is ACT and (send.watch is None or send.watch.task.form is not _PLAIN):
             self.link.cover(now_s)
         if self._track is not None and send.modality == "gps":
             self._track.add(sample.data)
+
+    def _cut(self, device: Device, send: Send) -> None:
+        formats, is_drop = self._driver.wires.wiring.formats, send.sample.name == DROP
+        if formats is not None and formats.cuts(send.modality, send.sample.name):
+            device.drop() if is_drop else device.join(is_back=True)
+            if formats.logs_in():
+                self._driver.call_at(self._driver.now(), self.mishap, DEAF if is_drop else HEARING, "")
+
+    async def _fetch(self, asked: Fetch) -> None:
+        assert isinstance(self._line, MappedLine)
+        driver, filters, found = self._driver, self._line.retained_filters(), list[Message]()
+        try:
+            if isinstance(self.link, Crew) and driver.wires.wiring.formats and driver.wires.wiring.formats.logs_in():
+                for role in dict(filters):
+                    found += await self.link.devices[role].fetch()
+            elif filters:
+                found = await driver.wires.fetcher.fetch([each for _, each in filters])
+        except TransportError as error:
+            driver.call_at(driver.now(), self.mishap, LOST, str(error))
+        else:
+            stored = Stored(driver.now(), self._line.stored(found))
+            driver.call_at(driver.now(), self.feed, self.scenario.fetched, asked, stored)
 
     def _count(self, wait: Latency) -> None:
         driver, since_s, until_s = self._driver, wait.since_s, wait.until_s
@@ -265,7 +316,7 @@ class Session:
             course = self.scenario.course
             driver.answered = None if course.result or course.cue else (course.job.scenario, course.state.step)
 
-    def _carry_out(self, command: Measure | Knock | Consult | Play | Release | Result) -> None:
+    def _carry_out(self, command: Measure | Fetch | Knock | Consult | Play | Release | Result) -> None:
         driver, now_s = self._driver, self._driver.now()
         if isinstance(command, Measure) and self.scenario.course.judge.violation is not None:
             driver.call_at(max(now_s, command.not_before_s), driver.wires.after_probe, self._ask, command, now_s)
@@ -276,6 +327,8 @@ class Session:
                 self._line.linger()
                 driver.release(self)
                 self._released()
+        elif isinstance(command, Fetch):
+            driver.spawn(self._fetch(command))
         elif isinstance(command, Knock):
             driver.vigil.suspect()
         elif isinstance(command, Consult):
@@ -308,7 +361,7 @@ class Session:
         wires, started_s = self._driver.wires, self.scenario.course.state.started_s
         result.track = self._track.points if self._track else []
         if (formats := wires.wiring.formats) and result.violation and result.violation.defect is Defect.UNANSWERED:
-            topics, names = [rule.topic.text for rule in formats.receives], [each.name for each in self._identities]
+            topics, names = [rule.topic.text for rule in formats.receives], [each.name for each in self.identities]
             result.nearby = wires.traffic.nearest(started_s, topics, names)
         return result
 

@@ -11,6 +11,7 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
+from tutti_agents import codecs
 from tutti_agents.judge import Opinion, Transcript
 
 
@@ -40,6 +41,32 @@ class Function:
         ours = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self.file]
         where = f" (line {ours[-1].lineno})" if ours else ""
         return f"{type(error).__name__}{f': {error}' * bool(str(error))}{where}"
+
+
+@dataclass(frozen=True, slots=True)
+class OwnCodec:
+    """A function from a document to bytes for a `[send]`, or from bytes to a document for a `[receive]`."""
+
+    function: Function
+
+    @property
+    def name(self) -> str:
+        return f"`{self.function}`"
+
+    def encode(self, value: Any) -> bytes:
+        if not isinstance(payload := self._call(value), bytes | bytearray | str):
+            raise ValueError(f"`{self.function}` gave {type(payload).__name__}, and not bytes")
+        return payload.encode() if isinstance(payload, str) else bytes(payload)
+
+    def decode(self, payload: bytes) -> Any:
+        return codecs.plain(self._call(payload))
+
+    def _call(self, argument: object) -> Any:
+        function = self.function.load()
+        try:
+            return function(argument)
+        except (Exception, SystemExit) as error:
+            raise ValueError(f"`{self.function}` raised {self.function.describe(error)}") from None
 
 
 @cache

@@ -19,6 +19,7 @@ from tutti_agents.runtime.masking import Mask
 from tutti_agents.runtime.messages import Brief, Orders, Phase, Report
 from tutti_agents.runtime.outbox import Outbox
 from tutti_agents.runtime.remarks import Remarks
+from tutti_agents.runtime.user_code import OwnCodec
 from tutti_agents.runtime.vigil import Vigil
 from tutti_agents.scenario import Shared
 from tutti_agents.totals import Sums
@@ -64,9 +65,13 @@ class Worker:
             prepare_simulators(brief.program, brief.simulators)
             for oracle in brief.oracles:
                 oracle.load()
+            for codec in (rule.codec for rule in formats.rules()) if formats else ():
+                if isinstance(codec, OwnCodec):
+                    codec.function.load()
             await self._wires.open()
+            await self._casting.try_logging_in(f"{brief.group}-first")
         except (TransportError, ValueError) as error:
-            return str(error)
+            return self._mask.text(str(error))
         if not brief.wiring.epoch_s:
             self._admit(self._driver.now())
         return None
@@ -101,6 +106,8 @@ class Worker:
         tearing = (self._await(self._casting.tear_down(each)) for each in list(self._pool.prepared.values()))
         await asyncio.gather(*tearing, return_exceptions=True)
         await asyncio.gather(*self._driver.tasks, return_exceptions=True)
+        if self._driver.devices:
+            await self._driver.devices.close()
         await self._wires.close()
         self._collector.close()
         self._remarks.add_up()

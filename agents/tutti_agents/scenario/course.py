@@ -8,8 +8,24 @@ from functools import partial
 from typing import Any
 
 from tutti_agents.choices import MOST_STEPS, STREAMS, Cue, Numbers, Progress, Recording, Steerer, Stream, generator
-from tutti_agents.judge import ABANDONED, HALTED, Halt, Job, Judge, Record, Result, Verdict, Waiting, closing, waiting
-from tutti_agents.judge.commands import Release
+from tutti_agents.judge import (
+    ABANDONED,
+    HALTED,
+    Beside,
+    Defect,
+    Halt,
+    Job,
+    Judge,
+    Record,
+    Release,
+    Result,
+    Verdict,
+    Violation,
+    Waiting,
+    closing,
+    retained,
+    waiting,
+)
 from tutti_agents.program import MAX_ROWS, Wait, numbering_of
 from tutti_agents.scenario.terms import Shared
 from tutti_agents.totals import Sums, check_key, coverage
@@ -58,7 +74,13 @@ class Course:
             self.player.covered.append(coverage.row(row.name))
         if terms.exploring:
             self._visitor = Visitor(terms.exploring, self.sender, self._person, shared.troubles, shared.sums)
-        state.doing = judge.task.name
+        state.doing, program = judge.task.name, runnable.program
+        is_device = bool(program.answers or program.beats)
+        if is_device or terms.retained or terms.common or terms.drops or any(rule.is_timed for rule in program.rules):
+            heard = terms.retained | terms.common | (program.unsolicited if is_device else frozenset())
+            judge.beside = Beside((), program.outputs if program.stands_in else heard, terms.retained)
+        if program.answers and shared.acts:
+            state.on_answer = self.sender.answer
 
     def around(self, work: Callable[["Course"], Waiting[Result]]) -> Waiting[None]:
         """The verdict comes last, when the scenario's sessions are closed and its identities can be used again."""
@@ -69,6 +91,7 @@ class Course:
             finally:
                 self.sender.turn, self.rules = self.sender.turn + 1, None
                 self.sender.agenda.clear()
+                self.sender.owed, self.state.on_answer = (), None
                 self.recording.close(truncated=self.script.truncated)
                 stops = [self.sender.notify(role, STOP, {}) for role in self.sender.open_roles]
             while stops and stops[-1].left_s is None:
@@ -95,7 +118,7 @@ class Course:
         if judge.follows or result.verdict is not Verdict.INCONCLUSIVE:
             self._count()
         answered = result.verdict is Verdict.PASSED and not result.excused and self.player.all_answered
-        if not answered or judge.program.streams or judge.program.rules:
+        if not answered or judge.program.streams or judge.program.rules or judge.program.answers:
             self._unsure_until_s = self.state.now_s + judge.program.settings.deadline_s
         linger_s = self.cue.case.linger_s if self.cue else self._shared.terms.linger_s
         if errands and errands.reset and HALTED not in self.disruptions:
@@ -162,6 +185,8 @@ class Course:
         judge.check()
         if judge.strict and self._shared.acts:
             yield from self._greet()
+        if judge.beside and judge.beside.retained:
+            yield from retained.take_first_values(judge)
         self.recording.end("", None)
         if self.recording.is_over:
             self.script.stop()
@@ -170,24 +195,49 @@ class Course:
         if state.offline:
             yield from [0.0] * 2 * len(self.sender.agenda)  # with no clock, each has only its first reading
             yield from self.player.follow(self.script.actions())
+            for number in range(len(program.answers) * self._shared.previews):
+                self.sender.answer(number, 0.0)
+            yield from self.sender.await_answers()
             return
-        self.rules = waiting.watch_rules(judge) if program.rules else None
+        self._watch()
         yield from self._last() if judge.follows else self.player.follow(self.script.actions())
         if self._visitor is not None:
             yield from self._visitor.explore(self.script)
-        judge.arming = False  # what is owed is still waited for, with the streams running, but nothing new is owed
-        yield from waiting.pause(judge, math.inf, lambda: not judge.owed)
-        yield from waiting.confirm(judge)  # one round trip more, in which an output too many can still arrive
+        yield from self._settle()
         judge.count_assertions()
         judge.task = root
         # A case that stops half-way is no whole scenario, and owes nothing that only a whole one does.
         halfway = self.cue is not None and self.script.truncated and state.step < self._shared.terms.max_steps
+        if judge.beside and judge.beside.retained and not judge.halted():
+            yield from retained.require_last_values(judge)
         if not self._cut_short and not halfway:
             judge.run(self._shared.runnable.closing)
             if self._row is not None and self._row.expectations and not self.script.truncated:
                 yield from closing.judge_row(judge, self._row)
             if self._shared.consults and not judge.halted():
                 yield from closing.consult(judge, self.script.tasks, self.record.trace(state.started_s))
+
+    def _watch(self) -> None:
+        judge, program = self.judge, self.judge.program
+        if (program.rules or program.beats) and not program.stands_in:
+            self.rules = waiting.watch_rules(judge)
+            if any(rule.is_timed for rule in program.rules):
+                self.rules = waiting.watch_clock(judge, self.rules)
+            if judge.beside is not None:
+                judge.beside.beats = program.beats
+                judge.await_beats()
+
+    def _settle(self) -> Waiting[None]:
+        """What is owed is still waited for, with the streams running, but nothing new is owed."""
+        judge, sender = self.judge, self.sender
+        if sender.owed:
+            yield from sender.await_answers()
+        judge.arming, now_s = False, self.state.now_s
+        judge.owed[:] = [(rule, deadline) for rule, deadline in judge.owed if rule.condition or deadline.due_s < now_s]
+        yield from waiting.pause(judge, math.inf, lambda: not judge.owed)
+        yield from waiting.confirm(judge)  # one round trip more, in which an output too many can still arrive
+        if sender.owed:
+            yield from sender.await_answers()
 
     def _greet(self) -> Waiting[None]:
         """The handshake can fail a scenario but is not counted as a check: alone, it has tested nothing."""
@@ -197,7 +247,7 @@ class Course:
             send = self.sender.notify(role, START, {"role": roles[role], "scenario": self.name} if roles else {})
         while send.left_s is None:
             yield math.inf
-        if not self.state.offline:
+        if not self.state.offline and not judge.program.stands_in:
             yield from waiting.require(judge, judge.task, f"`{READY}` for `{START}`", lambda: not judge.unready)
 
     def _last(self) -> Waiting[None]:
@@ -265,6 +315,7 @@ class Course:
             self.player = Player(self.sender, self._person, self.script, Recording(self.state))
             with self.judge:
                 yield from self.player.follow(self.script.errand([task]))
+                yield from self.sender.await_answers()
             if (result := self._conclude()).verdict is not Verdict.PASSED:
                 first = first or result
         yield from waiting.confirm(self.judge)
@@ -276,6 +327,7 @@ class Course:
         """To a judge that knows nothing of what went before, and does not make sure of a missed deadline."""
         old, judge = self.judge, Judge(self._shared.runnable, self.state, self.judge.commands, strict=False)
         judge.sent_s, judge.patient = old.sent_s, False
+        judge.beside = old.beside and Beside(early=old.beside.early, deaf_until_s=old.beside.deaf_until_s)
         if keeping_doubt and old.disrupted and old.doubt:
             judge.disrupt(old.doubt)
         self.judge = self.sender.judge = judge
@@ -285,7 +337,7 @@ class Course:
         """Before the identity goes to another scenario, which must not get this one's late replies."""
         if not self.judge.over:
             self._hand_over()
-            self.judge.sent_s = None  # so it ignores what comes
+            self.judge.sent_s = self.judge.beside = None  # so it ignores what comes
         while self.state.now_s < self._unsure_until_s and not {ABANDONED, HALTED}.intersection(self.disruptions):
             yield self._unsure_until_s
 
@@ -312,6 +364,10 @@ class Course:
         runnable = self._shared.runnable
         return numbering_of(runnable).of(node or runnable.nodes.get(runnable.program.root)) or 0
 
+    def _was_deaf(self, violation: Violation) -> bool:
+        is_silence = violation.defect is Defect.UNANSWERED and violation.late is None
+        return is_silence and self.judge.beside is not None and self.judge.beside.is_deaf()
+
     def _conclude(self) -> Result:
         judge, state, visitor, cue = self.judge, self.state, self._visitor, self.cue
         truncated, duration_s = self.script.truncated and not self._cut_short, state.now_s - state.started_s
@@ -324,6 +380,9 @@ class Course:
                 result.owed_s = watch.owed_since_s()
         elif judge.error is not None:
             result.verdict, (result.line, result.cause) = Verdict.ERRORED, judge.error
+        elif judge.violation is not None and self._was_deaf(judge.violation):
+            result.verdict, result.line = Verdict.ERRORED, judge.violation.line
+            result.cause = f"this expects {judge.violation.expected}, but a device that has dropped hears nothing"
         elif judge.violation is not None and judge.misheard and not judge.is_malformed():
             result.excused = True
         elif judge.violation is not None:

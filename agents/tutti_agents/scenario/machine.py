@@ -11,10 +11,13 @@ from math import inf
 from typing import Any
 
 from tutti_agents.choices import Cue
-from tutti_agents.judge import Consult, Job, Measure, Waiting
+from tutti_agents.judge import Consult, Fetch, Job, Measure, Waiting
 from tutti_agents.judge.record import (
+    CLEARED,
+    DEAF,
     DISRUPTIONS,
     DOUBTED,
+    HEARING,
     KINDS,
     MALFORMED,
     TIME_UP,
@@ -22,6 +25,7 @@ from tutti_agents.judge.record import (
     Delay,
     Message,
     Opinion,
+    Stored,
 )
 from tutti_agents.program import LONG_WAIT_S
 from tutti_agents.scenario.course import Course, Recorder
@@ -67,9 +71,9 @@ class Scenario:
     def received(
         self, role: int, name: str, fields: dict[str, Any], content: bytes, at_s: float, topic: str, is_change: bool
     ) -> None:
-        """Nothing that comes before the first event is an answer."""
+        """Nothing that comes before the first event is an answer, though a device hears what it is told."""
         judge, state = self._sender.judge, self._state
-        if judge.sent_s is not None and (
+        if (judge.sent_s is not None or (judge.beside and name in judge.beside.early)) and (
             (judge.retells(role, name) | judge.listens()) if judge.violation else not judge.error
         ):
             if at_s > state.now_s:
@@ -78,6 +82,8 @@ class Scenario:
             self._record.add(entry := ("R", at_s, role, name, content, task, state.step, topic, is_change))
             if self._is_followed and is_change:
                 self._follow(entry)
+            if judge.beside is not None:
+                judge.beside.note_value((role, name, topic), fields)
             if judge.error is None and (judge.violation is None or judge.follows):
                 judge.output(role, name, fields, at_s, is_change)
             self._go(at_s)
@@ -87,6 +93,11 @@ class Scenario:
         asked.answer = delay
         self.course.note_lag(delay.lag_s)
         self._go(delay.at_s)
+
+    def fetched(self, asked: Fetch, stored: Stored) -> None:
+        self._record.add(("K", *stored))
+        asked.answer = stored
+        self._go(stored.at_s)
 
     def consulted(self, asked: Consult, opinions: Sequence[Opinion]) -> None:
         for opinion in opinions:
@@ -108,8 +119,13 @@ class Scenario:
             course.judge.came_in_vain(cause, "it came, but could not be decoded")
         elif kind == DOUBTED:
             course.judge.doubt = course.judge.doubt or cause
-        else:
+        elif kind not in (CLEARED, DEAF, HEARING):
             course.judge.blame_model(cause)
+        elif (beside := course.judge.beside) is not None and kind == CLEARED:
+            beside.forget(cause)
+        elif beside is not None:
+            beside.deaf_until_s, self._state.now_s = inf if kind == DEAF else at_s, max(at_s, self._state.now_s)
+            course.judge.await_beats()
         self._go(at_s)
 
     def cancel(self) -> None:

@@ -28,6 +28,9 @@ class Terms:
     rows: tuple[Row, ...] = ()  # of a design; scenarios take them in turn
     linger_s: float = 0.0  # how long an ended scenario listens for late outputs
     stamped: bool = False  # whether the application fuses by timestamps
+    retained: frozenset[str] = frozenset()  # outputs whose last value the broker must keep
+    common: frozenset[str] = frozenset()  # outputs that every scenario gets
+    drops: bool = False  # whether a device can cut the connection that it listens on
     steered: bool = False
     exploring: Exploring | None = None  # after the model's tasks
 
@@ -41,6 +44,7 @@ class Shared:
     rests: bool = False  # whether a later scenario could get this one's late replies
     tears_down: bool = False  # whether an errand follows each scenario
     acts: bool = True  # see `Player`
+    previews: bool = False  # with no application, whether to show each answer once
     sums: Sums = field(default_factory=Sums)
     passes: Iterator[int] = field(default_factory=count)  # numbers them, as only the first few keep their records
     costs: Costs = field(default_factory=dict)

@@ -10,12 +10,23 @@ from functools import partial
 from typing import Any, Self, cast
 
 import aiomqtt
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties as PahoProperties
 
 from tutti_agents.transport import connection
-from tutti_agents.transport.connection import Limits, OnLost, OnMessage, OnRefused, TransportError
-from tutti_agents.transport.endpoint import Endpoint
+from tutti_agents.transport.connection import Limits, OnLost, OnMessage, OnRefused, Properties, TransportError
+from tutti_agents.transport.endpoint import Endpoint, Login
 
 _FIRST_FAILURE_CODE = 0x80
+_NAMES = {
+    "response_topic": "ResponseTopic",
+    "correlation_data": "CorrelationData",
+    "content_type": "ContentType",
+    "message_expiry": "MessageExpiryInterval",
+    "user": "UserProperty",
+}
+_OUR_NAMES = {theirs: ours for ours, theirs in _NAMES.items()}
+_NO_LOGIN = Login()
 
 # What the library would log, callers learn through errors.
 _QUIET = logging.Logger("aiomqtt")
@@ -24,6 +35,17 @@ _QUIET.disabled = True
 
 def _code(reason: object) -> int:
     return int(getattr(reason, "value", reason))  # type: ignore[call-overload, no-any-return]
+
+
+def to_paho(given: Properties | None) -> PahoProperties | None:
+    properties = PahoProperties(PacketTypes.PUBLISH) if given else None  # type: ignore[no-untyped-call]
+    for name, value in connection.renamed(given, _NAMES).items() if given else ():
+        setattr(properties, name, value)
+    return properties
+
+
+def from_paho(properties: PahoProperties | None) -> Properties | None:
+    return None if properties is None else connection.renamed(vars(properties), _OUR_NAMES)
 
 
 class _Client(aiomqtt.Client):
@@ -80,7 +102,8 @@ class AiomqttConnection:
             """Hands each message over as it is read, so that its time is not that of a later turn of the loop."""
 
             def put_nowait(self, item: aiomqtt.Message) -> None:
-                on_message(item.topic.value, item.payload, item.retain)
+                said = from_paho(item.properties)
+                on_message(item.topic.value, item.payload, item.retain, *filter(None, [said]))
 
         self._endpoint, self._on_lost = endpoint, on_lost
         self._open = False
@@ -93,7 +116,7 @@ class AiomqttConnection:
             password=endpoint.password,
             protocol=aiomqtt.ProtocolVersion.V5 if endpoint.version == "5" else aiomqtt.ProtocolVersion.V311,
             transport="websockets" if endpoint.websocket else "tcp",
-            websocket_path=endpoint.path or None,
+            websocket_path="?".join(filter(None, (endpoint.path, endpoint.query))) or None,
             tls_context=endpoint.ssl_context(),
             keepalive=connection.KEEPALIVE_S,
             timeout=connection.TIMEOUT_S,
@@ -112,9 +135,13 @@ class AiomqttConnection:
         client_id: str,
         on_message: OnMessage,
         on_lost: OnLost,
-        will: aiomqtt.Will | None = None,
+        login: Login = _NO_LOGIN,
     ) -> Self:
-        self = cls(endpoint, client_id, on_message, on_lost, will)
+        will = None
+        if login.will is not None:
+            topic, payload, qos, retain = login.will
+            will = aiomqtt.Will(topic, payload, endpoint.qos if qos is None else qos, retain)
+        self = cls(endpoint := endpoint.under(login), client_id, on_message, on_lost, will)
         try:
             async with asyncio.timeout(connection.TIMEOUT_S):
                 await self._client.__aenter__()
@@ -133,35 +160,59 @@ class AiomqttConnection:
     async def vanish(
         cls, endpoint: Endpoint, client_id: str, topic: str, payload: bytes, qos: int | None, retain: bool
     ) -> None:
-        will, gone = aiomqtt.Will(topic, payload, endpoint.qos if qos is None else qos, retain), asyncio.Event()
-        self = await cls.connect(endpoint, client_id, lambda *message: None, lambda cause: gone.set(), will)
-        with contextlib.suppress(OSError):
-            socket.socket.shutdown(self._socket(), socket.SHUT_RDWR)  # beneath TLS, which would say goodbye
-            await asyncio.wait_for(gone.wait(), connection.FLUSH_S)
+        login = Login(will=(topic, payload, qos, retain))
+        await (await cls.connect(endpoint, client_id, lambda *message: None, connection.ignore, login)).abort()
+
+    async def abort(self) -> None:
+        was_open, self._open = self._open, False
+        if was_open:
+            with contextlib.suppress(OSError, AttributeError, TypeError):  # it may have been lost this very moment
+                socket.socket.shutdown(self._socket(), socket.SHUT_RDWR)  # beneath TLS, which would say goodbye
+                await asyncio.wait([self._watching], timeout=connection.FLUSH_S)
         await self.close()
 
     def _socket(self) -> socket.socket:
         outer: Any = self._client._client.socket()
         return cast("socket.socket", outer._socket if self._endpoint.websocket else outer)
 
-    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
+    def publish(
+        self,
+        topic: str,
+        payload: bytes,
+        qos: int | None = None,
+        retain: bool = False,
+        properties: Properties | None = None,
+    ) -> None:
         if not self._open:
             raise TransportError(connection.lost(self._endpoint))
         if len(self._publishing) >= connection.MOST_QUEUED:
             raise connection.congested(self._endpoint)
         self._client.limits.check(self._endpoint, topic, qos := self._endpoint.qos if qos is None else qos, retain)
         # Tasks start in the order in which they were made, and each queues its message before it first waits.
-        task = asyncio.create_task(self._publish(topic, payload, qos, retain))
+        task = asyncio.create_task(self._publish(topic, payload, qos, retain, properties))
         self._publishing.add(task)
         task.add_done_callback(self._publishing.discard)
 
     async def subscribe(self, filters: Sequence[str]) -> None:
+        for batch in connection.in_batches(filters):
+            try:
+                granted = await self._client.subscribe([(each, self._endpoint.qos) for each in batch])
+            except aiomqtt.MqttError:
+                raise connection.not_subscribed(self._endpoint, batch) from None
+            if any(_code(reason) >= _FIRST_FAILURE_CODE for reason in granted):
+                raise connection.not_subscribed(self._endpoint, batch)
+
+    async def unsubscribe(self, filters: Sequence[str]) -> None:
         try:
-            granted = await self._client.subscribe([(each, self._endpoint.qos) for each in filters])
+            for batch in connection.in_batches(filters):
+                await self._client.unsubscribe(list(batch))
         except aiomqtt.MqttError:
-            raise connection.not_subscribed(self._endpoint, filters) from None
-        if any(_code(reason) >= _FIRST_FAILURE_CODE for reason in granted):
-            raise connection.not_subscribed(self._endpoint, filters)
+            raise connection.unanswered(self._endpoint) from None
+
+    async def ping(self) -> None:
+        if self._publishing:
+            await asyncio.wait(self._publishing, timeout=connection.TIMEOUT_S)
+        await self.unsubscribe([connection.NO_FILTER])
 
     async def close(self) -> None:
         was_open, self._open = self._open, False
@@ -173,9 +224,9 @@ class AiomqttConnection:
             async with asyncio.timeout(connection.FLUSH_S):
                 await self._client.__aexit__(None, None, None)
 
-    async def _publish(self, topic: str, payload: bytes, qos: int, retain: bool) -> None:
+    async def _publish(self, topic: str, payload: bytes, qos: int, retain: bool, given: Properties | None) -> None:
         try:
-            await self._client.publish(topic, payload, qos, retain, timeout=math.inf)
+            await self._client.publish(topic, payload, qos, retain, to_paho(given), timeout=math.inf)
         except aiomqtt.MqttError:
             self._lose()
 

@@ -4,16 +4,26 @@ import socket
 import ssl
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
-from tutti_agents.transport.endpoint import Endpoint
+from tutti_agents.transport.endpoint import Endpoint, Login
 
 TIMEOUT_S = 8.0
 FLUSH_S = 2.0
 KEEPALIVE_S = 60
 MOST_QUEUED = 10_000  # messages that the broker has not yet taken
 
-OnMessage = Callable[[str, bytes, bool], None]  # topic, payload, whether it was retained
+MOST_FILTERS = 8  # in one SUBSCRIBE, as AWS IoT Core takes no more
+NO_FILTER = "tutti-ping"  # leaving it has no effect, and is a round trip that both clients offer
+
+# MQTT 5's: response_topic, correlation_data (bytes), content_type, message_expiry and user (a dict).
+Properties = dict[str, Any]
+
+
+class OnMessage(Protocol):
+    def __call__(self, topic: str, payload: bytes, retained: bool, properties: Properties | None = None, /) -> None: ...
+
+
 OnLost = Callable[[str], None]
 OnRefused = Callable[[str], None]
 
@@ -28,6 +38,10 @@ class TransportError(Exception):
 
 class Congested(TransportError):
     """The queue is full, and may have room later."""
+
+
+class Refused(TransportError):
+    """The broker will not let this client in."""
 
 
 class Unsupported(TransportError):
@@ -52,7 +66,14 @@ class Limits:
 
 
 class Connection(Protocol):
-    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
+    def publish(
+        self,
+        topic: str,
+        payload: bytes,
+        qos: int | None = None,
+        retain: bool = False,
+        properties: Properties | None = None,
+    ) -> None:
         """Queue a message behind all earlier ones. Raises TransportError if it cannot be."""
 
     async def subscribe(self, filters: Sequence[str]) -> None:
@@ -65,9 +86,20 @@ class Connection(Protocol):
 class BrokerConnection(Connection, Protocol):
     on_refused: OnRefused  # is told of each message that the broker acknowledges with a failure
 
+    async def unsubscribe(self, filters: Sequence[str]) -> None:
+        """Returns once the broker has answered, whatever it says."""
+
+    async def ping(self) -> None:
+        """Returns once all that was published has been acknowledged, and the broker has answered behind it."""
+
+    async def abort(self) -> None:
+        """Go with no goodbye, so that the broker publishes the last will. Never raises."""
+
 
 class Connector(Protocol):
-    def __call__(self, client_id: str, on_message: OnMessage, on_lost: OnLost, /) -> Awaitable[BrokerConnection]: ...
+    def __call__(
+        self, client_id: str, on_message: OnMessage, on_lost: OnLost, /, login: Login = ...
+    ) -> Awaitable[BrokerConnection]: ...
 
 
 # Connects under a client id with a last will (topic, payload, QoS, retain), and goes without saying so.
@@ -83,11 +115,22 @@ def refused(endpoint: Endpoint, code: int) -> TransportError:
         what = "the connection as not authorised: it needs a user name and password, and none was given"
     else:
         what = "the user name or password"
-    return TransportError(f"the broker at {endpoint.url} refused {what}")
+    return Refused(f"the broker at {endpoint.url} refused {what}")
 
 
 def refusal(topic: str, code: int) -> str:
     return f"the broker refused a message on `{topic}`: {_REASONS.get(code, f'reason code {code:#x}')}"
+
+
+def in_batches(filters: Sequence[str]) -> list[Sequence[str]]:
+    return [filters[at : at + MOST_FILTERS] for at in range(0, len(filters), MOST_FILTERS)]
+
+
+def renamed(properties: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+    """From our names to a client's, or back. To a client, user properties are pairs."""
+    found = {new: properties[old] for old, new in names.items() if properties.get(old) is not None}
+    pairs = {new: list(found[new].items()) for old, new in names.items() if old == "user" and new in found}
+    return found | pairs | ({"user": dict(found["user"])} if "user" in found else {})
 
 
 def ignore(cause: str) -> None:
@@ -113,6 +156,10 @@ def unreachable(endpoint: Endpoint, error: BaseException) -> TransportError:
 
 def lost(endpoint: Endpoint) -> str:
     return f"the connection to the broker at {endpoint.url} was lost"
+
+
+def unanswered(endpoint: Endpoint) -> TransportError:
+    return TransportError(f"the broker at {endpoint.url} left a request unanswered")
 
 
 def congested(endpoint: Endpoint) -> TransportError:

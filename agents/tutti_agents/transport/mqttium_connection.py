@@ -1,7 +1,7 @@
 """The high-rate client: publishes without a task, and delivers without a queue.
 
 At QoS 0, all that is published in one turn of the loop leaves in one write. That takes two private parts of mqttium,
-its encoder and its writer, and is why the version is pinned closely.
+its encoder and its writer. They and its socket are why the version is pinned closely.
 """
 
 import asyncio
@@ -11,21 +11,27 @@ from collections.abc import Sequence
 from typing import Self
 
 from mqttium import ConnectRefusedError, FlowControlError, MQTTError, MQTTProtocolVersion, PublishRejectedError
-from mqttium.api import AsyncClient, Message, PublishReceipt
+from mqttium.api import AsyncClient, Message, Properties as MqttiumProperties, PublishMessage, PublishReceipt
 from mqttium.api._effects import StaleConnectionEffect
 
 from tutti_agents.transport import connection
-from tutti_agents.transport.connection import Limits, OnLost, OnMessage, OnRefused, TransportError
-from tutti_agents.transport.endpoint import Endpoint
+from tutti_agents.transport.connection import Limits, OnLost, OnMessage, OnRefused, Properties, TransportError
+from tutti_agents.transport.endpoint import Endpoint, Login
 
 _MOST_QUEUED_BYTES = 16 << 20
 _LARGEST_PACKET = (1 << 28) - 1  # MQTT's own limit. Past a lower one, a reply would vanish or cut the connection
 _SPARE_BYTES = 1 << 20  # for what the client sends by itself
 _MOST_HEADERS = 20_000
+_NAMES = {name: name for name in ("response_topic", "correlation_data", "content_type")}
+_NAMES |= {"message_expiry": "message_expiry_interval", "user": "user_property"}
+_OUR_NAMES = {theirs: ours for ours, theirs in _NAMES.items()}
+_NO_LOGIN = Login()
 
 
 class MqttiumConnection:
-    def __init__(self, endpoint: Endpoint, client_id: str, on_message: OnMessage, on_lost: OnLost) -> None:
+    def __init__(
+        self, endpoint: Endpoint, client_id: str, on_message: OnMessage, on_lost: OnLost, will: PublishMessage | None
+    ) -> None:
         self._endpoint, self._on_message, self._on_lost = endpoint, on_message, on_lost
         self._open = False
         self._last: PublishReceipt | None = None
@@ -44,6 +50,7 @@ class MqttiumConnection:
             keepalive=connection.KEEPALIVE_S,
             username=endpoint.username,
             password=endpoint.password,
+            will=will,
             max_write_queue_messages=connection.MOST_QUEUED,
             max_write_queue_bytes=_MOST_QUEUED_BYTES + _SPARE_BYTES,
             max_unacknowledged_messages=connection.MOST_QUEUED,
@@ -56,11 +63,19 @@ class MqttiumConnection:
         self._client.on_disconnect = self._disconnected
 
     @classmethod
-    async def connect(cls, endpoint: Endpoint, client_id: str, on_message: OnMessage, on_lost: OnLost) -> Self:
-        self = cls(endpoint, client_id, on_message, on_lost)
+    async def connect(
+        cls, endpoint: Endpoint, client_id: str, on_message: OnMessage, on_lost: OnLost, login: Login = _NO_LOGIN
+    ) -> Self:
+        will = None
+        if login.will is not None:
+            topic, payload, qos, retain = login.will
+            will = PublishMessage(topic, payload, endpoint.qos if qos is None else qos, retain)
+        self = cls(endpoint := endpoint.under(login), client_id, on_message, on_lost, will)
         try:
             if endpoint.websocket:
-                await self._client.connect_ws(endpoint.url, ssl=endpoint.ssl_context())
+                await self._client.connect_ws(
+                    "?".join(filter(None, (endpoint.url, endpoint.query))), ssl=endpoint.ssl_context()
+                )
             else:
                 await self._client.connect(endpoint.host, endpoint.port, ssl=endpoint.ssl_context())
         except ConnectRefusedError as error:
@@ -70,15 +85,24 @@ class MqttiumConnection:
         self._open = True
         return self
 
-    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
+    def publish(
+        self,
+        topic: str,
+        payload: bytes,
+        qos: int | None = None,
+        retain: bool = False,
+        properties: Properties | None = None,
+    ) -> None:
         if not self._open:
             raise TransportError(connection.lost(self._endpoint))
         try:
-            if qos := self._endpoint.qos if qos is None else qos:
+            if (qos := self._endpoint.qos if qos is None else qos) or properties:
                 self._flush()
-                self._last = self._client.publish_nowait(topic, payload, qos=qos, retain=retain)
-                if self._properties:
-                    self._receipts.append((topic, self._last))
+                given = MqttiumProperties(connection.renamed(properties, _NAMES)) if properties else None
+                receipt = self._client.publish_nowait(topic, payload, qos=qos, retain=retain, properties=given)
+                self._last = receipt if qos else self._last
+                if self._properties and qos:
+                    self._receipts.append((topic, receipt))
                     self._reading = self._reading or asyncio.create_task(self._read_receipts())
                 return
             name = topic.encode() if topic.isprintable() and "+" not in topic and "#" not in topic else b""
@@ -132,10 +156,34 @@ class MqttiumConnection:
 
     async def subscribe(self, filters: Sequence[str]) -> None:
         self._flush()
+        for batch in connection.in_batches(filters):
+            try:
+                await self._client.subscribe(batch, qos=self._endpoint.qos)
+            except (MQTTError, OSError):
+                raise connection.not_subscribed(self._endpoint, batch) from None
+
+    async def unsubscribe(self, filters: Sequence[str]) -> None:
+        self._flush()
         try:
-            await self._client.subscribe(filters, qos=self._endpoint.qos)
-        except MQTTError:
-            raise connection.not_subscribed(self._endpoint, filters) from None
+            for batch in connection.in_batches(filters):
+                await self._client.unsubscribe(batch)
+        except (MQTTError, OSError):
+            raise connection.unanswered(self._endpoint) from None
+
+    async def ping(self) -> None:
+        if self._last is not None:
+            with contextlib.suppress(MQTTError, OSError):  # a refusal or a loss is told by itself
+                await asyncio.wait_for(self._last.wait(), connection.TIMEOUT_S)
+        await self.unsubscribe([connection.NO_FILTER])
+
+    async def abort(self) -> None:
+        self._open, gone = False, asyncio.Event()
+        if (transport := self._client._transport) is not None:
+            self._client.on_disconnect = lambda error: gone.set()
+            transport._writer.transport.abort()  # type: ignore[attr-defined]
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(gone.wait(), connection.FLUSH_S)
+        await self.close()
 
     async def close(self) -> None:
         was_open, self._open = self._open, False
@@ -150,7 +198,10 @@ class MqttiumConnection:
             self._reading.cancel()
 
     def _deliver(self, message: Message) -> None:
-        self._on_message(message.topic, message.payload, message.retain)
+        if message.properties and (said := connection.renamed(dict(message.properties.values), _OUR_NAMES)):
+            self._on_message(message.topic, message.payload, message.retain, said)
+        else:
+            self._on_message(message.topic, message.payload, message.retain)
 
     def _disconnected(self, error: BaseException | None) -> None:
         if self._open:

@@ -7,8 +7,8 @@ from functools import partial
 from heapq import heappush
 from typing import Any
 
-from tutti_agents.judge import Judge, Waiting, Watch
-from tutti_agents.program import Event, Stream
+from tutti_agents.judge import Beside, Judge, Waiting, Watch, waiting
+from tutti_agents.program import Event, ModelError, Stream
 from tutti_agents.user.injection import CLEAN, ONLINE, Handling, Injector
 from tutti_agents.user.person import Person
 from tutti_agents.wire import CONTROL, STOP
@@ -16,7 +16,10 @@ from tutti_simulators.simulator import Block, Sample, Simulator
 
 # What is sent: the event that ends an act, a raw sample before it, a stream's reading, or one that no body makes.
 ACT, RAW, READING, NOTICE = "act", "raw", "reading", "notice"
+ANSWER = "answer"  # what a `send` statement sends
 STAMP = "stamp"  # nothing yet: an event that will arrive late, or never, is numbered and stamped as it sets out
+_MOST_OWED = 1000
+_ROUNDS = 10  # or a device that answers a heartbeat could keep its scenario going for ever
 
 
 @dataclass(slots=True, eq=False)
@@ -50,6 +53,8 @@ class Play:
 
 
 class Sender:
+    owed: tuple[Send, ...] = ()  # answers that have yet to leave
+
     def __init__(self, judge: Judge, person: Person, injector: Injector | None) -> None:
         self.judge, self._person, self.injector = judge, person, injector
         self.turn = 0  # what was planned in an earlier one is not sent
@@ -65,7 +70,7 @@ class Sender:
             is_wanted = send.turn == self.turn and send.kind in (READING, STAMP)
         else:
             is_wanted = send.turn == self.turn
-        return is_wanted or (send.kind is NOTICE and not self.is_closed)
+        return is_wanted or (send.kind in (NOTICE, ANSWER) and not self.is_closed)
 
     def sent(self, send: Send, at_s: float) -> None:
         judge, event, send.left_s = self.judge, send.event, at_s
@@ -80,7 +85,7 @@ class Sender:
             judge.allow_for_error(self._acted and send.handling != CLEAN)
             return
         if (block := send.block) is not None:
-            self._acted = True
+            self._acted |= send.kind is ACT
             if block.misrecognised:
                 judge.allow_for_error()
         if send.modality == CONTROL and send.sample.name == STOP:
@@ -146,6 +151,39 @@ class Sender:
         self.judge.commands.append(send)
         self._acted = False
         return send
+
+    def answer(self, number: int, after_s: float) -> None:
+        """A device goes on answering whatever becomes of the scenario's tasks."""
+        judge, event, now_s = self.judge, self.judge.program.answers[number], self.judge.state.now_s
+        if len(self.owed) == _MOST_OWED:
+            raise ModelError(event.line, f"more than {_MOST_OWED:,} events are waiting to be sent")
+        block, handling = self._person.render(event), self.handling(event)
+        end_s = now_s + after_s + block.duration_s
+        sample = self.lead_in(event, block, end_s).samples[-1]
+        if handling is not CLEAN:
+            judge.allow_for_error()
+            self.stamp(event, sample, handling, end_s)
+        if not handling.lost:
+            end_s += handling.hold_s
+            send = Send(ANSWER, event.role, event.modality, sample, end_s, end_s, self.turn, handling, event, block)
+            beside = judge.beside = judge.beside or Beside()
+            send.then, self.owed = partial(self._answered, beside, beside.note_answer(now_s, end_s)), (*self.owed, send)
+            judge.commands.append(send)
+
+    def _answered(self, beside: Beside, stretch_s: list[float], left_s: float) -> None:
+        beside.note_left(stretch_s, left_s)
+        self.owed = tuple(each for each in self.owed if each.left_s is None)
+
+    def await_answers(self) -> Waiting[None]:
+        """Those that are owed, and those that they bring about, for a few rounds."""
+        for _ in range(_ROUNDS):
+            if not (owed := self.owed):
+                return
+            while any(each.left_s is None for each in owed):
+                self.judge.check()
+                yield math.inf
+            if not self.judge.state.offline:
+                yield from waiting.confirm(self.judge)
 
     def stream(self, stream: Stream, began_s: float, count: int = 0) -> None:
         """Times come from the count, so that lateness does not add up."""

@@ -13,6 +13,8 @@ class Identity:
 
     name: str
     fields: dict[str, Any] = field(default_factory=dict)
+    password: str | None = field(default=None, repr=False)
+    certificate: str | None = field(default=None, repr=False)  # with its key
 
 
 class Outgoing(NamedTuple):
@@ -20,6 +22,7 @@ class Outgoing(NamedTuple):
     payload: bytes
     qos: int | None = None  # None for the connection's
     retain: bool = False
+    properties: dict[str, Any] | None = None  # MQTT 5's
 
 
 class Listener(Protocol):
@@ -32,6 +35,9 @@ class Listener(Protocol):
 
     def undecodable(self, name: str, /) -> None:
         """As `malformed`, where the suite does not hold that against the application."""
+
+    def cleared(self, topic: str, /) -> None:
+        """The application has removed the value that was retained there."""
 
 
 class Line(Protocol):

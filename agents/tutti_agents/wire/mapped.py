@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import product
 from typing import Any
 
 import orjson
@@ -11,16 +13,18 @@ from tutti_agents.program import State, fold
 from tutti_agents.wire.dialect import Identity, Listener, Outgoing
 from tutti_agents.wire.filters import covering_filters
 from tutti_agents.wire.native import to_json
+from tutti_agents.wire.presence import Present, outgoing, own_topic
 from tutti_agents.wire.reading import Reader, Unreadable, sending_topics
-from tutti_agents.wire.rules import Formats, Send
-from tutti_agents.wire.templates import Lookup, Placeholder, as_text, fill_json, in_topic, placeholders_in
+from tutti_agents.wire.rules import Formats
+from tutti_agents.wire.templates import Placeholder, as_text, fill_json, in_topic, placeholders_in
 from tutti_agents.wire.traffic import Traffic
-from tutti_simulators.encodings import encode
+from tutti_agents.wire.writing import as_fields, messages
 
 _STATES_KEPT = 100_000
 _STATE_BYTES = 200  # of a longer one, only a hash is kept
 _SEARCHED_BYTES = 2000
-_Key = tuple[int, tuple[str, ...]]  # a rule, and the values that say whose an output is
+_Key = tuple[int, tuple[str, ...], str]  # a rule, the values that say whose an output is, and any device that hears it
+Message = tuple[str, bytes, dict[str, Any] | None]  # with its properties
 
 
 class Mapped:
@@ -28,10 +32,11 @@ class Mapped:
 
     def __init__(self, formats: Formats, traffic: Traffic | None = None) -> None:
         self.formats, self._traffic = formats, traffic or Traffic()
-        self.routes: dict[_Key, list[tuple[_MappedLine, int]]] = {}
-        self._readers = [Reader(rule, formats.levels_in_identities) for rule in formats.receives]
+        self.routes: dict[_Key, list[tuple[MappedLine, int]]] = {}
+        self.readers = [Reader(rule, formats.levels_in_identities) for rule in formats.receives]
         self._sent_on = sending_topics(formats)
         self._states: dict[int, object] = {}  # by the hash of a key, which an application can make as long as it likes
+        self.presents: dict[str, Present] = {}  # by identity
         self.unreadable = 0
         self.matched: set[str] = set()  # outputs that have been some scenario's
         self.on_unowned: Callable[[str], None] = lambda problem: None  # is told of malformed ones that are nobody's
@@ -39,45 +44,69 @@ class Mapped:
     def filters(self) -> list[str]:
         return covering_filters((rule.topic for rule in self.formats.receives), self.formats.levels_in_identities)
 
-    def attach(self, session: str, identities: Sequence[Identity], state: State, listener: Listener) -> "_MappedLine":
-        return _MappedLine(self, session, identities, state, listener)
+    def attach(self, session: str, identities: Sequence[Identity], state: State, listener: Listener) -> "MappedLine":
+        return MappedLine(self, session, identities, state, listener)
 
-    def receive(self, topic: str, payload: bytes, retained: bool, at_s: float) -> bool:
+    def present(self, identity: Identity) -> Present:
+        """The same for as long as it is in `presents`."""
+        if identity.name not in self.presents:
+            self.presents[identity.name] = Present(self.formats, identity)
+        return self.presents[identity.name]
+
+    def receive(
+        self,
+        topic: str,
+        payload: bytes,
+        retained: bool,
+        at_s: float,
+        properties: dict[str, Any] | None = None,
+        hearer: str = "",
+        is_back: bool = False,
+    ) -> bool:
+        """`hearer` is the device that got it, if each subscribes as itself. If that `is_back` from having dropped, a
+        retained value that has changed meanwhile is an output."""
         taken, was_read, failures = False, False, list[tuple[int, Unreadable]]()
-        for number, reader in enumerate(self._readers):
+        said, decoded = as_fields(properties) if properties else {}, dict[int, Any]()
+        for number, reader in enumerate(self.readers):
             if (levels := reader.topic.fullmatch(topic)) is None:
                 continue
+            rule = reader.rule
+            if rule.is_retained and not payload and not rule.text:
+                for line in self._under(number, levels.groups(), hearer):
+                    line.listener.cleared(topic)
+                continue
             try:
-                owner, fields, value = reader.read(levels.groups(), payload)
+                owner, fields, value = reader.read(levels.groups(), payload, said, decoded)
             except Unreadable as error:
                 error.__traceback__ = error.__context__ = None  # or keeping it would make a cycle
                 failures.append((number, error))
                 continue
-            was_read, name, takers = True, reader.rule.output, list(self.routes.get((number, owner), ()))
+            was_read, name, takers = True, rule.output, list(self.routes.get(key := (number, owner, hearer), ()))
             if takers:
                 self.matched.add(name)
             taken |= bool(takers) or retained
             # A retained message, or one between scenarios, is no output, but it does tell the state.
-            changed = not reader.rule.is_state or self._changed((number, owner), value)
-            for line, role in () if retained else takers:
-                reply = {"output": name, "topic": topic} | fields
-                line.listener.output(role, name, reply, _shown(fields), at_s, topic, changed)
+            changed = not (rule.is_state or rule.is_retained) or self._changed(key, value)
+            if takers and (not retained or (is_back and rule.is_retained and changed)):
+                reply, content = {"output": name, "topic": topic} | fields, _shown(fields)
+                for line, role in takers:
+                    line.listener.output(role, name, reply, content, at_s, topic, changed or not rule.is_state)
         if failures and payload and not taken:  # an empty one clears what was retained
             self.unreadable += not was_read
             if not retained and not self._is_ours(topic):
-                self._blame(topic, payload, [each for each in failures if each[1].is_whole or not was_read])
+                self._blame(topic, payload, hearer, [each for each in failures if each[1].is_whole or not was_read])
         return taken
 
     def _is_ours(self, topic: str) -> bool:
         return self._traffic.is_own(topic) or any(each.fullmatch(topic) for each in self._sent_on)
 
-    def _blame(self, topic: str, payload: bytes, failures: Sequence[tuple[int, Unreadable]]) -> None:
+    def _blame(self, topic: str, payload: bytes, hearer: str, failures: Sequence[tuple[int, Unreadable]]) -> None:
         """A topic with a wildcard may well carry other things, unless the message's `match` says that it is ours."""
         unowned = None
         for number, error in failures:
-            rule = self._readers[number].rule
+            rule = self.readers[number].rule
             fails = self.formats.unreadable_fails and (error.is_whole or not re.search("[+#]", rule.topic.text))
-            for line in (owners := self._owners(number, error, payload)):
+            for line in (owners := self._owners(number, error, payload, hearer)):
                 if fails:
                     line.listener.malformed(error.problem)
                 else:
@@ -89,18 +118,28 @@ class Mapped:
         if unowned is not None:
             self.on_unowned(unowned)
 
-    def _owners(self, number: int, error: Unreadable, payload: bytes) -> "list[_MappedLine]":
+    def _owners(self, number: int, error: Unreadable, payload: bytes, hearer: str) -> "list[MappedLine]":
         """Going by the topic or, where that names nobody, by what the text mentions."""
-        rule, levels = self._readers[number].rule, error.owner
+        rule, levels = self.readers[number].rule, error.owner
         if error.is_whole or not rule.match:
-            return [line for line, _ in self.routes.get((number, levels), ())]
+            return [line for line, _ in self.routes.get((number, levels, hearer), ())]
+        if levels or hearer:
+            return self._under(number, levels, hearer)
         words = set(re.findall(r"[\w.-]+", payload[:_SEARCHED_BYTES].decode(errors="replace")))
         naming = [at for at, wanted in enumerate(rule.match.values()) if any(placeholders_in(wanted))]
         return [
             line
-            for (rule_number, owner), takers in self.routes.items()
-            if rule_number == number and owner[: len(levels)] == levels
-            if levels or all(owner[at] in words for at in naming)
+            for (rule_number, owner, _), takers in self.routes.items()
+            if rule_number == number and all(owner[at] in words for at in naming)
+            for line, _ in takers
+        ]
+
+    def _under(self, number: int, levels: Sequence[str], hearer: str) -> "list[MappedLine]":
+        """Those that a message could be for, whatever its payload says."""
+        return [
+            line
+            for key, takers in self.routes.items()
+            if (key[0], key[1][: len(levels)], key[2]) == (number, levels, hearer)
             for line, _ in takers
         ]
 
@@ -120,7 +159,11 @@ def _shown(fields: object) -> bytes:
         return b"nested too deeply to show"
 
 
-class _MappedLine:
+def _is_plain(fields: object) -> bool:
+    return _shown(fields).startswith(b"{")
+
+
+class MappedLine:
     def __init__(
         self, dialect: Mapped, session: str, identities: Sequence[Identity], state: State, listener: Listener
     ) -> None:
@@ -134,6 +177,8 @@ class _MappedLine:
         self, role: int, modality: str, name: str, data: dict[str, Any], unix_s: float, content: bytes | None = None
     ) -> Sequence[Outgoing]:
         rule = self._formats.send(modality, name)
+        if rule is None and self._formats.cuts(modality, name):
+            return ()
         if rule is None:
             raise ValueError(f"the suite has no [send.{modality}.{name}]")
         if rule.kind == "skip":
@@ -143,8 +188,31 @@ class _MappedLine:
         self._seq += 1
         for key in self._keys.values() if self._seq == 1 else ():
             self._oust(key)
-        topic = rule.topic.topic(lookup)
-        return [Outgoing(topic, payload, rule.qos, rule.retain) for payload in _payloads(rule, lookup, given)]
+        if rule.kind == "sparkplug" and (node := self._dialect.present(self._identities[role]).node):
+            device, metrics = fill_json(rule.payload, lookup)
+            return outgoing(node.data(device and as_text(device), metrics, unix_s))
+        return messages(rule, lookup, given)
+
+    def retained_filters(self) -> list[tuple[int, str]]:
+        """Each with the role that it is for."""
+        topics = (
+            (role, own_topic(rule.topic, partial(self._lookup, role, {}), ("id", "var", "session")))
+            for number, role in self._keys
+            if (rule := self._formats.receives[number]).is_retained
+        )
+        return list(dict.fromkeys((role, topic.text) for role, topic in topics))
+
+    def stored(self, found: Sequence[Message]) -> list[tuple[int, str, str, dict[str, Any]]]:
+        """Of these retained messages, the scenario's own outputs, each with its role, its name and its topic."""
+        values = []
+        for ((number, role), key), (topic, payload, properties) in product(self._keys.items(), found):
+            reader = self._dialect.readers[number]
+            if reader.rule.is_retained and (levels := reader.topic.fullmatch(topic)):
+                with suppress(Unreadable):
+                    owner, fields, _ = reader.read(levels.groups(), payload, as_fields(properties or {}), {})
+                    reply = {"output": reader.rule.output, "topic": topic} | fields
+                    values += [(role, reader.rule.output, topic, reply)] * (owner == key[1] and _is_plain(reply))
+        return values
 
     def refresh(self) -> None:
         for number, rule in self._stale:
@@ -152,16 +220,19 @@ class _MappedLine:
             for role in range(len(self._identities) if any(each.root == "id" for each in placeholders) else 1):
                 lookup = partial(self._lookup, role, {})
                 levels = (in_topic(each, lookup) for each in rule.topic.placeholders)
-                owner = (*levels, *(as_text(fill_json(wanted, lookup)) for wanted in rule.match.values()))
+                owner = (*levels, *(as_text(fill_json(wanted, lookup)) for wanted in rule.wanted()))
                 # A variable that is still empty has not been told an id, and must not claim outputs that lack one.
                 unset = any(each.root == "var" and lookup(each) in (None, "") for each in placeholders)
-                self._route((number, role), None if unset else (number, owner))
+                hearer = self._identities[role].name if self._formats.logs_in() else ""
+                self._route((number, role), None if unset else (number, owner, hearer))
         self._stale = [pair for pair in self._stale if any(each.root == "var" for each in pair[1].placeholders())]
 
     def linger(self) -> None:
         self.lingers, self._stale = True, []
         for place, key in list(self._keys.items()):
-            if any(line._seq and not line.lingers for line, _ in self._dialect.routes[key]):
+            if self._formats.receives[place[0]].is_shared or any(
+                line._seq and not line.lingers for line, _ in self._dialect.routes[key]
+            ):
                 self._route(place, None)
 
     def close(self) -> None:
@@ -183,7 +254,8 @@ class _MappedLine:
                 self._oust(key)
 
     def _oust(self, key: _Key) -> None:
-        for line, role in [each for each in self._dialect.routes[key] if each[0].lingers]:
+        takers = () if self._formats.receives[key[0]].is_shared else self._dialect.routes[key]
+        for line, role in [each for each in takers if each[0].lingers]:
             line._route((key[0], role), None)
 
     def _lookup(self, role: int, given: dict[str, Any], placeholder: Placeholder) -> Any:
@@ -198,19 +270,3 @@ class _MappedLine:
         for key in path:
             value = value.get(key) if isinstance(value, dict) else None
         return value
-
-
-def _payloads(rule: Send, lookup: Lookup, given: dict[str, Any]) -> Sequence[bytes]:
-    if rule.kind == "encoding":
-        return encode(rule.payload, given["modality"], given["name"], given["event"], given["time"])
-    value = fill_json(rule.payload, lookup)
-    if rule.kind == "json":
-        return (to_json(value),)
-    if rule.kind == "text":
-        return (as_text(value).encode(),)
-    if value is None:  # such as the event that ends a stream of audio
-        return ()
-    try:
-        return (value if isinstance(value, bytes) else bytes.fromhex(value),)
-    except (TypeError, ValueError):
-        raise ValueError(f"`binary` needs bytes or hexadecimal digits, not {as_text(value)[:60]}") from None

@@ -80,7 +80,7 @@ class Farewells:
     def malformed(self, problem: str) -> None:
         pass
 
-    undecodable = malformed
+    undecodable = cleared = malformed
 
 
 class _Stopped:
@@ -100,7 +100,7 @@ class _Stopped:
     def malformed(self, problem: str) -> None:
         self._listener.malformed(problem)
 
-    undecodable = malformed
+    undecodable = cleared = malformed
 
 
 class Native:
@@ -149,7 +149,7 @@ class _NativeLine:
         content = content or to_json(data)
         payload = _EVENT % (self._openings[role], seq, int(unix_s * 1e6), _naming(modality, name), content)
         topic = topic_of(self._dialect.group, self._sessions[role], modality)
-        return (_make(Outgoing, (topic, payload, None, False)),)
+        return (_make(Outgoing, (topic, payload, None, False, None)),)
 
     def refresh(self) -> None:
         pass

@@ -36,7 +36,7 @@ def _pattern(topic: Template, levels_in_identities: bool) -> re.Pattern[str]:
 
 def sending_topics(formats: Formats) -> list[re.Pattern[str]]:
     """Those that the suite sends on whatever the event, so that another worker may have."""
-    topics = (rule.topic for rule in formats.sends.values() if rule.kind != "skip")
+    topics = (rule.topic for rule in formats.sends.values() if rule.kind not in ("skip", "sparkplug"))
     fixed = (each for each in topics if all(it.root in ("id", "var", "session") for it in each.placeholders))
     return [_pattern(each, formats.levels_in_identities) for each in fixed]
 
@@ -45,17 +45,18 @@ class Reader:
     def __init__(self, rule: Receive, levels_in_identities: bool) -> None:
         self.rule, self.topic = rule, _pattern(rule.topic, levels_in_identities)
         self._match = [jmespath.compile(path) for path in rule.match]
+        self._match_properties = [jmespath.compile(path) for path in rule.match_properties]
+        self._form = rule.text or rule.codec
         self._fields = {name: jmespath.compile(path) for name, path in rule.fields.items()}
 
-    def read(self, levels: Sequence[str], payload: bytes) -> tuple[tuple[str, ...], dict[str, Any], object]:
-        """Whose it is, its fields, and its value as a state."""
-        if len(payload) > MAX_OUTPUT_BYTES:
-            raise Unreadable(f"{len(payload):,} bytes came, and the limit is {MAX_OUTPUT_BYTES:,}", levels)
-        try:
-            document = {self.rule.text: payload.decode()} if self.rule.text else orjson.loads(payload)
-        except ValueError:
-            wanted = "UTF-8" if self.rule.text else "JSON"
-            raise Unreadable(f"this is not {wanted}: {show(payload[:80].decode(errors='replace'))}", levels) from None
+    def read(
+        self, levels: Sequence[str], payload: bytes, said: dict[str, Any], decoded: dict[int, Any]
+    ) -> tuple[tuple[str, ...], dict[str, Any], object]:
+        """Whose it is, its fields, and its value as a state. `said` are its properties. Tables share `decoded`."""
+        levels = (*levels, *(as_text(path.search(said)) for path in self._match_properties))
+        if id(self._form) not in decoded:
+            decoded[id(self._form)] = self._document(levels, payload)
+        document = decoded[id(self._form)]
         try:
             owner = (*levels, *(as_text(path.search(document)) for path in self._match))
         except _NOT_FITTING:
@@ -68,4 +69,14 @@ class Reader:
                 problem = f"`{name}` cannot be worked out of {show(document, 80)}"
                 raise Unreadable(problem, owner, is_whole=True) from None
         fields = document if isinstance(document, dict) else {"value": document}
-        return owner, fields | picked, picked or fields
+        return owner, ({"properties": said} if said else {}) | fields | picked, picked or fields
+
+    def _document(self, levels: Sequence[str], payload: bytes) -> Any:
+        text, codec = self.rule.text, self.rule.codec
+        if len(payload) > MAX_OUTPUT_BYTES:
+            raise Unreadable(f"{len(payload):,} bytes came, and the limit is {MAX_OUTPUT_BYTES:,}", levels)
+        try:
+            return {text: payload.decode()} if text else codec.decode(payload) if codec else orjson.loads(payload)
+        except ValueError as error:
+            shown = f"this is not {'UTF-8' if text else 'JSON'}: {show(payload[:80].decode(errors='replace'))}"
+            raise Unreadable(str(error)[:300] if codec else shown, levels) from None

@@ -20,6 +20,7 @@ FILTERS: dict[str, Callable[[Any], Any]] = {
     "json": lambda value: to_json(value).decode(),
     "lower": str.lower,
     "plain": lambda text: " ".join(re.sub(r"[^\w\s']", " ", text.lower()).split()),
+    "topic": lambda value: value,  # in a topic, it may span levels
     "slug": lambda text: re.sub(r"[^a-zA-Z0-9_-]", "_", text),
 }
 # A broker may cut off a client for a control character, or for one of Unicode's non-characters.
@@ -82,9 +83,12 @@ def fill(placeholder: Placeholder, lookup: Lookup) -> Any:
 
 
 def in_topic(placeholder: Placeholder, lookup: Lookup) -> str:
-    """An identity is the suite's own text, and may span levels. Any other value stays within its level."""
+    """An identity is the suite's own text, and may span levels. Any other value needs the filter `topic` to."""
     text = as_text(fill(placeholder, lookup))
-    return text if placeholder.root == "id" else _NOT_IN_A_LEVEL.sub(lambda sign: quote(sign[0], safe=""), text)
+    if placeholder.root == "id":
+        return text
+    kept = "/%$" if "topic" in placeholder.filters else ""
+    return _NOT_IN_A_LEVEL.sub(lambda sign: quote(sign[0], safe=kept), text)
 
 
 def fill_json(shape: Any, lookup: Lookup) -> Any:

@@ -5,10 +5,13 @@ from typer import Argument, Exit, Option
 
 from tutti import limits
 from tutti.cli import options
+from tutti.errors import BadInput
 
 
 def simulate(
-    modality: Annotated[str, Argument(help="gps, magnetometer, mouse, gesture, speech, or one that a package adds.")],
+    modality: Annotated[
+        str, Argument(help="gps, magnetometer, mouse, gesture, speech, one that a package adds, or a suite.")
+    ],
     devices: Annotated[int, Option(metavar="N", min=1, max=100_000, help="How many, each with its own errors.")] = 1,
     hz: Annotated[float | None, Option(metavar="F", help="Samples a second.")] = None,
     duration: Annotated[str | None, Option(metavar="D", help="Such as 30s or 2h.")] = None,
@@ -32,12 +35,20 @@ def simulate(
     ] = None,
     fast: Annotated[bool, Option("--fast", help="Write at once, and do not wait for the clock.")] = False,
 ) -> None:
-    """Run sensors alone, with no model and no verdict. By default, to standard output."""
+    """Run sensors alone, with no verdict, by default to standard output. Or run a suite's model with no task."""
     from tutti.cli import values
     from tutti.dispatch.cluster import cluster_address
     from tutti.simulating.devices import choose_devices, read_settings
     from tutti.simulating.sending import Outlets, send_samples
+    from tutti_simulators.catalogue import SIMULATORS
 
+    if modality not in SIMULATORS and (Path(modality).exists() or modality.endswith(".toml")):
+        from tutti.simulating.stand_in import stand_in
+
+        if any((hz, count, tcp, pty, form != "native", route, profile, start, setting, fast)):
+            raise BadInput("with a suite, the options are --devices, --duration, --seed, --broker, --workers and --ray")
+        duration_s, address = values.duration_s("--duration", duration), cluster_address(ray, local=False)
+        raise Exit(stand_in(Path(modality), devices, duration_s, seed, brokers or [], workers, address))
     settings = read_settings(modality, setting or [], {"hz": hz, "profile": profile}, route)
     duration_s = values.duration_s("--duration", duration)
     chosen = choose_devices(modality, settings, devices, start, seed, form, count, duration_s)

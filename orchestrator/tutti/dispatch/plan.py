@@ -7,13 +7,14 @@ import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl
 
 import psutil
 
 from tutti import limits
 from tutti.dispatch import broker
 from tutti.dispatch.descriptors import require_descriptors
-from tutti.dispatch.endpoints import client_for, given_endpoint
+from tutti.dispatch.endpoints import client_for, given_endpoint, rate_limit
 from tutti.dispatch.load import Load, shape_load
 from tutti.dispatch.options import Options, Start
 from tutti.errors import BadInput
@@ -22,13 +23,14 @@ from tutti.results.summary import Node, Setup
 from tutti.seeds import first_seed
 from tutti.suite.formats import pool_of
 from tutti.suite.loading import Loaded
+from tutti.suite.logins import with_secrets
 from tutti.suite.schema import EMBEDDED, Application, Mqtt
 from tutti.virtual.broker import Bus
 from tutti.virtual.clock import EPOCH_S
 from tutti_agents.explorer import Exploring
 from tutti_agents.runtime import Brief, Claim, Ramp, Wiring, secret_pattern
 from tutti_agents.transport import Endpoint, connector, vanisher
-from tutti_agents.wire import Identities
+from tutti_agents.wire import CONTROL, DROP, Identities
 
 _MESSAGES_PER_INTERACTION = 2.5
 _QUICKEST_INTERACTION_S = 0.1
@@ -36,6 +38,8 @@ _OPEN_CONCURRENCY = 100_000  # so that only admission limits an open load
 _ENDLESS_STEPS = 10**15
 _STEERED_CONCURRENCY = 50  # more would mostly repeat each other
 _PACE_S = 0.1
+_SIGNATURE = 20  # characters, at least
+_USED_SHARE = 0.25  # of a connection's limit, on average, which leaves room for bursts and echoes
 _LEAST_HANG_S = 1.5
 _IDENTITIES_CLAIMED = 16
 _VIRTUAL_SECONDS_PER_REPORT = 60  # of all scenarios together
@@ -78,26 +82,31 @@ class Plan:
         formats, pool = self.loaded.formats, self.identities[:_IDENTITIES_CLAIMED]
         if not formats or self.private_broker or self.bus or not (pool or formats.one_at_a_time()):
             return None
+        if formats.logs_in() or not self.loaded.suite.mqtt.echo_topic:
+            return None
         marks = (
             f"{name} {rule.topic.text}"
             for rule in formats.receives[:_IDENTITIES_CLAIMED]
+            if not rule.is_shared
             for name in ([each[0].name for each in pool] if rule.placeholders() else [""])
         )
         return Claim(self.setup.run, frozenset(zlib.crc32(each.encode()) for each in marks))
 
     def secret(self) -> str | None:
-        """A pattern for the brokers' passwords."""
-        logins = dict.fromkeys((each.password, each.username) for each in self.endpoints if each.password)
-        return "|".join(secret_pattern(*login) for login in logins) or None
+        """A pattern for the passwords of the run and of its devices, and for a signature in a broker's URL."""
+        logins = [(each.password, each.username) for each in self.endpoints]
+        logins += ((each.password, each.name) for identities in self.identities for each in identities)
+        logins += ((it, None) for each in self.endpoints for _, it in parse_qsl(each.query) if len(it) >= _SIGNATURE)
+        return "|".join(secret_pattern(password, name) for password, name in dict.fromkeys(logins) if password) or None
 
     def wiring(self, worker: int) -> Wiring:
         mqtt, endpoint = self.loaded.suite.mqtt, self.endpoints[worker % len(self.endpoints)]
         formats = self.loaded.formats
         return Wiring(
             connector(self.setup.client, endpoint) if self.bus is None else self.bus.connect,
-            mqtt.connections,
+            _connections(self.loaded, endpoint, self.setup.concurrency / (self.setup.workers or 1)),
             mqtt.connection == "per-scenario",
-            mqtt.echo_topic,
+            mqtt.echo_topic or None,
             self.ready_timeout_s(),
             self.hang_s(),
             self.claim(),
@@ -105,6 +114,7 @@ class Plan:
             vanisher(endpoint) if self.bus is None else self.bus.vanish,
             epoch_s=None if self.bus is None else EPOCH_S,
             echo_qos=max([mqtt.qos, *(rule.qos or 0 for rule in (formats.sends.values() if formats else ()))]),
+            most_per_s=None if self.bus else rate_limit(mqtt, endpoint),
         )
 
     def brief(self, worker: int, opening: int, identities: tuple[Identities, ...], lease_s: float) -> Brief:
@@ -147,7 +157,8 @@ class Plan:
 
 
 def make_plan(loaded: Loaded, options: Options) -> Plan:
-    suite, program = loaded.suite, loaded.model.program
+    suite, program, formats = loaded.suite, loaded.model.program, loaded.formats
+    logs_in, has_devices = bool(formats and formats.logs_in()), bool(formats and formats.presence)
     if virtual := _is_virtual(loaded, options):
         options = replace(options, local=True, workers=None)
     urls = [] if virtual else list(options.brokers or suite.mqtt.broker)
@@ -156,7 +167,11 @@ def make_plan(loaded: Loaded, options: Options) -> Plan:
         raise BadInput("with --no-app the application is already running, so --broker must name its broker")
     mosquitto = None if urls else broker.find_mosquitto()
     embedded = private and mosquitto is None and not virtual
-    endpoints = [_private_endpoint(suite.mqtt, embedded)] if private else [given_endpoint(u, suite.mqtt) for u in urls]
+    endpoints = (
+        [_private_endpoint(suite.mqtt, embedded)]
+        if private
+        else [given_endpoint(u, suite.mqtt, logs_in=logs_in) for u in urls]
+    )
     applications = {name: _with(each, options) for name, each in ({} if options.no_app else suite.app).items()}
     load, lasting_s = (
         shape_load(suite.run, options, len(loaded.rows)),
@@ -165,11 +180,14 @@ def make_plan(loaded: Loaded, options: Options) -> Plan:
     if (options.keep_going or suite.run.keep_going) and not lasting_s:
         raise BadInput("--keep-going is for scenarios that last; give --scenario-duration too")
     concurrency, identities = _concurrency(loaded, options, load, embedded)
+    if logs_in and not virtual:
+        identities = with_secrets(identities, loaded.path.parent, endpoints[0])
     workers = _workers(options, suite.run.workers, private + len(applications) * len(endpoints), len(endpoints))
     workers = workers and min(workers, concurrency)
     if not virtual:
         sharing = 1 if private or options.local else workers or concurrency  # a private broker has all the connections
         own = math.ceil(concurrency / sharing) * (suite.mqtt.connection == "per-scenario")
+        own = math.ceil((len(identities) or concurrency) / sharing) * (len(program.roles) or 1) if has_devices else own
         require_descriptors(
             own + suite.mqtt.connections * math.ceil((workers or 1) / sharing), on_ray=not options.local
         )
@@ -216,6 +234,8 @@ def make_plan(loaded: Loaded, options: Options) -> Plan:
 
 def terms_of(loaded: Loaded, setup: Setup, exploring: Exploring | None = None) -> dict[str, Any]:
     """The fields of `Terms`."""
+    formats = loaded.formats
+    receives = formats.receives if formats else ()
     return {
         "program": loaded.model.program,
         "body": loaded.body(),
@@ -228,6 +248,9 @@ def terms_of(loaded: Loaded, setup: Setup, exploring: Exploring | None = None) -
         "rows": loaded.rows,
         "linger_s": loaded.suite.run.linger,
         "stamped": loaded.suite.run.fuses_by == "timestamp",
+        "retained": frozenset(rule.output for rule in receives if rule.is_retained),
+        "common": frozenset(rule.output for rule in receives if rule.is_shared),
+        "drops": bool(formats and formats.logs_in() and formats.cuts(CONTROL, DROP)),
         "steered": setup.steered,
         "exploring": exploring or _exploring(loaded, setup),
     }
@@ -290,13 +313,25 @@ def spare_cores(managed: int) -> int:
 
 
 def _client(loaded: Loaded, concurrency: float) -> str:
-    mqtt, program = loaded.suite.mqtt, loaded.model.program
-    if mqtt.client != "auto":
-        return mqtt.client
+    chosen = loaded.suite.mqtt.client
+    return client_for(concurrency * _messages_per_s(loaded)) if chosen == "auto" else chosen
+
+
+def _connections(loaded: Loaded, endpoint: Endpoint, concurrency: float) -> int:
+    """Of a worker: as many as the suite asks for, or as keep each well under the broker's limit."""
+    mqtt, most_per_s = loaded.suite.mqtt, rate_limit(loaded.suite.mqtt, endpoint)
+    if most_per_s is None or "connections" in mqtt.model_fields_set:
+        return mqtt.connections
+    return min(64, math.ceil(concurrency * _messages_per_s(loaded) / (_USED_SHARE * most_per_s)))
+
+
+def _messages_per_s(loaded: Loaded) -> float:
+    """Of one scenario, roughly."""
+    program = loaded.model.program
     interaction_s = _QUICKEST_INTERACTION_S + sum(program.settings.think_s) / 2
     streamed = sum(1 / stream.every_s for stream in program.streams)
     raw = max((getattr(each, "hz", 0) for each in loaded.simulators.values() if each.level == "device"), default=0)
-    return client_for(concurrency * (_MESSAGES_PER_INTERACTION / interaction_s + streamed + raw))
+    return float(_MESSAGES_PER_INTERACTION / interaction_s + streamed + raw)
 
 
 def _private_endpoint(mqtt: Mqtt, embedded: bool) -> Endpoint:

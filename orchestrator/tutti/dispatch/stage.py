@@ -110,7 +110,9 @@ class Stage:
                     self._applications.callback(task.cancel)
                     continue
                 title = f"{name}-{number}" if len(plan.endpoints) > 1 else name
-                process = start_application(title, application, endpoint, plan.loaded.path.parent, self._logs)
+                process = start_application(
+                    title, application, endpoint, plan.loaded.path.parent, self._logs, plan.secret()
+                )
                 self._processes.append((name, self._applications.enter_context(process)))
         self.usage = Usage([process.pid for _, process in self._processes])
 

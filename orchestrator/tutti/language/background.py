@@ -1,6 +1,8 @@
 """Compiles what runs beside the tasks: streams, `whenever` rules, and the kinds of output."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import product
 
 from tutti.errors import did_you_mean
 from tutti.language.expressions import Expressions
@@ -51,9 +53,26 @@ def _output(model: Model, node: Node) -> str | None:
     return None
 
 
+def follows_clock(model: Model, rule: Rule) -> Rule:
+    """Once every routine has been written."""
+    reached = model.code.reached_from(filter(None, (rule.condition, rule.holds)))
+    return replace(rule, is_timed=any(uses.reads_clock or uses.looks_back for uses in reached))
+
+
+def heartbeats(model: Model, nodes: Iterable[Node]) -> Iterator[Rule]:
+    """A rule for each role."""
+    for node in (each for each in nodes if each.children[2] is not None):
+        outputs, _, every = node.children
+        if not (every_s := duration_s(model, every)):
+            model.source.error(every, "no output can come every 0 ms")
+        for name, role in product((each.children[1] for each in outputs.children), range(len(model.roles) or 1)):
+            key = model.of_role(role, model.output(name))
+            yield Rule(model.source.line_of(node), "", None, key, every_s, "", key)
+
+
 def output_kinds(model: Model, nodes: Iterable[Node]) -> dict[str, frozenset[str]]:
     kinds: dict[str, frozenset[str]] = {"state": frozenset(), "unsolicited": frozenset()}
-    for outputs, words in (node.children for node in nodes):
+    for outputs, words, _ in (node.children for node in nodes):
         for output in (each for each in outputs.children if each.children[0] is not None):
             model.source.error(output, "an output is of one kind for every role", "leave the role out")
         for word in words.children:

@@ -60,7 +60,7 @@ def _was(expressions: Operands, node: Node) -> Value:
     model.code.later.append((condition, routine, code))
     model.lookbacks.append(routine)
     expressions.scope.uses.calls.add(routine)
-    expressions.scope.uses.varies = True
+    expressions.scope.uses.varies = expressions.scope.uses.looks_back = True
     return Value(f"s.was({len(model.lookbacks) - 1}, {routine}(s), {expressions.numeric(duration).code})", BOOL)
 
 

@@ -15,6 +15,7 @@ class Uses:
     steers: bool = False  # it runs while the next task is being chosen
     reads_events: bool = False
     reads_clock: bool = False
+    looks_back: bool = False
     varies: bool = False  # it draws, asserts or reads the clock or the body
     calls: set[Routine] = field(default_factory=set)
 

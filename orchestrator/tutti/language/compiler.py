@@ -112,7 +112,13 @@ class _Compiler:
         kinds = background.output_kinds(self._model, self._all("output_kinds"))
         handlers, invariants, closing = self._handlers(), self._invariants(), self._closing()
         body = self._body()
-        root = self._check_flow(tasks)
+        beats = tuple(background.heartbeats(self._model, self._all("output_kinds")))
+        stands_in = bool(streams or self._model.answers) and self._whole and not self._all("main", *_TASK_KINDS)
+        if stands_in:  # it only waits, and its handlers and streams do the rest
+            root = self._name()
+            tasks[root] = UserTask(name=root, line=1, pause_s=(1.0, 1.0))
+        else:
+            root = self._check_flow(tasks)
         self._source.raise_errors()
         model, needs = self._model, self._needs.get("", Needs.NOTHING)
         return Program(
@@ -142,12 +148,16 @@ class _Compiler:
             ),
             queries=tuple(self._code.queries),
             variables={fold(name): slot for slot, (name, _) in enumerate(model.variables)},
+            variable_types={fold(name): str(variable.type) for name, variable in model.variables},
             outputs=frozenset(model.outputs.values()) | model.quoted_outputs,
             roles=tuple(str(name) for name, _ in model.roles),
             states=kinds["state"],
             unsolicited=kinds["unsolicited"],
             streams=streams,
-            rules=rules,
+            rules=tuple(background.follows_clock(model, rule) for rule in rules),
+            beats=beats,
+            answers=tuple(model.answers),
+            stands_in=stands_in,
             lookbacks=tuple(model.lookbacks),
             body=body,
             acts=bool(needs & (Needs.TASKS | Needs.TICKS)),

@@ -81,5 +81,5 @@ class Generator:
                 simulators=self.simulators,
                 rows=self.rows,
             )
-            self._shared = Shared(terms, self.runnable, self.errands, acts=acts)
+            self._shared = Shared(terms, self.runnable, self.errands, acts=acts, previews=self.send is not None)
         return self._shared

@@ -72,6 +72,7 @@ class Model:
         self.output_aliases: dict[str, str] = {}  # by symbol
         self.sequences: dict[int, list[Node]] = {}  # by the id of each sequence, where its operands are written
         self.drawable: dict[str, Event] = {}  # by label, those that `Modalities` names
+        self.answers: dict[Event, int] = {}  # those that `send` names, each with its number
         self.performed: set[str] = set()  # tasks that procedural code names
 
     def output(self, name: Token) -> str:

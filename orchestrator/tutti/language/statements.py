@@ -5,6 +5,7 @@ from lark import Token
 from tutti.language import calls, procedural, queries
 from tutti.language.expressions import Expressions
 from tutti.language.scope import Scope, Variable
+from tutti.language.settings import period_s
 from tutti.language.source import Node
 from tutti.language.value_types import ANY, STRING, first_value
 from tutti_agents.program import Assertion, Property
@@ -110,6 +111,16 @@ class Statements:
     def _perform(self, node: Node, name: Token) -> None:
         self._scope.model.performed.add(task := self._scope.model.task(name))
         self._code.write(node, procedural.request(self._scope, node, "`perform`", f"Perform({self._code.text(task)})"))
+
+    def _send(self, node: Node, named: Node, period: Node | None) -> None:
+        model, (role, name) = self._scope.model, named.children
+        if (known := model.event(name)) is None:
+            return model.unknown_event(name)
+        number = model.answers.setdefault(model.acted_by(role, known.event), len(model.answers))
+        least_s, most_s = (0.0, 0.0) if period is None else period_s(model, period)
+        self._scope.uses.varies = True
+        self._scope.uses.calls.update(filter(None, [known.event.arguments]))
+        return self._code.write(node, f"s.answer({number}, {least_s!r}, {most_s!r})")
 
     def _create(self, node: Node, *_: object) -> None:
         for line in queries.statement(self._expressions, node):

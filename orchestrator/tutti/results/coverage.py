@@ -146,7 +146,7 @@ def planned_checks(program: Program) -> list[tuple[str | None, str]]:
             checks += [
                 (task.name, Watch(task, trial).property) for trial in trials or [Trial(Shape.PROPER, task.events)]
             ]
-    checks += [(rule.name, Property.RESPONSE) for rule in program.rules]
+    checks += [(rule.name, Property.RESPONSE) for rule in (*program.rules, *program.beats)]
     checks += [(None, each.property) for each in program.assertions]
     return list(dict.fromkeys((task, str(kind)) for task, kind in checks))
 

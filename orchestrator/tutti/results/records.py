@@ -6,7 +6,8 @@ from typing import Any, get_args
 import orjson
 
 from tutti.results import findings, wording
-from tutti_agents.judge import Delay, Entry, Message, Mishap, Opinion, Received, Sent, in_words
+from tutti_agents.judge import Delay, Entry, Message, Mishap, Opinion, Received, Sent, Stored, in_words
+from tutti_agents.program import show
 
 _KINDS = {kind.__name__.lower(): kind for kind in get_args(Entry)}
 
@@ -34,6 +35,10 @@ def entry_line(entry: Any, began_s: float) -> str:
         text = _measured(entry, began_s)
     elif isinstance(entry, Mishap):
         text = f"{entry.kind}{entry.cause and f': {entry.cause}'}"
+    elif isinstance(entry, Stored):
+        text = (
+            f"retained: {', '.join(f'{name} {show(fields, 80)}' for _, name, _, fields in entry.values) or 'nothing'}"
+        )
     elif isinstance(entry, Opinion):
         text = f"the oracle `{entry.oracle}`: {entry.objection or 'no objection'}"
     else:

@@ -6,7 +6,7 @@ from pathlib import Path
 from tutti.errors import Interrupted, NoVerdict
 from tutti.language.compiler import Compiled
 from tutti.results import causes, findings
-from tutti.results.coverage import Goals, reliability
+from tutti.results.coverage import Goals, planned_checks, reliability
 from tutti.results.summary import Checks, Exercised, Exploration, Finding, Judged, Scenarios, Setup, Summary, Trend
 from tutti.results.thresholds import judge
 from tutti.results.totals import Totals
@@ -62,6 +62,8 @@ def conclude(
     fails = any(each.is_death() for each in found) or bool(
         whole_run or (failures and not tolerated) or Verdict.FAILED in totals.cases.values()
     )
+    if "every task" in loaded.suite.run.require and not (reason or running):
+        reason = _unchecked(model, totals)
     limited = None if running or ending or not setup.steered else "the limit on scenarios or time came first"
     summary = Summary(
         seed=setup.seed,
@@ -131,6 +133,14 @@ def _checks(model: Compiled, totals: Totals, whole_run: list[Finding]) -> list[C
         for key, checked in (totals.sums.passed_checks + failed).items()
     ]
     return sorted(checks, key=lambda each: (tasks.get(each.task, -1), kinds.index(each.property)))
+
+
+def _unchecked(model: Compiled, totals: Totals) -> str | None:
+    checked = {key.partition(" ")[2] for key in +totals.sums.passed_checks}
+    checked.update(each.task for each in totals.failures.values())
+    never = list(dict.fromkeys(task for task, _ in planned_checks(model.program) if task and task not in checked))
+    named = ", ".join(f"`{task}`" for task in never[:5]) + f" and {len(never) - 5:,} more" * (len(never) > 5)
+    return f"the suite requires every task to be checked, and no scenario checked {named}" if never else None
 
 
 def _no_verdict(totals: Totals, scenarios: Scenarios, judged: list[Judged]) -> str | None:

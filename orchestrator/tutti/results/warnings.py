@@ -9,6 +9,8 @@ from tutti_agents.totals import Sums
 
 
 def warnings(loaded: Loaded, sums: Sums) -> Iterator[str]:
+    if not loaded.suite.mqtt.echo_topic:
+        yield "with no echo topic, Tutti could not see messages that the broker dropped, or another run on it"
     if sums.counts[RIVALS]:
         yield sums.examples[RIVALS]
     if count := sums.counts[REFUSED]:

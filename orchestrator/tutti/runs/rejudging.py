@@ -19,6 +19,7 @@ from tutti_agents.judge import (
     Consult,
     Delay,
     Entry,
+    Fetch,
     Measure,
     Mishap,
     Opinion,
@@ -26,6 +27,7 @@ from tutti_agents.judge import (
     Result,
     Sent,
     Steered,
+    Stored,
     Verdict,
     Woke,
 )
@@ -138,6 +140,9 @@ def _feed(scenario: Scenario, entry: Entry, asked: list[Any], opinions: list[Opi
         if entry.content and entry.content != to_json(send.sample.data):  # a compass's readings depend on the year
             send.sample = replace(send.sample, data=orjson.loads(entry.content))
         scenario.sent(send, entry.at_s, entry.content)
+    elif isinstance(entry, Stored):
+        asked.remove(fetch := _first(asked, lambda each: isinstance(each, Fetch)))
+        scenario.fetched(fetch, entry)
     elif isinstance(entry, Delay):
         wanted = (entry.through_s, entry.since_s, len(entry.guards_s), entry.not_before_s)
         measures = [each for each in asked if isinstance(each, Measure)]
@@ -160,7 +165,7 @@ def _is_message(entry: Entry) -> bool:
 
 
 def _is_telling(entry: Entry) -> bool:
-    return _is_message(entry) or isinstance(entry, Delay | Mishap | Opinion)
+    return _is_message(entry) or isinstance(entry, Delay | Mishap | Opinion | Stored)
 
 
 def _start_of_check(entries: list[Any], result: Result) -> int:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tutti.dispatch.options import Options
 from tutti.dispatch.plan import make_plan
-from tutti.errors import Exit
+from tutti.errors import BadInput, Exit
 from tutti.language.analysis.drawing import draw_tree
 from tutti.results.folder import RunFolder, new_folder
 from tutti.results.showing import Showing, say
@@ -23,6 +23,10 @@ def start_run(
 ) -> Exit:
     loaded = load_suite(suite)
     show_warnings(loaded.model, loaded.notes)
+    if loaded.model.program.stands_in:
+        raise BadInput(
+            f"{loaded.model.source.name} has no task to run; `tutti simulate {suite}` stands in for its devices"
+        )
     plan = make_plan(loaded, options)
     if plan.applications and loaded.formats and not loaded.formats.errands.ready:
         say("warning: with no `[wire] ready`, the first events may be sent before the application listens")

@@ -103,4 +103,5 @@ class _Playback(Recording):
     def _load(self) -> None:
         if self._steps:
             self.is_over = self._at >= len(self._steps)
-            load_draws(self._progress, {} if self.is_over else self._steps[self._at].draws, self._cue.salt)
+            if not self.is_over:
+                load_draws(self._progress, self._steps[self._at].draws, self._cue.salt)

@@ -11,7 +11,8 @@ from pydantic import TypeAdapter, ValidationError
 from tutti.errors import BadInput, did_you_mean
 from tutti.seeds import first_seed
 from tutti.simulating.readings import Devices
-from tutti.suite.formats import Problem, parse_sends
+from tutti.suite.encodings import Problem
+from tutti.suite.formats import parse_sends
 from tutti.suite.presets import presets, with_presets
 from tutti.suite.schema import BodyStart
 from tutti.suite.simulators import settings_of
@@ -83,6 +84,8 @@ def _formats(modality: str, name: str) -> Formats | None:
     if name == "native":
         return None
     tables = {modality: {ANY_NAME: {"topic": f"{name}/{{id}}", "encoding": name}}}
+    if name == "sparkplug":
+        raise BadInput("Sparkplug needs a session for each device; give `tutti simulate` a suite with that preset")
     if name in presets():
         tables = with_presets({"wire": {"preset": name}}, "--format")["send"]
     elif name not in encodings():

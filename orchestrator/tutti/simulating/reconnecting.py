@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Sequence
 from typing import Self
 
-from tutti_agents.transport import Congested, Connection, Connector, TransportError
+from tutti_agents.transport import Congested, Connection, Connector, Properties, TransportError
 
 _PATIENCE_S = 60.0
 _AGAIN_S = 0.5
@@ -27,10 +27,17 @@ class Reconnecting:
         await self._join()
         return self
 
-    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
+    def publish(
+        self,
+        topic: str,
+        payload: bytes,
+        qos: int | None = None,
+        retain: bool = False,
+        properties: Properties | None = None,
+    ) -> None:
         if self._connection is None:
             raise TransportError(self._given_up) if self._given_up else Congested("the broker is away")
-        self._connection.publish(topic, payload, qos, retain)
+        self._connection.publish(topic, payload, qos, retain, properties)
 
     async def subscribe(self, filters: Sequence[str]) -> None:
         raise TransportError("this connection only publishes")

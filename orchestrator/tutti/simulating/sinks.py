@@ -9,7 +9,7 @@ import tty
 from collections.abc import Sequence
 from typing import Self
 
-from tutti_agents.transport import Congested, TransportError
+from tutti_agents.transport import Congested, Properties, TransportError
 
 _MOST_QUEUED_BYTES = 1 << 20
 
@@ -20,7 +20,14 @@ def _line(payload: bytes) -> bytes:
 
 
 class Sink:
-    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
+    def publish(
+        self,
+        topic: str,
+        payload: bytes,
+        qos: int | None = None,
+        retain: bool = False,
+        properties: Properties | None = None,
+    ) -> None:
         raise NotImplementedError
 
     async def subscribe(self, filters: Sequence[str]) -> None:
@@ -35,7 +42,14 @@ class StandardOutput(Sink):
         self._flush_planned = False
         self._broken = False
 
-    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
+    def publish(
+        self,
+        topic: str,
+        payload: bytes,
+        qos: int | None = None,
+        retain: bool = False,
+        properties: Properties | None = None,
+    ) -> None:
         if self._broken:
             raise BrokenPipeError
         sys.stdout.buffer.write(_line(payload))
@@ -83,7 +97,14 @@ class TcpServer(Sink):
             while await reader.read(4096):  # gpsd sends probes, which must not pile up
                 pass
 
-    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
+    def publish(
+        self,
+        topic: str,
+        payload: bytes,
+        qos: int | None = None,
+        retain: bool = False,
+        properties: Properties | None = None,
+    ) -> None:
         self._clients = [client for client in self._clients if not client.is_closing()]
         if any(client.transport.get_write_buffer_size() > _MOST_QUEUED_BYTES for client in self._clients):
             raise Congested("a client does not read as fast as messages are sent")
@@ -108,7 +129,14 @@ class Terminal(Sink):
         self._unwritten = b""
         print(f"Writing to {os.ttyname(self._theirs)}", file=sys.stderr, flush=True)
 
-    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
+    def publish(
+        self,
+        topic: str,
+        payload: bytes,
+        qos: int | None = None,
+        retain: bool = False,
+        properties: Properties | None = None,
+    ) -> None:
         self._write()
         if self._unwritten:
             raise Congested("nothing reads the pseudo-terminal as fast as messages are sent")

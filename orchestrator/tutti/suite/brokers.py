@@ -20,8 +20,8 @@ def parse_broker(url: str) -> Endpoint:
         raise ValueError("a broker's URL begins with mqtt://, mqtts://, ws:// or wss://")
     if not parts.hostname:
         raise ValueError("the broker's URL names no host")
-    if parts.query or parts.fragment or "@" in parts.path:
+    if (parts.query and not scheme.startswith("ws")) or parts.fragment or "@" in parts.path + parts.query:
         raise ValueError("in a broker's URL, write `/`, `?` and `#` in a password as %2F, %3F and %23")
     username, password = (part and unquote(part) for part in (parts.username, parts.password))
     path = (parts.path or "/mqtt") if scheme.startswith("ws") else ""
-    return Endpoint(parts.hostname, port or _DEFAULT_PORTS[scheme], scheme, path, username, password)
+    return Endpoint(parts.hostname, port or _DEFAULT_PORTS[scheme], scheme, path, username, password, query=parts.query)

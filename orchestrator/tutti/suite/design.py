@@ -7,7 +7,7 @@ from typing import Any
 
 from tutti import design
 from tutti.errors import did_you_mean
-from tutti.suite.formats import Problem
+from tutti.suite.encodings import Problem
 from tutti.suite.schema import Design, Suite
 from tutti.suite.simulators import settings_of
 from tutti_agents.choices import Expectation, Row

@@ -1,35 +1,40 @@
 """Checks a suite's formats against its model, and turns them into what the workers use."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from tutti.errors import did_you_mean
+from tutti.suite import logins
+from tutti.suite.encodings import Problem, codec_of, unfit_fields, unfit_paths
 from tutti.suite.schema import Suite
-from tutti.suite.wire import Phase, Send as SendTable, Wire
+from tutti.suite.wire import CODECS, Phase, Receive as ReceiveTable, Send as SendTable, Wire
+from tutti_agents import codecs
 from tutti_agents.explorer import SCREEN, Action, Kind, Move, acts_of
 from tutti_agents.program import Event, Interaction, Program, fold
 from tutti_agents.user import OFFLINE, ONLINE
 from tutti_agents.wire import (
     ANY_NAME,
     CONTROL,
+    DROP,
     FILTERS,
     READY,
+    RECONNECT,
     Errand,
     Errands,
     Formats,
     Identities,
     Identity,
     Placeholder,
+    Presence,
     Receive,
     Send,
     Template,
-    placeholders_in,
 )
 from tutti_simulators.catalogue import SIMULATORS
 from tutti_simulators.encodings import encodings
 from tutti_simulators.simulator import Settings
 
-Problem = tuple[tuple[str, ...], str]  # the keys that lead to it, and what is wrong
 _RECEIVING = ("id", "var", "session")
 _SENDING = (*_RECEIVING, "event", "name", "modality", "time", "seq", "body")
 
@@ -39,35 +44,54 @@ def pool_of(suite: Suite, program: Program, concurrency: int) -> tuple[Identitie
         return ()
     roles = max(1, len(program.roles))
     listed: Sequence[Mapping[str, Any]] = pool.listed or [{} for _ in range(pool.pool or concurrency * roles)]
+    usual = pool.model_dump(include=set(logins.KEYS), exclude_none=True)
     people = [
-        Identity(str(fields.get("name", pool.name.replace("{n}", str(number)))), {"n": number, **fields})
+        Identity(str(fields.get("name", pool.name.replace("{n}", str(number)))), {"n": number, **usual, **fields})
         for number, fields in enumerate(listed, 1)
     ]
+    for person in people if "username" in usual else ():
+        person.fields["username"] = logins.filled(person, person.fields["username"])
     return tuple(zip(*[iter(people)] * roles, strict=False))
 
 
 def sendable_events(program: Program, simulators: Mapping[str, Settings]) -> Iterator[Event]:
     """Those that the model names. A tick's symbol is known only when it runs."""
     yield from (*program.drawable.values(), *program.event_aliases.values(), *(s.event for s in program.streams))
+    yield from program.answers
     for task in (task for task in program.tasks.values() if isinstance(task, Interaction)):
         for event in (event for event in task.events if event.modality):
             fused = event.modality in simulators and simulators[event.modality].level == "task"
             yield Event(task.name, task.line, "task", task.name) if fused else event
 
 
-def parse_sends(tables: Mapping[str, Mapping[str, SendTable]]) -> dict[tuple[str, str], Send]:
+def parse_sends(
+    tables: Mapping[str, Mapping[str, SendTable]], wrong: list[Problem] | None = None
+) -> dict[tuple[str, str], Send]:
     return {
-        (modality, name): Send(
-            Template(rule.topic or ""),
-            kind,
-            payload if kind == "encoding" else _templates_of(payload),
-            rule.qos,
-            rule.retain,
-        )
+        (modality, name): _send(table, ("send", modality, name), [] if wrong is None else wrong)
         for modality, rules in tables.items()
-        for name, rule in rules.items()
-        for kind, payload in rule.payloads().items()
+        for name, table in rules.items()
     }
+
+
+def _send(table: SendTable, keys: tuple[str, ...], wrong: list[Problem]) -> Send:
+    (kind, payload), codec = table.payload(), None
+    if kind in CODECS:
+        kind, codec = "json", codec_of(kind, keys, wrong)
+    elif kind == "protobuf":
+        kind, codec, payload = "json", codec_of(payload, keys, wrong), payload.fields
+    elif kind == "encoding" and (not isinstance(payload, str) or payload in CODECS):
+        kind, codec, payload = "json", codec_of(payload, keys, wrong), "{event}" if table.json_ is None else table.json_
+    elif kind == "encoding" and payload not in encodings():
+        known = [*encodings(), *CODECS]
+        wrong.append(
+            (keys, f"unknown encoding `{payload}`; {did_you_mean(payload, known) or 'there are ' + ', '.join(known)}")
+        )
+    elif kind == "sparkplug":
+        payload = [payload.device, payload.metrics]
+    shape = payload if kind == "encoding" else _templates_of(payload)
+    properties = _templates_of(table.properties.model_dump(exclude_none=True)) if table.properties else {}
+    return Send(Template(table.topic or ""), kind, shape, table.qos, table.retain, codec, properties)
 
 
 def compile_formats(
@@ -78,7 +102,13 @@ def compile_formats(
     wrong: list[Problem],
 ) -> Formats | None:
     """`own_outputs` are those that the suite itself describes; a preset's are kept only if the model names them."""
+    if suite.mqtt.client_id and "client_id" not in logins.templates(suite):
+        wrong.append(
+            (("mqtt", "client_id"), "connections with one `client_id` would oust each other; put `{id}` in it")
+        )
     if suite.wire is None and not suite.send and not suite.receive:
+        problem = "under the native protocol there are no devices for `{}` to tell apart"
+        wrong += ((("mqtt", key), problem.format(key)) for key in logins.templates(suite))
         if suite.identity is not None:
             wrong.append(
                 (("identity",), "`identity` does nothing under the native protocol; add [send] tables, or delete it")
@@ -103,7 +133,7 @@ class _Checker:
         phases = {name: self._errand(name, getattr(wire, name)) for name in ("setup", "ready", "reset", "teardown")}
         slashes = any("/" in str(value) for each in self._people for value in (each.name, *each.fields.values()))
         formats = Formats(
-            parse_sends(self._suite.send),
+            parse_sends(self._suite.send, self._wrong),
             tuple(self._receives(own_outputs)),
             program.variables,
             Errands(**phases, ready_every_s=wire.ready.every),
@@ -116,7 +146,9 @@ class _Checker:
         if explore := self._suite.explore:
             touch = acts_of(Move(Action(Kind.TOUCH)), (1, 1), explore.pointer)[0]
             controls.append(Event(touch.name, 0, touch.modality, touch.name))
-        for event in (*sendable_events(program, simulators), *controls):
+        events = [*sendable_events(program, simulators), *controls]
+        formats = replace(formats, presence=self._presence(formats, events))
+        for event in (each for each in events if not formats.cuts(each.modality, each.name)):
             self._check_send(formats, event)
         return formats
 
@@ -130,14 +162,44 @@ class _Checker:
         return Errand(tuple(phase.send), tuple(tasks.get(fold(name), name) for name in phase.tasks))
 
     def _check_send_tables(self) -> None:
-        for modality, rules in self._suite.send.items():
+        for modality in self._suite.send:
             if modality not in SIMULATORS:
                 self._complain(("send", modality), f"unknown modality `{modality}`", did_you_mean(modality, SIMULATORS))
-            for name, rule in rules.items():
-                ((kind, payload),) = rule.payloads().items()
-                if kind == "encoding" and payload not in encodings():
-                    fix = did_you_mean(payload, encodings()) or f"there are {', '.join(encodings())}"
-                    self._complain(("send", modality, name), f"unknown encoding `{payload}`", fix)
+
+    def _presence(self, formats: Formats, events: Sequence[Event]) -> Presence | None:
+        suite, wire, templates = self._suite, self._wire, logins.templates(self._suite)
+        will = _send(wire.will, ("wire", "will"), self._wrong) if wire.will else None
+        if will and (will.kind not in ("json", "text", "binary") or will.properties or wire.sparkplug_group):
+            self._complain(
+                ("wire", "will"), "a last will is one plain message with no `properties`, and Sparkplug has its own"
+            )
+        for placeholder in will.placeholders() if will else ():
+            self._check_placeholder(("wire", "will"), placeholder, ("id", "time"), None)
+        for key, template in templates.items():
+            for placeholder in template.placeholders:
+                self._check_placeholder(("mqtt", key), placeholder, ("id",), None)
+        if not wire.sparkplug_group and any(rule.kind == "sparkplug" for rule in formats.sends.values()):
+            self._complain(("send",), '`sparkplug` needs `[wire] preset = "sparkplug"`')
+        for name in [each.name for each in self._people] or ["node"] if wire.sparkplug_group else ():
+            try:
+                codecs.EdgeNode(wire.sparkplug_group or "", name)
+            except ValueError as error:
+                self._complain(("wire",), str(error))
+        named = {event.name for event in events if event.modality == CONTROL and not formats.send(CONTROL, event.name)}
+        used = (each for rule in formats.rules() for each in rule.placeholders())
+        presence = Presence(
+            logins.logs_in(suite, self._people, used),
+            templates.get("client_id"),
+            templates.get("username"),
+            will,
+            wire.sparkplug_group,
+            frozenset(named & {DROP, RECONNECT}),
+        )
+        return None if presence == Presence() else presence
+
+    def _require_version_5(self, keys: tuple[str, ...]) -> None:
+        if self._suite.mqtt.version != "5":
+            self._complain(keys, "only MQTT 5 has properties", 'set `[mqtt] version = "5"`')
 
     def _check_send(self, formats: Formats, event: Event) -> None:
         keys, rule = ("send", event.modality, event.name), formats.send(event.modality, event.name)
@@ -147,35 +209,61 @@ class _Checker:
             self._complain(keys[:2], f"there is no [{'.'.join(keys)}] for the event `{event.label}`", fix)
             return
         simulator = SIMULATORS[event.modality]
-        for placeholder in (*rule.topic.placeholders, *placeholders_in(rule.payload)):
+        keys = keys if (event.modality, event.name) in formats.sends else (*keys[:2], ANY_NAME)
+        for placeholder in rule.placeholders():
             self._check_placeholder(
                 keys, placeholder, _SENDING, None if simulator.arguments is None else simulator.fields
+            )
+        if rule.properties:
+            self._require_version_5((*keys, "properties"))
+        if rule.codec and self._suite.send[keys[1]][keys[2]].protobuf:
+            types = self._program.variable_types
+            self._wrong += unfit_fields(
+                rule.codec, rule.payload, simulator.fields, types, (*keys, "protobuf", "fields")
             )
 
     def _receives(self, own_outputs: Collection[str]) -> Iterator[Receive]:
         named, described = self._program.outputs | ({SCREEN} if self._suite.explore else set()), self._suite.receive
-        for name in sorted(named - {READY, *described}):
+        undescribed = sorted(named - {READY, *described})
+        for key, table in described.items():
+            if (key == ANY_NAME) != bool(table.name):
+                problem = f'[receive."{ANY_NAME}"], and no other, has a `name`: the field that names each output'
+                self._complain(("receive", key), problem)
+            elif key == ANY_NAME:
+                rule = self._receive(key, table)
+                for name in undescribed:
+                    is_state = name in self._program.states
+                    yield replace(rule, output=name, match=rule.match | {table.name or "": name}, is_state=is_state)
+            elif key in named or key in own_outputs:
+                yield self._receive(key, table)
+        for name in () if ANY_NAME in described else undescribed:
+            problem = f"there is no [receive.{name}] for the model's output `{name}`"
+            self._complain(("receive",), problem, did_you_mean(name, described))
+
+    def _receive(self, name: str, table: ReceiveTable) -> Receive:
+        keys, topic, coded = ("receive", name), Template(table.topic), table.protobuf or table.encoding
+        # A topic that says whose it is needs no more, and a bare payload has nothing else to say it with.
+        inherits = not (table.text or topic.placeholders or table.shared or table.match_properties)
+        match = (self._wire.match if inherits else {}) if table.match is None else table.match
+        rule = Receive(
+            *(name, topic, _templates_of(match), table.fields, table.text, name in self._program.states),
+            codec=codec_of(coded, keys, self._wrong) if coded else None,
+            is_shared=table.shared,
+            is_retained=table.retained,
+            match_properties=_templates_of(table.match_properties),
+        )
+        for placeholder in rule.placeholders():
+            self._check_placeholder(keys, placeholder, _RECEIVING, None)
+        if table.shared and rule.placeholders():
             self._complain(
-                ("receive",),
-                f"there is no [receive.{name}] for the model's output `{name}`",
-                did_you_mean(name, described),
+                (*keys, "shared"), "an output that every scenario gets has no placeholder to say whose it is"
             )
-        for name, rule in described.items():
-            if name in named or name in own_outputs:
-                # A topic that says whose it is needs no more, and a bare payload has nothing else to say it with.
-                inherits = not rule.text and not Template(rule.topic).placeholders
-                match = (self._wire.match if inherits else {}) if rule.match is None else rule.match
-                receive = Receive(
-                    name,
-                    Template(rule.topic),
-                    _templates_of(match),
-                    rule.fields,
-                    rule.text,
-                    name in self._program.states,
-                )
-                for placeholder in receive.placeholders():
-                    self._check_placeholder(("receive", name), placeholder, _RECEIVING, None)
-                yield receive
+        if table.match_properties:
+            self._require_version_5((*keys, "match_properties"))
+        if rule.codec and table.protobuf:
+            naming = {"name": table.name} if table.name else {}
+            self._wrong += unfit_paths(rule.codec, replace(rule, fields=rule.fields | naming), keys)
+        return rule
 
     def _check_placeholder(
         self, keys: tuple[str, ...], placeholder: Placeholder, roots: tuple[str, ...], fields: Collection[str] | None

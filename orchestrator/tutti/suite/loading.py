@@ -16,7 +16,8 @@ from tutti.files import parse_toml, read_text
 from tutti.language.compiler import Compiled, Surroundings, compile_file
 from tutti.language.source import printable
 from tutti.suite.csv_tables import read_csv
-from tutti.suite.formats import Problem, compile_formats
+from tutti.suite.encodings import Problem
+from tutti.suite.formats import compile_formats
 from tutti.suite.presets import with_presets
 from tutti.suite.schema import Suite
 from tutti.suite.simulators import simulator_settings
@@ -137,7 +138,7 @@ def _tables(model: type[BaseModel], path: tuple[str, ...] = ()) -> Iterator[tupl
 
 def _suggestion(keys: list[str]) -> str:
     *table, key = keys
-    if key.lower() in ("password", "username", "user"):
+    if key.lower() in ("password", "username", "user") and "properties" not in table:
         return "credentials come from the environment: see `mqtt.username_env` and `mqtt.password_env`"
     tables = dict(_tables(Suite))
     known = next(

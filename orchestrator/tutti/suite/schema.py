@@ -73,6 +73,7 @@ class Run(Table):
     virtual: bool = False
     shrink: bool = True
     shrink_for: Seconds = 20.0
+    require: Annotated[list[Literal["every task"]], BeforeValidator(_as_list)] = []
     rate: Rate | None = None
     stages: list[Stage] = []
     thresholds: Annotated[list[Annotated[str, AfterValidator(_threshold)]], BeforeValidator(_as_list)] = []
@@ -120,7 +121,11 @@ class Mqtt(Table):
     ca_file: File | None = None
     cert_file: File | None = None
     key_file: File | None = None
-    echo_topic: str = "tutti-echo"
+    echo_topic: str | Literal[False] = "tutti-echo"
+    client_id: str | None = None
+    username: str | None = None
+    alpn: Annotated[list[Annotated[str, Field(pattern=r"^[!-~]{1,255}$")]], BeforeValidator(_as_list)] = []
+    max_rate: float | None = Field(default=None, ge=10)
 
     @field_validator("broker")
     @classmethod
@@ -138,8 +143,8 @@ class Mqtt(Table):
 
     @field_validator("echo_topic")
     @classmethod
-    def _is_a_topic(cls, topic: str) -> str:
-        if not re.fullmatch(r"[^#+$\0][^#+\0]{0,200}", topic):
+    def _is_a_topic(cls, topic: str | Literal[False]) -> str | Literal[False]:
+        if topic is not False and not re.fullmatch(r"[^#+$\0][^#+\0]{0,200}", topic):
             raise ValueError("this is a topic, with no `#` or `+`, and no `$` at its start")
         return topic
 
@@ -154,12 +159,16 @@ class Application(Table):
     command: Annotated[list[str], BeforeValidator(_words), Field(min_length=1)] = []
     serve: Code | None = None
     arguments: dict[str, Any] = {}
+    env: dict[Annotated[str, Field(pattern=r"^[^=\x00]+$")], str | StrictInt] = {}
     restarts: StrictInt = Field(default=3, ge=0, le=1_000_000)
 
     @model_validator(mode="after")
     def _can_start(self) -> Self:
         if not self.command and self.serve is None:
             raise ValueError("an application needs a `command`, or a `serve` function for virtual time")
+        if self.env and not self.command:
+            raise ValueError("`env` is for a `command`")
+        self._placeholders_are_known(list(map(str, self.env.values())))
         if self.arguments and self.serve is None:
             raise ValueError("`arguments` are for `serve`; those of a `command` are a part of it")
         return self

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from tutti.errors import did_you_mean, nearest
-from tutti.suite.formats import Problem
+from tutti.suite.encodings import Problem
 from tutti.suite.schema import Suite
 from tutti_simulators.catalogue import SIMULATORS
 from tutti_simulators.routes import Route, read_route

@@ -28,7 +28,7 @@ def _duration(value: Any) -> float:
     return seconds(str(value))
 
 
-def _function(text: Any, info: ValidationInfo) -> Function:
+def function_named(text: Any, info: ValidationInfo) -> Function:
     """Nothing is imported yet."""
     if not (found := re.fullmatch(r"(\w{1,60}(?:\.\w{1,60}){0,20}?)(?:\.py)?:(\w+)", str(text))):
         raise ValueError('this names a Python function, such as "my_module:my_function"')
@@ -43,7 +43,7 @@ def _function(text: Any, info: ValidationInfo) -> Function:
     return Function(module, name, str(folder))
 
 
-Code = Annotated[InstanceOf[Function], BeforeValidator(_function)]
+Code = Annotated[InstanceOf[Function], BeforeValidator(function_named)]
 File = Annotated[Path, AfterValidator(_existing_file)]
 SecondsOrNone = Annotated[float, BeforeValidator(_duration)]  # which is written as 0s
 Seconds = Annotated[float, BeforeValidator(_duration), Field(gt=0)]

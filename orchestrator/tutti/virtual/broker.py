@@ -8,7 +8,7 @@ from typing import Any
 import aiomqtt
 from paho.mqtt.matcher import MQTTMatcher
 
-from tutti_agents.transport import OnLost, OnMessage
+from tutti_agents.transport import Login, OnLost, OnMessage, Properties, from_paho, to_paho
 
 HOP_S = 0.0001  # time must pass, or a model that never pauses would never end
 
@@ -19,13 +19,20 @@ class Bus:
     def __init__(self) -> None:
         self.observer: Callable[[str, bytes], None] | None = None
         self._subscribers: Any = MQTTMatcher()  # type: ignore[no-untyped-call]
-        self._retained: dict[str, bytes] = {}
-        self._on_the_way: deque[tuple[str, bytes, bool]] = deque()
+        self._retained: dict[str, tuple[bytes, Properties | None]] = {}
+        self._on_the_way: deque[tuple[str, bytes, bool, Properties | None]] = deque()
 
-    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
+    def publish(
+        self,
+        topic: str,
+        payload: bytes,
+        qos: int | None = None,
+        retain: bool = False,
+        properties: Properties | None = None,
+    ) -> None:
         if not self._on_the_way:
             asyncio.get_running_loop().call_later(HOP_S, self._deliver)
-        self._on_the_way.append((topic, payload, retain))
+        self._on_the_way.append((topic, payload, retain, properties))
 
     def subscribe(self, pattern: str, on_message: OnMessage) -> list[OnMessage]:
         """Returns the list from which to remove it again."""
@@ -34,49 +41,66 @@ class Bus:
         except KeyError:
             subscribers = self._subscribers[pattern] = []
         subscribers += [on_message] * (on_message not in subscribers)
-        for topic, payload in self._retained.items():
+        for topic in list(self._retained) if "+" in pattern or "#" in pattern else self._retained.keys() & {pattern}:
             if aiomqtt.Topic(topic).matches(pattern):
-                on_message(topic, payload, True)
+                on_message(topic, self._retained[topic][0], True, self._retained[topic][1])
         return subscribers
 
-    async def connect(self, client_id: str, on_message: OnMessage, on_lost: OnLost) -> "_Connection":
-        return _Connection(self, on_message)
+    async def connect(
+        self, client_id: str, on_message: OnMessage, on_lost: OnLost, login: Login | None = None
+    ) -> "_Connection":
+        return _Connection(self, on_message, login)
 
     async def vanish(self, client_id: str, topic: str, payload: bytes, qos: int | None, retain: bool) -> None:
         self.publish(topic, payload, qos, retain)
 
     def _deliver(self) -> None:
         arriving, self._on_the_way = self._on_the_way, deque()
-        for topic, payload, retain in arriving:
+        for topic, payload, retain, properties in arriving:
             if retain:
-                self._retained[topic] = payload
+                self._retained[topic] = payload, properties
                 if not payload:
                     del self._retained[topic]
             if self.observer is not None:
                 self.observer(topic, payload)
             for on_message in {each: None for found in self._subscribers.iter_match(topic) for each in found}:
-                on_message(topic, payload, False)
+                on_message(topic, payload, False, properties)
 
 
 class _Connection:
     on_refused: Callable[[str], None]  # it refuses nothing
 
-    def __init__(self, bus: Bus, on_message: OnMessage) -> None:
-        self._bus, self._on_message = bus, on_message
+    def __init__(self, bus: Bus, on_message: OnMessage, login: Login | None = None) -> None:
+        self._bus, self._on_message, self._will = bus, on_message, login and login.will
         self._lists: dict[str, list[OnMessage]] = {}
 
-    def publish(self, topic: str, payload: bytes, qos: int | None = None, retain: bool = False) -> None:
-        self._bus.publish(topic, payload, qos, retain)
+    def publish(
+        self,
+        topic: str,
+        payload: bytes,
+        qos: int | None = None,
+        retain: bool = False,
+        properties: Properties | None = None,
+    ) -> None:
+        self._bus.publish(topic, payload, qos, retain, properties)
 
     async def subscribe(self, filters: Sequence[str]) -> None:
         self._lists |= {pattern: self._bus.subscribe(pattern, self._on_message) for pattern in filters}
 
-    def unsubscribe(self, pattern: str) -> None:
-        self._lists.pop(pattern, [self._on_message]).remove(self._on_message)
+    async def unsubscribe(self, filters: Sequence[str]) -> None:
+        for pattern in filters:
+            self._lists.pop(pattern, [self._on_message]).remove(self._on_message)
+
+    async def ping(self) -> None:
+        await asyncio.sleep(2 * HOP_S)
+
+    async def abort(self) -> None:
+        await self.close()
+        if self._will:
+            self._bus.publish(*self._will)
 
     async def close(self) -> None:
-        for pattern in list(self._lists):
-            self.unsubscribe(pattern)
+        await self.unsubscribe(list(self._lists))
 
 
 def _patterns(topic: Any) -> list[str]:
@@ -106,14 +130,19 @@ class Client:
         return (qos,) * len(patterns)
 
     async def unsubscribe(self, topic: Any, *_: object, **__: object) -> None:
-        for pattern in _patterns(topic):
-            self._connection.unsubscribe(pattern)
+        await self._connection.unsubscribe(_patterns(topic))
 
     async def disconnect(self) -> None:
         await self._connection.close()
 
     async def publish(
-        self, topic: str, payload: str | bytes | float | None = None, qos: int = 0, retain: bool = False, **_: object
+        self,
+        topic: str,
+        payload: str | bytes | float | None = None,
+        qos: int = 0,
+        retain: bool = False,
+        properties: Any = None,
+        **_: object,
     ) -> None:
         if not isinstance(payload, str | bytes | bytearray | int | float | None):
             raise TypeError("payload must be a string, bytes, a number or None")
@@ -124,7 +153,7 @@ class Client:
             if payload is None
             else f"{payload}".encode()
         )
-        self._connection.publish(aiomqtt.Topic(str(topic)).value, data, qos, retain)
+        self._connection.publish(aiomqtt.Topic(str(topic)).value, data, qos, retain, from_paho(properties))
 
-    def _receive(self, topic: str, payload: bytes, retained: bool) -> None:
-        self._inbox.put_nowait(aiomqtt.Message(topic, payload, 0, retained, 0, None))
+    def _receive(self, topic: str, payload: bytes, retained: bool, properties: Properties | None = None) -> None:
+        self._inbox.put_nowait(aiomqtt.Message(topic, payload, 0, retained, 0, to_paho(properties)))

@@ -6,7 +6,7 @@ from typing import Any
 
 from tutti.errors import BadInput, did_you_mean
 
-_PAYLOADS = {"json", "text", "binary", "encoding", "skip"}
+_PAYLOADS = {"json", "text", "binary", "cbor", "msgpack", "protobuf", "sparkplug", "encoding", "skip"}
 
 
 def presets() -> dict[str, Path]:
@@ -26,7 +26,9 @@ def with_presets(tables: dict[str, Any], where: object) -> dict[str, Any]:
 
 
 def _merged(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
-    if "topic" in under and _PAYLOADS & over.keys() - under.keys():  # a payload of another kind replaces the preset's
+    if (
+        under.keys() & {"topic", "sparkplug"} and _PAYLOADS & over.keys() - under.keys()
+    ):  # a payload of another kind replaces the preset's
         under = {key: value for key, value in under.items() if key not in _PAYLOADS}
     both = {key for key, value in over.items() if isinstance(value, dict) and isinstance(under.get(key), dict)}
     return under | {
