@@ -225,9 +225,9 @@ def test_a_suite_can_have_messages_in_another_format_only_counted(tmp_path):
 
 def test_echoes_have_the_highest_qos_of_any_event_and_client_ids_suit_any_broker(tmp_path):
     class Watched(Bus):
-        def publish(self, topic, payload, qos=None, retain=False, **rest):
+        def publish(self, topic, payload, qos=None, *more, **rest):
             levels[topic.split("/")[0]] = qos
-            super().publish(topic, payload, qos, retain, **rest)
+            super().publish(topic, payload, qos, *more, **rest)
 
         def connect(self, client_id, *calls):
             names.append(client_id)
