@@ -159,10 +159,11 @@ class Simulation:
             self._rendered_s, readings = next(self._batches, (math.inf, ()))
             self._ready += readings
 
-    def _messages(self, readings: Iterable[_Reading], unix_s: float) -> list[tuple[str, bytes, int | None, bool]]:
+    def _messages(self, readings: Iterable[_Reading], unix_s: float) -> list[tuple[Any, ...]]:
+        """As `publish` takes them."""
         if self._undated:
             time_us = b"%d" % (unix_s * 1e6)
-            return [(topic, payload % time_us, None, False) for _, topic, payload in readings]
+            return [(topic, payload % time_us, None, False, None) for _, topic, payload in readings]
         modality = self._devices.modality
         return [
             each for _, line, sample in readings for each in line.encode(0, modality, sample.name, sample.data, unix_s)
@@ -181,9 +182,9 @@ class Simulation:
                 elapsed_s = max(next_s, now() - start_s)
                 due = ready[: bisect(ready, elapsed_s, key=_DUE_S)]
                 del ready[: len(due)]
-                for topic, payload, qos, retain in self._messages(due, start_unix_s + elapsed_s):
+                for topic, payload, qos, retain, properties in self._messages(due, start_unix_s + elapsed_s):
                     try:
-                        publish(topic, payload, qos, retain)
+                        publish(topic, payload, qos, retain, properties)
                     except Congested:
                         self.output.dropped += 1
                 await asyncio.sleep(0)  # in which they are written, all at once

@@ -183,3 +183,10 @@ def test_a_password_that_replies_quote_reaches_no_file_and_is_judged_as_it_came(
     assert (run.status, replay.status, "seen < 2" in run.stdout, "[secret]" in run.stdout) == (1, 1, True, True)
     written = b"".join(file.read_bytes() for file in (tmp_path / "out").rglob("*.*"))
     assert b"s3cret" not in written + (run.stdout + run.stderr + replay.stdout).encode()
+
+
+def test_an_application_gets_the_environment_that_the_suite_gives_it(tutti):
+    (tutti.folder / "shows.py").write_text("import os; print(os.environ['WHERE'], os.environ['LEVEL'])")
+    tables = 'app.it = { command = "{python} shows.py", env = { WHERE = "at {broker.host}", LEVEL = 3 } }'
+    tutti("run", tutti.suite(tables=tables, app=None), "--local", "--out", "out")
+    assert (tutti.folder / "out/app-it.log").read_text().startswith("at 127.0.0.1 3")
