@@ -230,7 +230,8 @@ class Connections:
 
     def _overheard_one(self, topic: str, payload: bytes, retained: bool, properties: Properties | None = None) -> None:
         if not retained and not topic.startswith(f"{self.wiring.echo_topic}/"):
-            self.traffic.note(topic, payload, self.scheduler.now())
+            if not (isinstance(self.dialect, Mapped) and self.dialect.describes(topic)):  # that comes the usual way too
+                self.traffic.note(topic, payload, self.scheduler.now())
             self._overheard += 1
             if self._overheard == _OVERHEAR_MESSAGES:
                 self._stop_overhearing()

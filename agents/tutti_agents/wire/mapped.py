@@ -44,6 +44,9 @@ class Mapped:
     def filters(self) -> list[str]:
         return covering_filters((rule.topic for rule in self.formats.receives), self.formats.levels_in_identities)
 
+    def describes(self, topic: str) -> bool:
+        return any(reader.topic.fullmatch(topic) for reader in self.readers)
+
     def attach(self, session: str, identities: Sequence[Identity], state: State, listener: Listener) -> "MappedLine":
         return MappedLine(self, session, identities, state, listener)
 

@@ -2,14 +2,22 @@
 
 from collections import deque
 from collections.abc import Sequence
-from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import pairwise
 
 _KEPT = 300
 _OWN_KEPT = 10_000
 _SHOWN = 3
 _SHOWN_BYTES = 160
 _SEARCHED_BYTES = 2000
-_LIKE = 0.5
+_LIKE = 0.35
+
+
+@lru_cache(maxsize=2 * _KEPT)
+def _likeness(topic: str, wanted: tuple[str, ...]) -> float:
+    """The share of pairs of letters that it has in common with the nearest. Hundreds of scenarios may ask at once."""
+    pairs, others = {*pairwise(topic)}, ({*pairwise(each)} for each in wanted)
+    return max((2 * len(pairs & each) / (len(pairs) + len(each) or 1) for each in others), default=0)
 
 
 class Traffic:
@@ -32,12 +40,10 @@ class Traffic:
     def nearest(self, since_s: float, topics: Sequence[str], names: Sequence[str]) -> list[str]:
         """Those whose topic is most like an expected one. One that mentions the scenario's names counts double."""
         best: dict[str, tuple[float, bytes]] = {}
-        likeness: dict[str, float] = {}
+        wanted = tuple(topics)
         for at_s, topic, payload in self._seen:
             if at_s >= since_s:
-                if topic not in likeness:
-                    likeness[topic] = max((SequenceMatcher(None, topic, each).ratio() for each in topics), default=0)
-                score = likeness[topic] + any(name in topic or name.encode() in payload for name in names)
+                score = _likeness(topic, wanted) + any(name in topic or name.encode() in payload for name in names)
                 best[topic] = max(best.get(topic, (0.0, b"")), (score, payload))
         ranked = sorted(best.items(), key=lambda pair: -pair[1][0])[:_SHOWN]
         return [
