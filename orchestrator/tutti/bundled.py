@@ -1,10 +1,10 @@
 """The examples that come with Tutti."""
 
 import shlex
-import shutil
 from pathlib import Path
 
 from tutti.errors import BadInput, did_you_mean
+from tutti.files import write_new
 
 _PACKAGE = Path(__file__).parent
 
@@ -23,13 +23,6 @@ def example(name: str) -> Path:
 
 
 def copy_example(name: str, folder: Path) -> None:
-    files = sorted(file for file in example(name).iterdir() if file.is_file())
-    try:
-        if taken := [file.name for file in files if (folder / file.name).exists()]:
-            raise BadInput(f"{folder} already has {', '.join(taken)}; nothing was written")
-        folder.mkdir(parents=True, exist_ok=True)
-        for file in files:
-            shutil.copyfile(file, folder / file.name)
-    except OSError as error:
-        raise BadInput(f"cannot write to {folder}: {error.strerror}") from None
-    print(f"Wrote {', '.join(file.name for file in files)}. Next: tutti run {shlex.quote(str(folder))}")
+    files = {file.name: file.read_bytes() for file in sorted(example(name).iterdir()) if file.is_file()}
+    write_new(folder, files)
+    print(f"Wrote {', '.join(files)}. Next: tutti run {shlex.quote(str(folder))}")

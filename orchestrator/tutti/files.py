@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 import unicodedata
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -48,3 +49,15 @@ def write_whole(path: Path, content: str | bytes) -> None:
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)
+
+
+def write_new(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    """Overwrites nothing."""
+    try:
+        if taken := [name for name in files if (folder / name).exists()]:
+            raise BadInput(f"{folder} already has {', '.join(taken)}; nothing was written")
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            write_whole(folder / name, content)
+    except OSError as error:
+        raise BadInput(f"cannot write to {folder}: {error.strerror}") from None
