@@ -5,3 +5,4 @@ from .connection import OnMessage as OnMessage, TransportError as TransportError
 from .connection import BrokerConnection as BrokerConnection, Properties as Properties, Refused as Refused
 from .connection import Unsupported as Unsupported
 from .endpoint import Endpoint as Endpoint, Login as Login, Tls as Tls
+from .listening import tap as tap

@@ -19,13 +19,17 @@ from tutti_agents.transport.connection import Limits, OnLost, OnMessage, OnRefus
 from tutti_agents.transport.endpoint import Endpoint, Login
 
 _MOST_QUEUED_BYTES = 16 << 20
-_LARGEST_PACKET = (1 << 28) - 1  # MQTT's own limit. Past a lower one, a reply would vanish or cut the connection
+LARGEST_PACKET = (1 << 28) - 1  # MQTT's own limit. Past a lower one, a reply would vanish or cut the connection
 _SPARE_BYTES = 1 << 20  # for what the client sends by itself
 _MOST_HEADERS = 20_000
 _NAMES = {name: name for name in ("response_topic", "correlation_data", "content_type")}
 _NAMES |= {"message_expiry": "message_expiry_interval", "user": "user_property"}
 _OUR_NAMES = {theirs: ours for ours, theirs in _NAMES.items()}
 _NO_LOGIN = Login()
+
+
+def properties_of(message: Message) -> Properties:
+    return connection.renamed(dict(message.properties.values), _OUR_NAMES) if message.properties else {}
 
 
 class MqttiumConnection:
@@ -54,7 +58,7 @@ class MqttiumConnection:
             max_write_queue_messages=connection.MOST_QUEUED,
             max_write_queue_bytes=_MOST_QUEUED_BYTES + _SPARE_BYTES,
             max_unacknowledged_messages=connection.MOST_QUEUED,
-            maximum_packet_size=_LARGEST_PACKET,
+            maximum_packet_size=LARGEST_PACKET,
             message_delivery="callback",
             connect_timeout=connection.TIMEOUT_S,
             subscribe_timeout=connection.TIMEOUT_S,
@@ -198,7 +202,7 @@ class MqttiumConnection:
             self._reading.cancel()
 
     def _deliver(self, message: Message) -> None:
-        if message.properties and (said := connection.renamed(dict(message.properties.values), _OUR_NAMES)):
+        if message.properties and (said := properties_of(message)):
             self._on_message(message.topic, message.payload, message.retain, said)
         else:
             self._on_message(message.topic, message.payload, message.retain)

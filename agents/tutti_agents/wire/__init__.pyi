@@ -11,3 +11,4 @@ from .rules import Identities as Identities, Receive as Receive, Send as Send
 from .templates import FILTERS as FILTERS, Placeholder as Placeholder, Template as Template
 from .templates import as_text as as_text, placeholders_in as placeholders_in
 from .traffic import Traffic as Traffic
+from .reading import Reader as Reader, Unreadable as Unreadable, topic_pattern as topic_pattern

@@ -22,7 +22,7 @@ class Unreadable(Exception):
         self.problem, self.owner, self.is_whole = problem, tuple(owner), is_whole
 
 
-def _pattern(topic: Template, levels_in_identities: bool) -> re.Pattern[str]:
+def topic_pattern(topic: Template, levels_in_identities: bool) -> re.Pattern[str]:
     parts = (
         re.escape(part).replace(r"\+", "[^/]*").replace(r"/\#", "(?:/.*)?").replace(r"\#", ".*")
         if isinstance(part, str)
@@ -38,12 +38,12 @@ def sending_topics(formats: Formats) -> list[re.Pattern[str]]:
     """Those that the suite sends on whatever the event, so that another worker may have."""
     topics = (rule.topic for rule in formats.sends.values() if rule.kind not in ("skip", "sparkplug"))
     fixed = (each for each in topics if all(it.root in ("id", "var", "session") for it in each.placeholders))
-    return [_pattern(each, formats.levels_in_identities) for each in fixed]
+    return [topic_pattern(each, formats.levels_in_identities) for each in fixed]
 
 
 class Reader:
     def __init__(self, rule: Receive, levels_in_identities: bool) -> None:
-        self.rule, self.topic = rule, _pattern(rule.topic, levels_in_identities)
+        self.rule, self.topic = rule, topic_pattern(rule.topic, levels_in_identities)
         self._match = [jmespath.compile(path) for path in rule.match]
         self._match_properties = [jmespath.compile(path) for path in rule.match_properties]
         self._form = rule.text or rule.codec

@@ -22,6 +22,8 @@ from tutti.cli import (
     import_,
     init,
     judge,
+    learn,
+    record,
     replay,
     report,
     resume,
@@ -35,6 +37,8 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (
     demo.demo,
     init.init,
+    record.record,
+    learn.learn,
     check.check,
     generate.generate,
     analyze.analyze,

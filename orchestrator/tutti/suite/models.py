@@ -29,8 +29,9 @@ def load_model(path: Path) -> tuple[Compiled, "Loaded | None"]:
     return model, loaded
 
 
-def check_model(path: Path) -> None:
-    model, _ = load_model(path)
+def check_model(path: Path) -> "Loaded | None":
+    model, loaded = load_model(path)
     warnings = len(model.source.warnings)
     said = f", with {warnings} warning{'s' * (warnings != 1)}" if warnings else ""
     print(f"{path}: no errors{said}")
+    return loaded

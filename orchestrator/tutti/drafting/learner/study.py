@@ -1,0 +1,199 @@
+"""Takes recordings through the stages, to all that a model and a suite are written from."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from tutti.drafting.learner import causes, directions, kinds
+from tutti.drafting.learner.channels import sort_into_channels, sort_into_sessions
+from tutti.drafting.learner.checks import Expected, expected_of, join_equivalents, stream_facts
+from tutti.drafting.learner.events import Event, Vocabulary
+from tutti.drafting.learner.evidence import FEW, ID, NOISE, Channel, Kind, Role, Session, some
+from tutti.drafting.learner.facts import Fact
+from tutti.drafting.learner.fusion import find_fusions
+from tutti.drafting.learner.identities import find_place
+from tutti.drafting.learner.mining import Tree
+from tutti.drafting.learner.sessions import are_lasting, find_tree
+from tutti.drafting.learner.steps import Interaction, Trace, find_steps, interactions_of
+from tutti.drafting.learner.timing import Timing, learn_timing
+from tutti.drafting.learner.values import Copied, learn_form
+from tutti.drafting.spelling import is_spellable
+from tutti.traffic.recording import Recording
+from tutti_agents.wire import Template
+
+_MOST_CHANNELS = 100
+_STORED_WITHIN_S = 0.5  # of a recording's start, a retained message was on the broker before it
+
+
+@dataclass
+class Study:
+    has_times: bool
+    messages: int = 0
+    stored: int = 0  # messages that were retained before the recording, or that clear one
+    unrelated: Counter[str] = field(default_factory=Counter)  # messages, by topic
+    channels: list[Channel] = field(default_factory=list)
+    listed: list[str] = field(
+        default_factory=list
+    )  # identities that last, and so may be all that the application knows
+    users: int = 0
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    events: dict[Kind, Event] = field(default_factory=dict)
+    devices: list[causes.Device] = field(default_factory=list)
+    rules: dict[Kind, Fact] = field(default_factory=dict)  # by an output that a stream decides
+    traces: list[Trace] = field(default_factory=list)
+    expected: dict[Interaction, Expected] = field(default_factory=dict)
+    loose: set[Kind] = field(default_factory=set)  # outputs that may come at any time
+    tree: Tree | None = None
+    timing: Timing = field(default_factory=lambda: Timing({}, {}, {}, set()))
+
+    def beats(self) -> list[Kind]:
+        return [
+            kind for channel in self.channels if channel.period_s and not channel.is_input for kind in channel.kinds
+        ]
+
+    def has_checks(self) -> bool:
+        return bool(self.rules or self.beats() or any(each.facts or each.states for each in self.expected.values()))
+
+
+def study(recordings: Sequence[Recording], is_sent: Callable[[str], bool] | None) -> Study:
+    found = Study(all(each.has_times for each in recordings))
+    spans_s = [(each.messages[0].at_s, each.messages[-1].at_s) for each in recordings if each.messages]
+    sessions = _sort(found, recordings, is_sent)
+    streams = causes.find_stream_outputs(found.channels)
+    causes.attribute(sessions)
+    for kind in [kind for channel in found.channels for kind in channel.kinds if kind.role is Role.STEP]:
+        kinds.split_by_outcome(kind)
+    found.devices = causes.find_devices(found.channels) if found.has_times else []
+    if found.devices:
+        causes.attribute(sessions)
+    causes.find_spontaneous(found.channels, sessions)
+    inputs = [steps for each in sessions if (steps := [seen for seen in each if seen.kind.role is Role.STEP])]
+    for seen in (seen for each in inputs for seen in each if seen.replies):
+        seen.replies = tuple(each for each in seen.replies if each.kind.role is not Role.BESIDE)
+    found.traces = find_steps(inputs, find_fusions(inputs))
+    found.users = len({each[0].who for each in sessions if each[0].who})
+    if are_lasting(sessions, spans_s) or any(
+        each.id_path and type(each.seen[0].value(each.id_path)) is int for each in found.channels
+    ):
+        busiest = Counter(each[0].who for each in sessions if each[0].who and len(each) >= FEW)
+        found.listed = sorted(name for name in busiest if is_spellable(name) and not {"+", "#"} & set(name))[:1000]
+    _learn_content(found, streams)
+    interactions = list(found.expected)
+    is_copy = {
+        kind: any(isinstance(it, Copied) for it in event.form.sources.values()) for kind, event in found.events.items()
+    }
+    found.tree = find_tree(found.traces, spans_s, [each for each in interactions if any(map(is_copy.get, each.kinds))])
+    played = set(found.tree.leaves() if found.tree else ())
+    found.expected = {each: expected for each, expected in found.expected.items() if each in played}
+    found.timing = learn_timing(list(found.expected), found.traces, found.events, has_times=found.has_times)
+    return found
+
+
+def _sort(found: Study, recordings: Sequence[Recording], is_sent: Callable[[str], bool] | None) -> list[Session]:
+    order, stored = {}, set[str]()
+    for number, recording in enumerate(each.messages for each in recordings):
+        found.messages += len(recording)
+        for place, message in enumerate(recording):
+            if message.retain and (
+                not message.payload or (message.at_s - recording[0].at_s < _STORED_WITHIN_S and place == len(stored))
+            ):
+                stored.update([message.topic] * bool(message.payload))
+                found.stored += 1
+            else:
+                order[message] = number << 32 | place
+    if not order:
+        return []
+    messages = list(order)
+    channels = sort_into_channels(messages, place := find_place(messages))
+    for channel in channels:
+        sample = some(channel.seen, 500)
+        is_flagged = sum(each.message.retain for each in sample) >= (1 - NOISE) * len(sample)
+        was_stored = not stored.isdisjoint(each.message.topic for each in sample)
+        channel.is_retained = is_flagged or (was_stored and not any(each.message.retain for each in messages[:5000]))
+        channel.is_shared = bool(place) and ID not in channel.levels and not (channel.id_path or channel.link)
+        if found.has_times:
+            directions.find_period(channel)
+    _keep(found, [each for each in channels if _is_usable(each, channels)], channels, is_owned=bool(place))
+    sessions = sort_into_sessions(found.channels, order)
+    _direct(found, is_sent)
+    related = [each for each in found.channels if _is_related(each, found.channels, is_owned=bool(place))]
+    if len(related) < len(found.channels):
+        _keep(found, related, found.channels, is_owned=bool(place))
+        _direct(found, is_sent) if sort_into_sessions(found.channels, order) else None
+    for channel in found.channels:
+        kinds.split_by_form(channel)
+    _keep(found, [each for each in found.channels if each.seen], [], is_owned=bool(place))
+    sessions = sort_into_sessions(found.channels, order)
+    return sessions
+
+
+def _is_usable(channel: Channel, channels: Sequence[Channel]) -> bool:
+    is_literal = not Template(channel.topic("x")).placeholders and not any(
+        {"+", "#"} & set(each) for each in channel.levels
+    )
+    is_seen = len(channel.seen) >= 2 or len(channels) < 10
+    is_owned = not channel.is_shared or bool(channel.period_s)
+    return is_literal and is_spellable(channel.topic()) and 0 < len(channel.topic()) < 1000 and is_seen and is_owned
+
+
+def _keep(found: Study, kept: list[Channel], channels: Sequence[Channel], *, is_owned: bool) -> None:
+    found.channels = sorted(kept, key=lambda each: -len(each.seen))[:_MOST_CHANNELS]
+    for channel in set(channels) - set(found.channels):
+        found.unrelated[channel.topic()] += len(channel.seen)
+    for channel in found.channels if is_owned else ():
+        channel.seen = [each for each in channel.seen if each.who or channel.is_shared]
+    found.channels = [each for each in found.channels if each.seen]
+
+
+def _direct(found: Study, is_sent: Callable[[str], bool] | None) -> None:
+    owned = [each for each in found.channels if not each.is_shared]
+    if is_sent:
+        for channel in owned:
+            channel.is_input = is_sent(channel.seen[0].message.topic)
+    elif owned:
+        (directions.guess_by_time if found.has_times else directions.guess_by_order)(owned)
+
+
+def _is_related(channel: Channel, channels: Sequence[Channel], *, is_owned: bool) -> bool:
+    """With no identities to go by, an input is if it has an effect, leads to one that has, or is named like one."""
+    if not channel.is_input:
+        return channel.encoding != "binary" and not (channel.link and channel.link[1].is_input)
+    if is_owned:
+        return True
+    pairs = Counter(
+        (seen.before.channel, each)
+        for each in channels
+        for seen in each.seen
+        if seen.before and seen.at_s - seen.before.at_s < 2
+    )
+    effective = {
+        one
+        for (one, other), count in pairs.items()
+        if one.is_input and not other.is_input and count > 2 * NOISE * len(one.seen)
+    }
+    return any(
+        each.levels[0] == channel.levels[0] or pairs[channel, each] > 0.8 * len(channel.seen) for each in effective
+    )
+
+
+def _learn_content(found: Study, streams: dict[Kind, Kind]) -> None:
+    interactions = interactions_of(found.traces)
+    sent = [
+        kind
+        for each in interactions
+        for kind in sorted(each.kinds | each.refused, key=lambda it: (-len(it.seen), it.hints))
+    ]
+    sent += (kind for device in found.devices for kind in device.answers)
+    sent += (kind for channel in found.channels for kind in channel.kinds if kind.role is Role.STREAM)
+    wishes = Counter(kind.hints[0] for kind in set(sent))
+    for kind in dict.fromkeys(sent):
+        form = learn_form(kind, found.vocabulary.variables, is_listed=bool(found.listed), has_times=found.has_times)
+        found.events[kind] = found.vocabulary.event(kind, form, is_ambiguous=wishes[kind.hints[0]] > 1)
+    found.loose = {kind for each in interactions for kind in each.optional}
+    found.loose |= {kind for channel in found.channels for kind in channel.kinds if kind.role is Role.BESIDE}
+    found.expected = {each: expected_of(each, found.events, found.loose) for each in interactions}
+    join_equivalents(found.traces, found.expected)
+    for kind, stream in streams.items():
+        found.rules |= (
+            dict.fromkeys([kind], facts[0]) if (facts := stream_facts(kind, stream, found.events[stream])) else {}
+        )
