@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -19,6 +20,14 @@ def lacking(reason):
 def program(name):
     found = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"]))
     return found or lacking(f"{name} is not installed")
+
+
+def loopback_only():
+    """What to put before a command, so that it runs in a network namespace of its own."""
+    isolate = [program("unshare"), "--net", "--map-root-user"]
+    if subprocess.run([*isolate, "true"], check=False).returncode:
+        lacking("this user cannot make a network namespace")
+    return [*isolate, "sh", "-c", f'{program("ip")} link set lo up && exec "$@"', "sh"]
 
 
 def shared(name):

@@ -32,6 +32,14 @@ def find_mosquitto() -> str | None:
     return shutil.which("mosquitto", path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/usr/local/sbin"]))
 
 
+def _must_stay_root() -> bool:
+    """Mosquitto gives up root as it starts, and ends if it cannot. Under `unshare -r` there is no other user to be."""
+    try:
+        return Path("/proc/self/setgroups").read_text(encoding="ascii").strip() == "deny" and os.geteuid() == 0
+    except OSError:
+        return False
+
+
 def free_port() -> int:
     with socket.create_server((LOOPBACK, 0)) as server:
         return int(server.getsockname()[1])
@@ -48,7 +56,8 @@ def private_broker(mosquitto: str | None, port: int, log: Path, check: Callable[
     command = [sys.executable, "-P", str(Path(__file__).with_name("embedded_broker.py")), str(port)]
     if mosquitto is not None:
         config = log.with_suffix(".conf")
-        config.write_text(_MOSQUITTO_CONFIG.format(port=port, host=LOOPBACK), encoding="utf-8")
+        user = "user root\n" if _must_stay_root() else ""
+        config.write_text(_MOSQUITTO_CONFIG.format(port=port, host=LOOPBACK) + user, encoding="utf-8")
         command = [mosquitto, "-c", str(config)]
     with ManagedProcess("the private broker", command, log) as broker:
         give_up_s = time.monotonic() + _START_S

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import signal
-import subprocess
 
 import pytest
 
@@ -140,16 +139,18 @@ def test_a_killed_orchestrator_takes_broker_application_and_ray_with_it_and_leav
     assert rows(tmp_path / "out", "SELECT count(*) > 0 FROM scenarios") == [(1,)]
 
 
+def test_the_private_mosquitto_starts_in_a_namespace_whose_only_user_is_root(tutti):
+    needs.program("mosquitto")
+    run = tutti("run", tutti.suite(), "--scenarios", 2, "--local", prefix=needs.loopback_only())
+    assert run.status == 0, run.stderr
+    assert "mosquitto" in (run.stdout + run.stderr).lower()
+
+
 def test_a_run_on_ray_contacts_and_listens_on_loopback_only(tutti, tmp_path):
-    isolate = [needs.program("unshare"), "--net", "--map-root-user"]
-    if subprocess.run([*isolate, "true"], check=False).returncode:
-        needs.lacking("this user cannot make a network namespace")
-    up = ["sh", "-c", f'{needs.program("ip")} link set lo up && exec "$@"', "sh"]
+    isolate = needs.loopback_only()
     calls = "trace=connect,sendto,sendmsg,sendmmsg,listen"
     trace = [needs.program("strace"), "--seccomp-bpf", "-f", "-qq", "-yy", "-e", calls, "-o", tmp_path / "trace"]
-    run = tutti(
-        "run", tutti.suite(), "--scenarios", 5, "--workers", 1, "--broker", "embedded", prefix=isolate + up + trace
-    )
+    run = tutti("run", tutti.suite(), "--scenarios", 5, "--workers", 1, "--broker", "embedded", prefix=isolate + trace)
     assert run.status == 0
     traced = (tmp_path / "trace").read_text()
     contacted = re.findall(r'inet_(?:addr\(|pton\(AF_INET6, )"([^"]+)"', traced)
