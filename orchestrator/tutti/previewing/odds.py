@@ -9,6 +9,7 @@ from tutti.errors import BadInput, Exit, NoVerdict
 from tutti.language.analysis import drawing, report
 from tutti.language.analysis.analyser import analyse
 from tutti.suite.models import load_model
+from tutti_agents.wire import Errands
 
 
 def print_analysis(
@@ -31,8 +32,10 @@ def print_analysis(
         print(drawing.draw_tree(compiled.program).render(chosen))
         return Exit.PASSED
     max_steps = max_steps or (loaded.suite.run.max_steps if loaded else limits.DEFAULT_STEPS)
+    errands = loaded.formats.errands if loaded and loaded.formats else Errands()
+    around = (*errands.setup.tasks, *errands.ready.tasks, *errands.reset.tasks, *errands.teardown.tasks)
     try:
-        analysis = analyse(compiled.program, max_steps, seed, scenarios)
+        analysis = analyse(compiled.program, max_steps, seed, scenarios, around)
     except NoVerdict as error:
         print(f"{compiled.source.name}:{error}", file=sys.stderr)
         return Exit.NO_VERDICT

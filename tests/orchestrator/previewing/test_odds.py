@@ -6,3 +6,9 @@ def test_analyze_reports_and_draws(tutti, tmp_path, snapshot):
     assert (
         tutti("analyze", "m.ttt", "--draw", "machine", "--format", "dot").stdout.strip() == drawings["machine"]["dot"]
     )
+
+
+def test_a_task_that_only_an_errand_runs_is_not_said_never_to_run(tutti):
+    model = "task Main = a; task Tidy = b; interaction a, b, c;"
+    suite = tutti.suite(model, 'wire.reset.tasks = ["tidy"]\nsend.task."*" = { topic = "t", text = "{name}" }')
+    assert tutti("analyze", suite, "--json").json["never_run"] == ["c"]

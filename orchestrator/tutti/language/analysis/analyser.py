@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tutti.language import flow
@@ -31,11 +32,16 @@ class Analysis:
         return 1 if share >= CONFIDENCE else math.ceil(math.log(1 - CONFIDENCE) / math.log1p(-share))
 
 
-def analyse(program: Program, max_steps: int, seed: int = 0, scenarios: int | None = None) -> Analysis:
+def analyse(
+    program: Program, max_steps: int, seed: int = 0, scenarios: int | None = None, errands: Iterable[str] = ()
+) -> Analysis:
+    """`errands` are the tasks that a suite runs around the scenarios."""
     max_steps = min(max_steps, MAX_STEPS)
     roots: list[Tree | str] = [program.root] if program.body is None else [*program.performed, *program.sites]
     reached = flow.reachable(program.tasks, roots)
     tasks = [name for name in program.tasks if name != program.root or program.body is None]
+    for_errands = flow.reachable(program.tasks, errands)
+    tasks = [name for name in tasks if name not in for_errands or name in reached]
     if (why := _needs_sampling(program, reached)) is None:
         with contextlib.suppress(exact.TooLarge, RecursionError):
             chain = exact.solve(program, max_steps)
