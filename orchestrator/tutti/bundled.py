@@ -32,4 +32,11 @@ def copy_example(name: str, folder: Path) -> None:
             shutil.copyfile(file, folder / file.name)
     except OSError as error:
         raise BadInput(f"cannot write to {folder}: {error.strerror}") from None
-    print(f"Wrote {', '.join(file.name for file in files)}. Next: tutti run {shlex.quote(str(folder))}")
+    print(f"Wrote {', '.join(file.name for file in files)}. Next: {_next_commands(files, folder)}")
+
+
+def _next_commands(files: list[Path], folder: Path) -> str:
+    """An example may have an application to install, and a script that runs it."""
+    scripts = {file.name: f"sh {shlex.quote(str(folder / file.name))}" for file in files}
+    run = scripts.get("run.sh", f"tutti run {shlex.quote(str(folder))}")
+    return f"{scripts['install.sh']} && {run}" if "install.sh" in scripts else run
