@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+import orjson
+
 from tutti_agents.codecs.documents import MAX_DEPTH, TOO_DEEP, Allowance, shortest
 from tutti_agents.codecs.misfits import described
 
@@ -64,8 +66,11 @@ def flattened(metrics: Any, folders: tuple[str, ...] = ()) -> Iterator[tuple[str
 def reading(name: str, value: Any, before: Datatype | None = None) -> Reading:
     """Keeps the datatype that the metric had `before` if that can hold the value, since a change costs a rebirth."""
     try:
+        are_tables = isinstance(value, list) and all(each and isinstance(each, dict) for each in value)
+        if are_tables and (value or before is Datatype.STRING):  # no array holds them
+            return _single(orjson.dumps(value).decode(), before)
         return _array(value, before) if isinstance(value, list | tuple) else _single(value, before)
-    except (ValueError, OverflowError, struct.error):
+    except (ValueError, OverflowError, struct.error, orjson.JSONEncodeError):
         wanted = "a number of 64 bits, true or false, text, bytes, or a list of one of the first three"
         raise ValueError(f"the metric `{name[:100]}` takes {wanted}, and not {described(value)}") from None
 

@@ -90,7 +90,7 @@ class Casting:
         if self._driver.devices and (formats := self._wires.wiring.formats) and formats.logs_in():
             identities = self._pool.take(name)
             try:
-                crew = await self._driver.devices.crew(identities, 0)
+                crew = await self._driver.devices.crew(identities, None)
                 await self._wires.first_echo([each.link for each in crew.devices if each.link])
             finally:
                 self._pool.give_back(identities)

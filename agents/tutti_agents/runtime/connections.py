@@ -5,7 +5,7 @@ import contextlib
 import math
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 from itertools import count, islice
@@ -17,8 +17,20 @@ from tutti_agents.runtime.fetcher import Fetcher
 from tutti_agents.runtime.link import DROPS, PATIENCE_S, Echoing, Link
 from tutti_agents.runtime.rivals import RIVAL, Claim, Rivals
 from tutti_agents.runtime.scheduler import Scheduler
+from tutti_agents.runtime.subscriptions import Subscriptions
 from tutti_agents.transport import Connection, Connector, Login, OnLost, OnMessage, Properties, TransportError, Vanisher
-from tutti_agents.wire import Dialect, Formats, Mapped, Outgoing, Template, Traffic, covering_filters, native
+from tutti_agents.wire import (
+    Dialect,
+    Formats,
+    Identities,
+    Identity,
+    Mapped,
+    Outgoing,
+    Template,
+    Traffic,
+    covering_filters,
+    native,
+)
 
 _OVERHEAR_S = 30.0
 _OVERHEAR_MESSAGES = 2000
@@ -29,6 +41,7 @@ _STRETCH_S = 5.0  # after the broker has dropped a message, it is taken to go on
 _PROBE_EVERY_S = 0.25
 _BURSTS = range(6, 200)  # of echoes, to see whether the broker drops messages
 _ECHO_SHARE = 0.25  # of what a connection may carry
+_ALONE = (Identity(""),)
 _ECHO = re.compile(rb"\[(\d{1,18}),(\d{1,18})\]")
 
 
@@ -94,16 +107,21 @@ class Connections:
         self._is_sparing = self._logs_in or bool(wiring.most_per_s) or not wiring.echo_topic  # of the broker's rules
         self._watched: list[Link] = []  # of the latest heartbeat
         self._confirmed_s = -math.inf  # the latest of any of them
-        self.fetcher = Fetcher(wiring.connect, lambda: self._client_id(next(self._serials)))
+        self.fetcher = Fetcher(
+            wiring.connect, lambda: self._client_id(next(self._serials)), keeps_order=not wiring.most_per_s
+        )
+        is_spread = wiring.most_per_s and not self._logs_in
+        self.subscriptions = Subscriptions(self._pool, self.scheduler) if is_spread else None
 
     async def open(self) -> None:
         for _ in range(self.wiring.connections * (not self._logs_in)):
             self._pool.append(await self.new_link(on_lost=self.lose))
         if self._pool:
             ours = [self._echo_topic] * (not self._is_sparing) + [self._claims_topic] * bool(self.rivals)
-            await self._pool[0].connection.subscribe(
-                covering_filters(map(Template, (*self.dialect.filters(), *ours)), False)
-            )
+            wanted = self.dialect.common_filters() if self.subscriptions else self.dialect.filters()
+            if self.subscriptions and not self.mapped:
+                wanted += self.dialect.own_filters(f"{self.group}-knock", _ALONE)
+            await self._pool[0].connection.subscribe(covering_filters(map(Template, (*wanted, *ours)), False))
         if self.mapped and not self._is_sparing:
             await self._overhear()
         self._beat()
@@ -125,6 +143,8 @@ class Connections:
     async def close(self) -> None:
         self.scheduler.close()
         self._stop_overhearing()
+        if self.subscriptions:
+            self.subscriptions.close()
         if self._closing is not None:
             await self._closing
         await self.fetcher.close()
@@ -136,6 +156,20 @@ class Connections:
 
     def lose(self, cause: str) -> None:
         self.cut_off = self.cut_off or cause
+
+    async def is_answering(self) -> bool:
+        """Whether the broker answers on the connection that it was heard on last."""
+        with contextlib.suppress(TransportError):
+            if links := [link for link in self._links.values() if link.lost_s == -math.inf]:
+                await max(links, key=lambda link: link.confirmed_s).connection.ping()
+                return True
+        return False
+
+    async def listen(self, user: Hashable, session: str, identities: Identities, number: int) -> Link | None:
+        """The link of the pool for this scenario. Where `subscriptions` are spread, it hears the scenario's outputs."""
+        if self.subscriptions:
+            return await self.subscriptions.take(user, self.dialect.own_filters(session, identities))
+        return self.pooled_link(number) if self._pool else None
 
     async def leave_will(self, will: Outgoing) -> None:
         """Connect with this last will and vanish, so that the broker publishes it."""
@@ -152,16 +186,19 @@ class Connections:
         await link.close()
 
     def lost_since(self, link: Lossy, since_s: float) -> str | None:
-        """What went missing on the way out or, through the subscribing link, on the way back."""
+        """What went missing on the way out or, through a subscribing link, on the way back."""
         if link.lost_s >= since_s:
             return link.loss
-        return self._pool[0].loss if self._pool and self._pool[0].lost_s >= since_s else None
+        return next((each.loss for each in self._hearing() if each.lost_s >= since_s), None)
+
+    def _hearing(self) -> list[Link]:
+        return self._pool if self.subscriptions else self._pool[:1]
 
     def dropping_since(self, since_s: float) -> str | None:
         """Why a failure of a scenario that began then proves nothing, though it has lost no echo itself."""
         if self.rivals and self.rivals.seen_since(since_s):
             return RIVAL
-        dropped_s = max(self.dropped_s, self.dropped_anywhere_s, *(link.dropped_s for link in self._pool[:1]))
+        dropped_s = max(self.dropped_s, self.dropped_anywhere_s, *(link.dropped_s for link in self._hearing()))
         return DROPS if dropped_s > since_s - _STRETCH_S else None
 
     def refusal_since(self, since_s: float) -> str | None:
@@ -197,11 +234,15 @@ class Connections:
                     break
                 if not self.mapped:
                     sessions.append(f"{self.group}-knock{next(self._serials)}")
+                    with contextlib.suppress(TransportError):  # a lost connection is told by itself
+                        await self.listen(sessions[-1], sessions[-1], _ALONE, 0)
                     self._knock_with(self._pool[0], sessions[-1], 0, native.START)
                 raps, next_s = raps + (rap() if rap else bool(sessions)), now_s + _KNOCK_EVERY_S
             await asyncio.sleep(0.02)
         for session in sessions:
             self._knock_with(self._pool[0], session, 1, native.STOP)
+            if self.subscriptions:
+                self.subscriptions.leave(session)
         return (self.heard_s or 0) > began_s, raps
 
     def ask_for_farewells(self) -> None:

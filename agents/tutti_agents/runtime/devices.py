@@ -9,7 +9,7 @@ from typing import Any
 
 from tutti_agents.runtime.connections import Connections
 from tutti_agents.runtime.link import Link
-from tutti_agents.transport import Login, Refused, TransportError
+from tutti_agents.transport import Login, Rebuffed, Refused, TransportError
 from tutti_agents.wire import Identities, Identity, Mapped, Message, Outgoing
 
 _Deed = Callable[[], Awaitable[None] | None]
@@ -63,7 +63,7 @@ class Device:
         try:
             if (link := self.link) is not None:
                 await link.connection.subscribe(self._present.filters())
-                await link.connection.ping()
+                await self._wires.fetcher.await_retained(link.connection)
             return found
         finally:
             self._found = [each for each in self._found if each is not found]
@@ -93,7 +93,7 @@ class Device:
     async def _join(self, since_s: float) -> None:
         (client_id, username), will = self._present.names(), self._present.will(self._unix_s())
         login = Login(username, self.identity.password, self.identity.certificate, will and will[:4])
-        link = await self._wires.new_link(self._hear, self._lost, client_id, login)
+        link = await self._connect(partial(self._wires.new_link, self._hear, self._lost, client_id, login))
         try:
             await link.connection.subscribe(self._present.filters())
         except TransportError as error:
@@ -102,6 +102,18 @@ class Device:
         self.link, now_s = link, self._wires.scheduler.now()
         self.joined_s = now_s, (now_s - since_s) * self._is_back
         self._say(self._present.arrive(self._unix_s()))
+
+    async def _connect(self, connect: Callable[[], Awaitable[Link]]) -> Link:
+        """A broker that turns this device away twice, and answers another in between, is not going down."""
+        try:
+            return await connect()
+        except Rebuffed:
+            if not await self._wires.is_answering():
+                raise
+        try:
+            return await connect()
+        except Rebuffed as error:
+            raise Refused(error) from None
 
     async def _drop(self, link: Link) -> None:
         self.link = None
@@ -192,7 +204,7 @@ class Devices:
         self._known: dict[str, Device] = {}
         self._leaving: set[asyncio.Task[None]] = set()
 
-    async def crew(self, identities: Identities, number: int) -> Crew:
+    async def crew(self, identities: Identities, listening: Link | None) -> Crew:
         """Connected. Raises TransportError."""
         for identity in (each for each in identities if each.name not in self._known):
             self._known[identity.name] = Device(self._wires, self._dialect, identity)
@@ -203,7 +215,7 @@ class Devices:
             await device.settled()
             if device.link is None:
                 raise TransportError(device.loss)
-        return Crew(devices, None if self._dialect.formats.logs_in() else self._wires.pooled_link(number))
+        return Crew(devices, listening)
 
     def dismiss(self, identities: Identities) -> None:
         """They have played their last."""

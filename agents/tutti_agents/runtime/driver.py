@@ -65,7 +65,7 @@ class Driver:
             self.call_at(self.now(), then, end.value if isinstance(end, StopIteration) else end)
             return
         self.sessions[session] = work, then
-        if self.wires.wiring.per_scenario or self.devices:
+        if self.wires.wiring.per_scenario or self.devices or self.wires.subscriptions:
             self.spawn(self._connect(session))
         else:
             self.call_at(self.now(), self._begin, session, self.wires.pooled_link(session.scenario.course.job.scenario))
@@ -73,13 +73,16 @@ class Driver:
     def end(self, session: "Session", outcome: Result | Exception) -> None:
         if self.lingering.pop(session, True):
             self._disconnect(session)
+        if self.wires.subscriptions:
+            self.wires.subscriptions.leave(session)
         self.advance(*self.sessions.pop(session), outcome)
 
     def release(self, session: "Session") -> None:
         self.lingering[session] = None
         if not self.devices:
             self._disconnect(session)
-            session.link = self.wires.pooled_link(0)
+            spread = self.wires.subscriptions
+            session.link = spread.link_of(session) if spread else self.wires.pooled_link(0)
 
     def befall(self, kind: str, cause: str = "") -> None:
         if kind not in self._mishaps:
@@ -120,8 +123,13 @@ class Driver:
 
     async def _connect(self, session: "Session") -> None:
         try:
-            number = session.scenario.course.job.scenario
-            link = await (self.devices.crew(session.identities, number) if self.devices else self.wires.new_link())
+            course, wires = session.scenario.course, self.wires
+            pooled = await wires.listen(session, course.name, session.identities, course.job.scenario)
+            link: Link | Crew
+            if self.devices:
+                link = await self.devices.crew(session.identities, pooled)
+            else:
+                link = pooled if pooled and not wires.wiring.per_scenario else await wires.new_link()
         except TransportError as error:
             if session in self.sessions:
                 self.end(session, error)

@@ -8,11 +8,12 @@ from tutti_agents.transport import BrokerConnection, Connector
 from tutti_agents.wire import Message
 
 _MOST_FOUND = 1000
+_STRAGGLING_S = 0.5
 
 
 class Fetcher:
-    def __init__(self, connect: Connector, client_id: Callable[[], str]) -> None:
-        self._connect, self._client_id = connect, client_id
+    def __init__(self, connect: Connector, client_id: Callable[[], str], *, keeps_order: bool) -> None:
+        self._connect, self._client_id, self._keeps_order = connect, client_id, keeps_order
         self._connection: BrokerConnection | None = None
         self._connecting = asyncio.Lock()
         self._asking: dict[str, list[list[Message]]] = {}  # by topic, and under "#" those with a wildcard
@@ -28,13 +29,20 @@ class Fetcher:
             self._asking.setdefault(place, []).append(found)
         try:
             await connection.subscribe(filters)
-            await connection.ping()
+            await self.await_retained(connection)
         finally:
             for place in places:
                 if rest := [each for each in self._asking.pop(place) if each is not found]:
                     self._asking[place] = rest
         await connection.unsubscribe([each for each in filters if each not in self._asking])
         return found
+
+    async def await_retained(self, connection: BrokerConnection) -> None:
+        """After a subscription. A cloud broker may send what it retains behind its answer to a later request."""
+        await connection.ping()
+        if not self._keeps_order:
+            await asyncio.sleep(_STRAGGLING_S)
+            await connection.ping()
 
     async def close(self) -> None:
         if self._connection is not None:

@@ -5,9 +5,9 @@ import contextlib
 import logging
 import math
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from functools import partial
-from typing import Any, Self, cast
+from typing import Any, Self, TypeVar, cast
 
 import aiomqtt
 from paho.mqtt.packettypes import PacketTypes
@@ -17,6 +17,7 @@ from tutti_agents.transport import connection
 from tutti_agents.transport.connection import Limits, OnLost, OnMessage, OnRefused, Properties, TransportError
 from tutti_agents.transport.endpoint import Endpoint, Login
 
+T = TypeVar("T")
 _FIRST_FAILURE_CODE = 0x80
 _NAMES = {
     "response_topic": "ResponseTopic",
@@ -51,15 +52,21 @@ def from_paho(properties: PahoProperties | None) -> Properties | None:
 class _Client(aiomqtt.Client):
     """aiomqtt and Paho ignore what an MQTT 5 broker says of its limits, and of the messages that it refuses."""
 
-    limits = Limits()
+    limits, has_answered = Limits(), False
     on_refused: OnRefused
 
     def _on_connect(self, client: Any, userdata: Any, flags: Any, reason_code: Any, properties: Any = None) -> None:
-        said = vars(properties) if properties else {}
+        said, self.has_answered = vars(properties) if properties else {}, True
         self.limits = Limits(said.get("MaximumQoS", 2), bool(said.get("RetainAvailable", 1)))
         client._max_inflight_messages = min(client.max_inflight_messages, said.get("ReceiveMaximum", math.inf))
         client._handle_pubrec = partial(self._on_pubrec, client, client._handle_pubrec)
         super()._on_connect(client, userdata, flags, reason_code, properties)
+
+    def _on_disconnect(self, client: Any, userdata: Any, flags: Any, reason_code: Any, properties: Any = None) -> None:
+        """aiomqtt would go on waiting for the answer to CONNECT."""
+        if not self._connected.done() and not self.has_answered:
+            self._connected.set_exception(ConnectionResetError())
+        super()._on_disconnect(client, userdata, flags, reason_code, properties)
 
     def _on_pubrec(self, client: Any, handle: Callable[[], int]) -> int:
         packet = client._in_packet["packet"]  # the message's id, and perhaps a reason code
@@ -196,7 +203,7 @@ class AiomqttConnection:
     async def subscribe(self, filters: Sequence[str]) -> None:
         for batch in connection.in_batches(filters):
             try:
-                granted = await self._client.subscribe([(each, self._endpoint.qos) for each in batch])
+                granted = await self._ask(self._client.subscribe([(each, self._endpoint.qos) for each in batch]))
             except aiomqtt.MqttError:
                 raise connection.not_subscribed(self._endpoint, batch) from None
             if any(_code(reason) >= _FIRST_FAILURE_CODE for reason in granted):
@@ -205,9 +212,20 @@ class AiomqttConnection:
     async def unsubscribe(self, filters: Sequence[str]) -> None:
         try:
             for batch in connection.in_batches(filters):
-                await self._client.unsubscribe(list(batch))
+                await self._ask(self._client.unsubscribe(list(batch)))
         except aiomqtt.MqttError:
             raise connection.unanswered(self._endpoint) from None
+
+    async def _ask(self, request: Coroutine[Any, Any, T]) -> T:
+        """aiomqtt would go on waiting for the answer after the connection is lost."""
+        asking = asyncio.create_task(request)
+        try:
+            await asyncio.wait([asking, self._watching], return_when=asyncio.FIRST_COMPLETED)
+            if not asking.done():
+                raise aiomqtt.MqttError("lost")
+            return asking.result()
+        finally:
+            asking.cancel()
 
     async def ping(self) -> None:
         if self._publishing:

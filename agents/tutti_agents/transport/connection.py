@@ -44,6 +44,10 @@ class Refused(TransportError):
     """The broker will not let this client in."""
 
 
+class Rebuffed(TransportError):
+    """The broker closed the connection before it answered: it may be going down, or not let this client in."""
+
+
 class Unsupported(TransportError):
     """The broker has said that it takes no such message, and would close the connection."""
 
@@ -137,10 +141,23 @@ def ignore(cause: str) -> None:
     pass
 
 
+def rebuffed(endpoint: Endpoint) -> TransportError:
+    """Under TLS 1.3 a client's certificate is judged after the handshake, and the alert is often lost."""
+    cause = f"the broker at {endpoint.url} closed the connection before it answered"
+    if endpoint.ssl_context() is not None:
+        lacking = (
+            "does not accept the client's certificate" if endpoint.tls.identity else "wants a certificate or `alpn`"
+        )
+        cause += f", as it does if it {lacking}"
+    return Rebuffed(cause)
+
+
 def unreachable(endpoint: Endpoint, error: BaseException) -> TransportError:
     """Both clients wrap the error of the socket, which is the one that names the cause."""
     while (inner := error.__cause__ or error.__context__) and not isinstance(error, ssl.SSLError | TimeoutError):
         error = inner
+    if isinstance(error, ConnectionResetError | BrokenPipeError) or "_ALERT_" in str(getattr(error, "reason", "")):
+        return rebuffed(endpoint)
     if isinstance(error, ConnectionRefusedError) or "Connect call failed" in str(error):
         cause = "the connection was refused, so nothing listens on that port"
     elif isinstance(error, ssl.SSLCertVerificationError):

@@ -63,6 +63,12 @@ class Dialect(Protocol):
 
     def filters(self) -> list[str]: ...
 
+    def common_filters(self) -> list[str]:
+        """Those of `filters` that `own_filters` cannot stand for."""
+
+    def own_filters(self, session: str, identities: Sequence[Identity]) -> list[str]:
+        """For one scenario's outputs alone. A message fits none of these together with any other filter."""
+
     def attach(self, session: str, identities: Sequence[Identity], state: State, listener: Any) -> Line:
         """`listener` is a `Listener`, or None where nothing can come."""
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
@@ -16,13 +16,14 @@ from tutti_agents.wire.native import to_json
 from tutti_agents.wire.presence import Present, outgoing, own_topic
 from tutti_agents.wire.reading import Reader, Unreadable, sending_topics
 from tutti_agents.wire.rules import Formats
-from tutti_agents.wire.templates import Placeholder, as_text, fill_json, in_topic, placeholders_in
+from tutti_agents.wire.templates import Placeholder, Template, as_text, fill_json, in_topic, placeholders_in
 from tutti_agents.wire.traffic import Traffic
 from tutti_agents.wire.writing import as_fields, messages
 
 _STATES_KEPT = 100_000
 _STATE_BYTES = 200  # of a longer one, only a hash is kept
 _SEARCHED_BYTES = 2000
+_OWNERS = ("id", "session")  # placeholders that are known before a scenario begins
 _Key = tuple[int, tuple[str, ...], str]  # a rule, the values that say whose an output is, and any device that hears it
 Message = tuple[str, bytes, dict[str, Any] | None]  # with its properties
 
@@ -43,6 +44,34 @@ class Mapped:
 
     def filters(self) -> list[str]:
         return covering_filters((rule.topic for rule in self.formats.receives), self.formats.levels_in_identities)
+
+    def common_filters(self) -> list[str]:
+        topics = (rule.topic for rule in self.formats.receives if rule.topic.text not in self._own_topics)
+        return covering_filters(topics, self.formats.levels_in_identities)
+
+    def own_filters(self, session: str, identities: Sequence[Identity]) -> list[str]:
+        def lookup(identity: Identity, placeholder: Placeholder) -> Any:
+            if placeholder.root == "session":
+                return session
+            return identity.fields[placeholder.path[0]] if placeholder.path else identity.name
+
+        topics = product(self._own_topics.values(), identities)
+        return covering_filters((own_topic(topic, partial(lookup, each), _OWNERS) for topic, each in topics), False)
+
+    @cached_property
+    def _own_topics(self) -> dict[str, Template]:
+        """By their text, those that say whose a message is, and overlap no other."""
+        topics, apart = {rule.topic.text: rule.topic for rule in self.formats.receives}, self.filters()
+        return {
+            text: topic
+            for text, topic in topics.items()
+            if not self.formats.levels_in_identities
+            and any(each.root in _OWNERS for each in topic.placeholders)
+            and covering_filters([topic], False)[0] in apart
+            and all(
+                len(covering_filters([topic, other], False)) == 2 for other in topics.values() if other is not topic
+            )
+        }
 
     def attach(self, session: str, identities: Sequence[Identity], state: State, listener: Listener) -> "MappedLine":
         return MappedLine(self, session, identities, state, listener)

@@ -103,6 +103,11 @@ class _Stopped:
     undecodable = cleared = malformed
 
 
+def _sessions(session: str, roles: int) -> list[str]:
+    """Each role has one of its own."""
+    return [session] if roles == 1 else [f"{session}-r{role}" for role in range(roles)]
+
+
 class Native:
     handshakes = True
     unreadable = 0  # such an output is a finding
@@ -115,9 +120,14 @@ class Native:
     def filters(self) -> list[str]:
         return [f"tutti/{self.group}/+/out"]
 
+    def common_filters(self) -> list[str]:
+        return []
+
+    def own_filters(self, session: str, identities: Sequence[Identity]) -> list[str]:
+        return [f"tutti/{self.group}/{each}/out" for each in _sessions(session, len(identities))]
+
     def attach(self, session: str, identities: Sequence[Identity], state: State, listener: Listener) -> "_NativeLine":
-        """Each role has a session of its own."""
-        sessions = [session] if len(identities) == 1 else [f"{session}-r{role}" for role in range(len(identities))]
+        sessions = _sessions(session, len(identities))
         self.routes |= {name: (listener, role) for role, name in enumerate(sessions)}
         return _NativeLine(self, sessions)
 

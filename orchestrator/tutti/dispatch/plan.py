@@ -7,7 +7,6 @@ import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl
 
 import psutil
 
@@ -21,6 +20,7 @@ from tutti.errors import BadInput
 from tutti.learning.weights import read_weights
 from tutti.results.summary import Node, Setup
 from tutti.seeds import first_seed
+from tutti.suite.brokers import tokens_of
 from tutti.suite.formats import pool_of
 from tutti.suite.loading import Loaded
 from tutti.suite.logins import with_secrets
@@ -38,7 +38,6 @@ _OPEN_CONCURRENCY = 100_000  # so that only admission limits an open load
 _ENDLESS_STEPS = 10**15
 _STEERED_CONCURRENCY = 50  # more would mostly repeat each other
 _PACE_S = 0.1
-_SIGNATURE = 20  # characters, at least
 _USED_SHARE = 0.25  # of a connection's limit, on average, which leaves room for bursts and echoes
 _LEAST_HANG_S = 1.5
 _IDENTITIES_CLAIMED = 16
@@ -96,7 +95,8 @@ class Plan:
         """A pattern for the passwords of the run and of its devices, and for a signature in a broker's URL."""
         logins = [(each.password, each.username) for each in self.endpoints]
         logins += ((each.password, each.name) for identities in self.identities for each in identities)
-        logins += ((it, None) for each in self.endpoints for _, it in parse_qsl(each.query) if len(it) >= _SIGNATURE)
+        logins += ((it, None) for each in self.endpoints for it in tokens_of(each))
+        logins.sort(key=lambda login: -len(login[0] or ""))  # one may begin with another
         return "|".join(secret_pattern(password, name) for password, name in dict.fromkeys(logins) if password) or None
 
     def wiring(self, worker: int) -> Wiring:

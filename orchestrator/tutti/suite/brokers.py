@@ -1,11 +1,18 @@
 """Reads a broker's URL."""
 
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, unquote_plus, urlsplit
 
 from tutti_agents.transport import Endpoint
 
 _DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
 _SYNONYMS = {"tcp": "mqtt", "ssl": "mqtts", "tls": "mqtts"}
+_SIGNATURE = 20  # characters, at least
+
+
+def tokens_of(endpoint: Endpoint) -> list[str]:
+    """What in its query string is long enough to be a secret."""
+    values = (unquote_plus(each.partition("=")[2].rstrip("=") or each) for each in endpoint.query.split("&"))
+    return [each for each in values if len(each) >= _SIGNATURE]
 
 
 def parse_broker(url: str) -> Endpoint:

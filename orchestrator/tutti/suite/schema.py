@@ -15,7 +15,7 @@ from pydantic import (
 
 from tutti import limits
 from tutti.errors import did_you_mean
-from tutti.suite.brokers import parse_broker
+from tutti.suite.brokers import parse_broker, tokens_of
 from tutti.suite.thresholds import read_threshold
 from tutti.suite.values import Code, File, Seconds, SecondsOrNone, Table
 from tutti.suite.wire import Identities, Receive, Send, Wire
@@ -132,6 +132,8 @@ class Mqtt(Table):
     def _holds_no_secret(cls, urls: list[str]) -> list[str]:
         if any(url != EMBEDDED and parse_broker(url).username is not None for url in urls):
             raise ValueError("credentials do not belong in a file; set TUTTI_BROKER_USERNAME and TUTTI_BROKER_PASSWORD")
+        if any(url != EMBEDDED and tokens_of(parse_broker(url)) for url in urls):
+            raise ValueError("a token in a query string does not belong in a file; give this URL with --broker")
         return urls
 
     @field_validator("username_env", "password_env")

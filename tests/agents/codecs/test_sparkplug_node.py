@@ -97,6 +97,14 @@ def test_an_integer_or_null_after_a_float_is_sent_as_that_double(pair):
     assert repr(host.values[None]["load"]) == "2.0"
 
 
+def test_a_list_of_tables_goes_as_json(pair):
+    node, host = pair
+    assert host.take(node.data("speech", {"words": [{"word": "é"}]}, NOW_S)) == ["DBIRTH", "DDATA"]
+    assert host.values["speech"] == {"words": '[{"word":"é"}]'}
+    assert host.take(node.data("speech", {"words": []}, NOW_S)) == ["DDATA"]
+    assert host.values["speech"] == {"words": "[]"}
+
+
 def test_a_list_keeps_its_datatype_when_it_is_empty_or_whole(pair):
     node, _ = pair
     assert [len(node.data(None, {"a": each}, NOW_S)) for each in ([0.5], [], [1], ["x"])] == [2, 1, 1, 2]

@@ -2,7 +2,9 @@
 
 import asyncio
 import socket
-from contextlib import asynccontextmanager
+import ssl
+import uuid
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import replace
 
 import aiomqtt
@@ -13,8 +15,10 @@ from tests.rig import brokers, needs
 from tutti.dispatch.broker import free_port
 from tutti.suite.brokers import parse_broker
 from tutti_agents.transport.clients import connector
-from tutti_agents.transport.connection import TransportError
-from tutti_agents.transport.endpoint import Endpoint, Tls
+from tutti_agents.transport.connection import Refused, TransportError, Unsupported
+from tutti_agents.transport.endpoint import Endpoint, Login, Tls
+
+RABBITMQ = pytest.param("rabbitmq", marks=pytest.mark.slow)
 
 
 @pytest.fixture(params=["aiomqtt", "mqttium"])
@@ -22,16 +26,54 @@ def client(request):
     return request.param
 
 
-@pytest.fixture(params=["mosquitto", "amqtt"])
-def broker(request, tmp_path):
-    with getattr(brokers, request.param)(tmp_path) as running:
+@pytest.fixture(params=["3.1.1", "5"])
+def version(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def rabbitmq(tmp_path_factory):
+    """It takes seconds to start, so tests share it, and each leaves what it retains on a `topic` of its own."""
+    with brokers.rabbitmq(tmp_path_factory.mktemp("rabbitmq")) as running:
         yield running
 
 
+@pytest.fixture
+def amqtt(tmp_path):
+    with brokers.amqtt(tmp_path) as running:
+        yield running
+
+
+@pytest.fixture(params=["mosquitto", "amqtt", RABBITMQ])
+def broker(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["mosquitto", RABBITMQ])
+def make(request):
+    """Of those that speak MQTT 5."""
+    return request.param
+
+
+@pytest.fixture
+def endpoint(request, make, version):
+    return replace(parse_broker(request.getfixturevalue(make).url), version=version)
+
+
+@pytest.fixture
+def topic():
+    return f"own/{uuid.uuid4().hex}"
+
+
+def started(request, make, folder, **options):
+    """The one RabbitMQ has every kind of listener, and lets in both its user and those who name none."""
+    return nullcontext(request.getfixturevalue(make)) if make == "rabbitmq" else brokers.mosquitto(folder, **options)
+
+
 @asynccontextmanager
-async def connected(client, endpoint, name="one"):
-    inbox, losses = asyncio.Queue(), asyncio.Queue()
-    connection = await connector(client, endpoint)(name, lambda *message: inbox.put_nowait(message), losses.put_nowait)
+async def connected(client, endpoint, name="one", **login):
+    inbox, losses, connect = asyncio.Queue(), asyncio.Queue(), connector(client, endpoint)
+    connection = await connect(name, lambda *message: inbox.put_nowait(message), losses.put_nowait, Login(**login))
     connection.inbox, connection.losses = inbox, losses
     try:
         yield connection
@@ -39,15 +81,21 @@ async def connected(client, endpoint, name="one"):
         await connection.close()
 
 
-async def round_trip(client, endpoint):
-    async with connected(client, endpoint) as connection:
+def drained(connection):
+    return [connection.inbox.get_nowait() for _ in range(connection.inbox.qsize())]
+
+
+async def round_trip(client, endpoint, **login):
+    async with connected(client, endpoint, **login) as connection:
         await connection.subscribe(["t/+"])
         connection.publish("t/é", b"\0\xff")
         assert await connection.inbox.get() == ("t/é", b"\0\xff", False)
 
 
 @pytest.mark.parametrize("qos", [0, 1, 2])
-async def test_a_burst_arrives_whole_and_in_order_and_only_where_subscribed(client, broker, qos):
+async def test_a_burst_arrives_whole_and_in_order_and_only_where_subscribed(request, client, broker, qos):
+    if qos == 2 and "rabbitmq" in request.node.callspec.params.values():
+        pytest.skip("RabbitMQ has no QoS 2, which has a test of its own")
     endpoint = replace(parse_broker(broker.url), qos=qos)
     async with connected(client, endpoint) as sender, connected(client, endpoint, "two") as receiver:
         await receiver.subscribe(["wanted/+/out", "also"])
@@ -58,9 +106,24 @@ async def test_a_burst_arrives_whole_and_in_order_and_only_where_subscribed(clie
         assert [await receiver.inbox.get() for _ in sent] == sent
 
 
-@pytest.mark.parametrize("version", ["3.1.1", "5"])
-async def test_messages_of_equal_sizes_keep_their_own_topics_and_payloads(client, version, mosquitto):
-    async with connected(client, replace(parse_broker(mosquitto.url), version=version)) as connection:
+@pytest.mark.slow
+async def test_qos_2_is_refused_by_name_where_the_broker_says_that_it_has_none(client, rabbitmq):
+    async with connected(client, replace(parse_broker(rabbitmq.url), version="5")) as connection:
+        with pytest.raises(Unsupported, match="Maximum QoS of 1"):
+            connection.publish("t", b"", qos=2)
+        await connection.ping()
+        assert connection.losses.empty()
+
+
+@pytest.mark.slow
+def test_rabbitmq_listens_on_loopback_only(rabbitmq):
+    family = psutil.Process(rabbitmq.process.pid).children(recursive=True)
+    assert {each.laddr.ip for process in family for each in process.net_connections()} == {"127.0.0.1"}
+    assert "epmd" not in [process.name() for process in family]
+
+
+async def test_messages_of_equal_sizes_keep_their_own_topics_and_payloads(client, endpoint):
+    async with connected(client, endpoint) as connection:
         await connection.subscribe(["t/#"])
         topics, sizes = ["t/ab", "t/cd", "t/é", "t/éé", "t/\N{NO-BREAK SPACE}"], [0, 1, 120, 130, 20_000, 200_000]
         sent = [(topic, fill * size, False) for fill in (b"x", b"y") for size in sizes for topic in topics]
@@ -71,6 +134,8 @@ async def test_messages_of_equal_sizes_keep_their_own_topics_and_payloads(client
         await connection.inbox.get()
         await connection.subscribe(["t/ab"])
         assert await connection.inbox.get() == ("t/ab", b"z", True)
+        connection.publish("t/ab", b"", retain=True)
+        await connection.ping()
 
 
 @pytest.mark.parametrize("topic", ["t/+", "t/#", "t/\0", "t\ud800", ""])
@@ -93,17 +158,95 @@ async def test_closing_sends_what_is_queued_and_is_not_a_loss(client, broker):
         assert sender.losses.empty()
 
 
-async def test_a_retained_message_is_marked(client, broker):
+async def test_a_retained_message_is_marked(client, broker, topic):
     endpoint = parse_broker(broker.url)
     async with aiomqtt.Client(endpoint.host, endpoint.port) as earlier:
-        await earlier.subscribe("t")
-        await earlier.publish("t", b"old", qos=1, retain=True)
+        await earlier.subscribe(topic)
+        await earlier.publish(topic, b"old", qos=1, retain=True)
         await anext(earlier.messages)
     async with connected(client, endpoint) as connection:
+        await connection.subscribe([topic])
+        assert await connection.inbox.get() == (topic, b"old", True)
+
+
+async def test_what_is_retained_has_come_by_the_next_ping_at_each_subscription_until_it_is_cleared(
+    client, endpoint, topic
+):
+    async with connected(client, endpoint) as sender, connected(client, endpoint, "two") as receiver:
+        for payload in (b"first", b"second", b""):
+            sender.publish(topic, payload, qos=1, retain=True)
+            await sender.ping()
+            for _ in range(2):
+                await receiver.subscribe([topic])
+                await receiver.ping()
+                assert [each for each in drained(receiver) if each[2]] == [(topic, payload, True)] * bool(payload)
+
+
+async def test_only_mosquitto_gives_what_is_retained_to_a_filter_with_a_wildcard(client, endpoint, make, topic):
+    async with connected(client, endpoint) as connection:
+        connection.publish(f"{topic}/a", b"old", qos=1, retain=True)
+        await connection.ping()
+        await connection.subscribe([f"{topic}/+"])
+        await connection.ping()
+        assert drained(connection) == [(f"{topic}/a", b"old", True)] * (make == "mosquitto")
+
+
+async def test_the_will_is_published_after_an_abort_and_not_after_a_goodbye(client, endpoint, topic):
+    async with connected(client, endpoint) as watcher:
+        await watcher.subscribe([topic])
+        async with connected(client, endpoint, "polite", will=(topic, b"polite", 1, False)):
+            pass
+        async with connected(client, endpoint, "abrupt", will=(topic, b"\0abrupt", 1, False)) as abrupt:
+            abrupt.publish(topic, b"last words")
+            await abrupt.ping()
+            await abrupt.abort()
+            assert [(await watcher.inbox.get())[1] for _ in range(2)] == [b"last words", b"\0abrupt"]
+            assert abrupt.losses.empty()
+
+
+@pytest.mark.parametrize("qos", [0, 1])
+async def test_a_ping_returns_once_the_broker_has_all_that_went_before(client, endpoint, qos):
+    async with connected(client, endpoint) as receiver, connected(client, endpoint, "two") as sender:
+        await receiver.subscribe(["t"])
+        for number in range(100):
+            sender.publish("t", b"%d" % number, qos)
+        await sender.ping()
+        await sender.abort()
+        assert [int((await receiver.inbox.get())[1]) for _ in range(100)] == list(range(100))
+        with pytest.raises(TransportError):
+            await sender.ping()
+
+
+async def test_twenty_filters_are_all_granted_and_those_that_are_left_bring_no_more(client, endpoint):
+    topics = [f"many/{number}" for number in range(20)]
+    async with connected(client, endpoint) as connection:
+        await connection.subscribe(topics)
+        for wanted in (topics, topics[-3:]):
+            for each in topics:
+                connection.publish(each, b"")
+            assert [(await connection.inbox.get())[0] for _ in wanted] == wanted
+            await connection.unsubscribe(topics[:-3])
+
+
+@pytest.mark.parametrize("version", ["5"])
+@pytest.mark.parametrize("qos", [0, 1])
+async def test_properties_go_with_their_message_and_no_other(client, endpoint, qos):
+    given = {"response_topic": "r/é", "correlation_data": b"\0\xff", "content_type": "a/b", "user": {"k": "é", "l": ""}}
+    async with connected(client, endpoint) as connection:
         await connection.subscribe(["t"])
-        assert await connection.inbox.get() == ("t", b"old", True)
+        for properties in (None, given | {"message_expiry": 600}, None):
+            connection.publish("t", b"x", qos, properties=properties)
+        before, (*_, said), after = [await connection.inbox.get() for _ in range(3)]
+        assert 500 < said.pop("message_expiry") <= 600
+        assert (before, said, after) == (("t", b"x", False), given, ("t", b"x", False))
 
 
+async def test_a_connection_that_another_ousts_is_reported_lost(client, endpoint):
+    async with connected(client, endpoint) as first, connected(client, endpoint):
+        assert "was lost" in await first.losses.get()
+
+
+@pytest.mark.parametrize("broker", ["mosquitto", "amqtt"], indirect=True)
 async def test_a_lost_connection_is_reported_and_refuses_more(client, broker):
     async with connected(client, parse_broker(broker.url)) as connection:
         broker.server().kill()
@@ -136,9 +279,31 @@ async def test_the_queue_is_bounded_when_the_broker_takes_nothing(client, mosqui
 
 
 @pytest.mark.parametrize("scheme", ["mqtts", "ws", "wss"])
-async def test_tls_and_websockets_carry_messages(client, scheme, tmp_path):
-    with brokers.mosquitto(tmp_path, schemes=("mqtt", scheme)) as broker:
-        await round_trip(client, replace(parse_broker(broker.urls[scheme]), tls=Tls(broker.authority())))
+async def test_tls_and_websockets_carry_messages_and_a_will(request, client, make, scheme, tmp_path):
+    with started(request, make, tmp_path, schemes=("mqtt", scheme)) as broker:
+        await round_trip(client, endpoint := replace(parse_broker(broker.urls[scheme]), tls=Tls(broker.authority())))
+        async with connected(client, parse_broker(broker.url), "two") as watcher:
+            await watcher.subscribe(["will"])
+            async with connected(client, endpoint, will=("will", b"gone", 0, False)) as abrupt:
+                await abrupt.abort()
+            assert await watcher.inbox.get() == ("will", b"gone", False)
+
+
+async def test_a_query_string_reaches_the_server_as_it_is_and_no_error(client, tmp_path):
+    async def refuse(reader, writer):
+        asked.append(await reader.readuntil(b"\r\n\r\n"))
+        writer.write(b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n")
+        writer.close()
+
+    brokers.issue_certificates(tmp_path)
+    asked, context, query = [], ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), "Credential=a%2Fb%2B&Signature=c+d="
+    context.load_cert_chain(tmp_path / "server.pem")
+    async with await asyncio.start_server(refuse, "127.0.0.1", 0, ssl=context) as server:
+        endpoint = parse_broker(f"wss://127.0.0.1:{server.sockets[0].getsockname()[1]}/mqtt?{query}")
+        with pytest.raises(TransportError, match="cannot reach") as refusal:
+            await round_trip(client, replace(endpoint, tls=Tls((tmp_path / "ca.pem").read_text())))
+    assert asked[0].startswith(f"GET /mqtt?{query} HTTP/1.1".encode())
+    assert "Signature" not in str(refusal.value)
 
 
 async def test_a_broker_that_wants_a_client_certificate_gets_it(client, tmp_path):
@@ -149,19 +314,22 @@ async def test_a_broker_that_wants_a_client_certificate_gets_it(client, tmp_path
             await round_trip(client, replace(endpoint, tls=Tls(broker.authority())))
 
 
-async def test_mqtt_5_carries_messages(client, mosquitto):
-    await round_trip(client, replace(parse_broker(mosquitto.url), version="5"))
+async def test_a_login_takes_the_place_of_the_runs(request, client, make, version, tmp_path):
+    with started(request, make, tmp_path, password=True) as broker:
+        endpoint = replace(parse_broker(broker.url), version=version, username="run", password="wrong")
+        await round_trip(client, endpoint, username=brokers.USER, password=brokers.PASSWORD)
+        with pytest.raises(Refused, match="refused the user name or password"):
+            await round_trip(client, endpoint, username=brokers.USER)
 
 
-async def test_an_unknown_certificate_is_refused_by_name(client, tmp_path):
+async def test_an_unknown_certificate_is_refused_by_name(request, client, make, tmp_path):
     with (
-        brokers.mosquitto(tmp_path, schemes=("mqtts",)) as broker,
+        started(request, make, tmp_path, schemes=("mqtts",)) as broker,
         pytest.raises(TransportError, match="certificate is not trusted"),
     ):
         await round_trip(client, parse_broker(broker.urls["mqtts"]))
 
 
-@pytest.mark.parametrize("version", ["3.1.1", "5"])
 async def test_credentials_are_used_and_their_refusal_is_named(client, version, tmp_path):
     with brokers.mosquitto(tmp_path, password=True) as broker:
         endpoint = replace(parse_broker(broker.url), version=version)
