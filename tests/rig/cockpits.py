@@ -5,6 +5,7 @@ import shutil
 from tests.rig.needs import ROOT
 
 EXAMPLE = ROOT / "examples" / "cockpit"
+TASKS = "[Dialogue] >> open >> [Tunnel]"
 # It holds for a device that hears nothing while it has dropped, and for a broker that keeps no order between topics.
 MODEL = """
 testctt Cockpit;
@@ -14,7 +15,7 @@ deadline 1s;
 think THINK;
 probe 0;
 
-task Drive = [Dialogue] >> open >> [Tunnel];
+task Drive = TASKS;
 
 var request: int;
 event Open  = speech("open", text: "open that window");
@@ -63,9 +64,9 @@ pattern read cockpit/heartbeat
 """
 
 
-def write_cockpit(folder, settings, port, *, fault=None, model=MODEL, think="20ms..60ms"):
+def write_cockpit(folder, settings, port, *, fault=None, model=MODEL, tasks=TASKS, think="20ms..60ms"):
     """`settings` are TOML with dotted keys. The application connects to that port, with no TLS."""
-    (folder / "cockpit.ttt").write_text(model.replace("THINK", think))
+    (folder / "cockpit.ttt").write_text(model.replace("THINK", think).replace("TASKS", tasks))
     shutil.copy(EXAMPLE / "cockpit.py", folder)
     formats = "".join((EXAMPLE / "tutti.toml").read_text().partition("\n[wire]\n")[1:])
     command = f"{{python}} cockpit.py --port {port}" + f" --fault {fault}" * bool(fault)

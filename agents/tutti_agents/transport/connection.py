@@ -184,4 +184,5 @@ def congested(endpoint: Endpoint) -> TransportError:
 
 
 def not_subscribed(endpoint: Endpoint, filters: Sequence[str]) -> TransportError:
-    return TransportError(f"the broker at {endpoint.url} did not grant a subscription to {' and '.join(filters)}")
+    problem = f"the broker at {endpoint.url} did not grant a subscription to {' and '.join(filters)}"
+    return TransportError(problem + "; if it has no QoS 2, set `qos` to 1" * (endpoint.qos == 2))

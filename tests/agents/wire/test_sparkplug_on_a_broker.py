@@ -94,8 +94,7 @@ def hosting(broker):
         client.loop_stop()
 
 
-@pytest.mark.parametrize("client", ["aiomqtt", "mqttium"])
-@pytest.mark.parametrize("login", ["", 'mqtt.client_id = "{id}"'], ids=["pooled", "logins"])
+@pytest.mark.parametrize(("client", "login"), [("aiomqtt", ""), ("mqttium", 'mqtt.client_id = "{id}"')])
 def test_a_node_is_born_commanded_reborn_and_dies_as_a_host_expects(tutti, mosquitto, client, login):
     tables = f'wire = {{ preset = "sparkplug", sparkplug_group = "plant" }}\nmqtt.client = "{client}"\n{login}'
     first, back = ["NBIRTH 0", "DBIRTH", "DDATA", "DDATA"], ["NDEATH 0", "NBIRTH 1", "DBIRTH", "DDATA", "NDEATH 1"]

@@ -91,8 +91,8 @@ def test_75_users_of_the_native_protocol_pass_within_the_limits(tutti, mosquitto
 
 @pytest.mark.slow
 def test_a_seeded_fault_is_found_within_the_limits(tutti, tmp_path, mosquitto, proxy):
-    model, port = POOLED_MODEL.replace("[Dialogue] >> open >> [Tunnel]", "open"), parse_broker(mosquitto.url).port
-    write_cockpit(tmp_path, settings(proxy), port, fault="unretained", model=model, think=THINK)
+    port = parse_broker(mosquitto.url).port
+    write_cockpit(tmp_path, settings(proxy), port, fault="unretained", tasks="open", think=THINK)
     run = run_through(tutti, proxy, 4)
     (finding,) = run.json["findings"]
     assert run.status == 1

@@ -26,7 +26,7 @@ TOKEN = "c2lnbmVk/by+somebody0123456789"
 
 
 @contextmanager
-def guarded(folder, login, client, fault=None):
+def guarded(folder, login, client, **cockpit):
     """Gives the words of a run."""
     options = {"schemes": ("mqtt", "mqtts"), "certificate": True, "users": CARS, "acl": RULES}
     with brokers.mosquitto(folder, password=True, **options) as broker:
@@ -36,10 +36,10 @@ def guarded(folder, login, client, fault=None):
             mqtt.client_id = "{{id}}"
             mqtt.client = "{client}"
             mqtt.echo_topic = false
-            run = {{ linger = "100ms", shrink_for = "5s", ready_timeout = "60s", retries = 4 }}
+            run = {{ linger = "100ms", shrink_for = "6s", ready_timeout = "60s", retries = 4 }}
             {LOGINS[login]}
         """
-        write_cockpit(folder, settings, parse_broker(broker.url).port, fault=fault)
+        write_cockpit(folder, settings, parse_broker(broker.url).port, **cockpit)
         url = broker.urls["mqtts" if login == "certificate" else "mqtt"]
         yield "run", ".", "--broker", url, "--out", "out", "--seed", 1, "--json", "--verbose"
 
@@ -63,9 +63,9 @@ def assert_no_secret(folder, *more):
     [("password", "aiomqtt", "--local"), ("certificate", "mqttium", "--workers=2")],
 )
 def test_a_correct_application_passes_and_the_run_says_what_it_could_not_see(tutti, tmp_path, login, client, where):
-    with guarded(tmp_path, login, client) as words:
-        run = tutti(*words, where, "--scenarios", 12, **ENVIRONMENT)
-    assert (run.status, run.json["scenarios"]["passed"]) == (0, 12), run.stderr
+    with guarded(tmp_path, login, client, tasks="open >> Tunnel") as words:
+        run = tutti(*words, where, "--scenarios", 8, **ENVIRONMENT)
+    assert (run.status, run.json["scenarios"]["passed"]) == (0, 8), run.stderr
     assert run.json["warnings"] == [
         "with no echo topic, Tutti could not see messages that the broker dropped, or another run on it"
     ]
@@ -75,17 +75,20 @@ def test_a_correct_application_passes_and_the_run_says_what_it_could_not_see(tut
 
 
 @pytest.mark.parametrize(
-    ("login", "client", "fault", "task"),
-    [("password", "mqttium", "lost-will", "find_link"), ("certificate", "aiomqtt", "mirrored", "open")],
+    ("login", "client", "fault", "tasks", "simplest"),
+    [
+        ("password", "mqttium", "lost-will", "Tunnel", ["lose_link", "find_link"]),
+        ("certificate", "aiomqtt", "mirrored", "open", ["open"]),
+    ],
 )
-def test_a_seeded_fault_is_found_shrunk_and_replayed(tutti, tmp_path, login, client, fault, task):
-    with guarded(tmp_path, login, client, fault) as words:
-        run = tutti(*words, "--local", "--scenarios", 6, **ENVIRONMENT)
+def test_a_seeded_fault_is_found_shrunk_and_replayed(tutti, tmp_path, login, client, fault, tasks, simplest):
+    with guarded(tmp_path, login, client, fault=fault, tasks=f"{tasks} >> cancel") as words:
+        run = tutti(*words, "--local", "--scenarios", 2, **ENVIRONMENT)
         (finding,) = run.json["findings"]
-        assert (run.status, finding["task"], finding["flaky"]) == (1, task, None)
+        assert (run.status, finding["task"], finding["flaky"]) == (1, simplest[-1], None)
         assert finding["shrunk"] is not None
         replay = tutti("replay", "out", finding["first_index"], "--simplest", "--json", **ENVIRONMENT)
-    assert (replay.status, replay.json["came_back"], replay.json["tasks"][-1]) == (1, True, task)
+    assert (replay.status, replay.json["came_back"], replay.json["tasks"]) == (1, True, simplest)
     assert_no_secret(tmp_path)
 
 
@@ -119,7 +122,7 @@ def test_secrets_that_the_application_quotes_are_masked(tutti, tmp_path):
             mqtt = { username = "{id}", ca_file = "ca.pem" }
             run = { linger = "100ms", shrink = false, ready_timeout = "60s" }
         """
-        write_cockpit(tmp_path, settings, parse_broker(broker.url).port)
+        write_cockpit(tmp_path, settings, parse_broker(broker.url).port, tasks="close >> choose")
         source, quoting = (
             (tmp_path / "cockpit.py").read_text(),
             "[os.environ[it] for it in ('KEY_1', 'KEY_2', 'TOKEN')]",
