@@ -73,6 +73,9 @@ class Mapped:
             )
         }
 
+    def describes(self, topic: str) -> bool:
+        return any(reader.topic.fullmatch(topic) for reader in self.readers)
+
     def attach(self, session: str, identities: Sequence[Identity], state: State, listener: Listener) -> "MappedLine":
         return MappedLine(self, session, identities, state, listener)
 

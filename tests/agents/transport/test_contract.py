@@ -4,7 +4,7 @@ import asyncio
 import socket
 import ssl
 import uuid
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 
 import aiomqtt
@@ -261,7 +261,8 @@ async def test_a_loss_in_the_turn_of_a_publication_raises_nothing_in_the_loop(cl
     async with connected(client, parse_broker(mosquitto.url)) as connection:
         await connection.subscribe(["t"])
         (server := mosquitto.server()).kill()
-        needs.eventually(lambda: not server.is_running() or server.status() == psutil.STATUS_ZOMBIE)  # blocks the loop
+        with suppress(psutil.NoSuchProcess):
+            needs.eventually(lambda: server.status() == psutil.STATUS_ZOMBIE)  # blocks the loop
         connection.publish("t", b"")
         assert "was lost" in await connection.losses.get()
     assert errors == []

@@ -3,7 +3,6 @@
 import asyncio
 from dataclasses import replace
 
-import aiomqtt
 import pytest
 
 from tests.rig.cloud import ALPN, MOST_PER_S, cloud
@@ -50,7 +49,7 @@ def assert_all_passed(run, proxy):
     assert proxy.overtaken
 
 
-async def test_the_stand_in_holds_a_client_to_each_limit(proxy):
+async def test_the_stand_in_holds_a_client_to_each_limit(proxy, monkeypatch):
     plain = replace(parse_broker(proxy.url), tls=Tls(proxy.ca_file.read_text()))
     endpoint = replace(plain, tls=replace(plain.tls, alpn=(ALPN,)))
     with pytest.raises(TransportError):
@@ -66,9 +65,12 @@ async def test_the_stand_in_holds_a_client_to_each_limit(proxy):
     connection.publish("t", b"", qos=2)
     await losses.get()
     await connection.close()
-    async with aiomqtt.Client(endpoint.host, endpoint.port, tls_context=endpoint.ssl_context()) as greedy:
-        with pytest.raises(aiomqtt.MqttError):
-            await greedy.subscribe([(f"t/{number}", 0) for number in range(9)], timeout=0.5)
+    monkeypatch.setattr("tutti_agents.transport.connection.MOST_FILTERS", 9)
+    monkeypatch.setattr("tutti_agents.transport.connection.TIMEOUT_S", 1e6)  # the loss itself must end the wait
+    greedy = await connector("aiomqtt", endpoint)("one", print, print)
+    with pytest.raises(TransportError, match="did not grant"):
+        await greedy.subscribe([f"t/{number}" for number in range(9)])
+    await greedy.close()
     assert proxy.exceeded == {"alpn": 1, "rate in": 20, "qos": 1, "filters": 1}
 
 
