@@ -5,7 +5,7 @@ import shutil
 from tests.rig.needs import ROOT
 
 EXAMPLE = ROOT / "examples" / "cockpit"
-TASKS = "[Dialogue] >> open >> [Tunnel]"
+TASKS = "(open [] Dialogue) >> [Tunnel]"
 # It holds for a device that hears nothing while it has dropped, and for a broker that keeps no order between topics.
 MODEL = """
 testctt Cockpit;

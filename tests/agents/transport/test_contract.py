@@ -315,6 +315,7 @@ async def test_a_broker_that_wants_a_client_certificate_gets_it(client, tmp_path
             await round_trip(client, replace(endpoint, tls=Tls(broker.authority())))
 
 
+@pytest.mark.parametrize(("client", "version"), [("aiomqtt", "3.1.1"), ("mqttium", "5")])
 async def test_a_login_takes_the_place_of_the_runs(request, client, make, version, tmp_path):
     with started(request, make, tmp_path, password=True) as broker:
         endpoint = replace(parse_broker(broker.url), version=version, username="run", password="wrong")

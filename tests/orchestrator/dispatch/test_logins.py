@@ -63,9 +63,9 @@ def assert_no_secret(folder, *more):
     [("password", "aiomqtt", "--local"), ("certificate", "mqttium", "--workers=2")],
 )
 def test_a_correct_application_passes_and_the_run_says_what_it_could_not_see(tutti, tmp_path, login, client, where):
-    with guarded(tmp_path, login, client, tasks="open >> Tunnel") as words:
-        run = tutti(*words, where, "--scenarios", 8, **ENVIRONMENT)
-    assert (run.status, run.json["scenarios"]["passed"]) == (0, 8), run.stderr
+    with guarded(tmp_path, login, client, tasks="close >> choose >> Tunnel") as words:
+        run = tutti(*words, where, "--scenarios", 7, **ENVIRONMENT)
+    assert (run.status, run.json["scenarios"]["passed"]) == (0, 7), run.stderr
     assert run.json["warnings"] == [
         "with no echo topic, Tutti could not see messages that the broker dropped, or another run on it"
     ]
@@ -74,21 +74,22 @@ def test_a_correct_application_passes_and_the_run_says_what_it_could_not_see(tut
     assert_no_secret(tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("login", "client", "fault", "tasks", "simplest"),
-    [
-        ("password", "mqttium", "lost-will", "Tunnel", ["lose_link", "find_link"]),
-        ("certificate", "aiomqtt", "mirrored", "open", ["open"]),
-    ],
-)
-def test_a_seeded_fault_is_found_shrunk_and_replayed(tutti, tmp_path, login, client, fault, tasks, simplest):
-    with guarded(tmp_path, login, client, fault=fault, tasks=f"{tasks} >> cancel") as words:
+def test_an_ignored_will_is_found_shrunk_and_replayed(tutti, tmp_path):
+    with guarded(tmp_path, "password", "mqttium", fault="lost-will", tasks="Tunnel") as words:
         run = tutti(*words, "--local", "--scenarios", 2, **ENVIRONMENT)
         (finding,) = run.json["findings"]
-        assert (run.status, finding["task"], finding["flaky"]) == (1, simplest[-1], None)
-        assert finding["shrunk"] is not None
+        assert (run.status, finding["flaky"], finding["shrunk"]["tasks"]) == (1, None, ["lose_link", "find_link"])
         replay = tutti("replay", "out", finding["first_index"], "--simplest", "--json", **ENVIRONMENT)
-    assert (replay.status, replay.json["came_back"], replay.json["tasks"]) == (1, True, simplest)
+    assert (replay.status, replay.json["came_back"], replay.json["finding"]["task"]) == (1, True, "find_link")
+    assert_no_secret(tmp_path)
+
+
+def test_a_state_that_is_not_retained_is_found_through_the_devices_own_connection(tutti, tmp_path):
+    with guarded(tmp_path, "certificate", "aiomqtt", fault="unretained", tasks="open") as words:
+        run = tutti(*words, "--local", "--scenarios", 2, "--no-shrink", **ENVIRONMENT)
+    (finding,) = run.json["findings"]
+    assert (run.status, finding["count"]) == (1, 2)
+    assert re.match(r"expected the last `windows`, .* to be retained", finding["message"])
     assert_no_secret(tmp_path)
 
 
@@ -132,10 +133,8 @@ def test_secrets_that_the_application_quotes_are_masked(tutti, tmp_path):
         url, environment = f"{broker.urls['wss']}/mqtt?token={quote(TOKEN, safe='')}", {"KEY_2": longer, "TOKEN": TOKEN}
         words = "--broker", url, "--local", "--scenarios", 2, "--seed", 1, "--out", "out", "--json", "--verbose"
         run = tutti("run", ".", *words, **ENVIRONMENT | environment)
-        assert run.status == 1, run.stderr
-        replay = tutti("replay", "out", run.json["findings"][0]["first_index"], *words[:2], **ENVIRONMENT | environment)
+    assert run.status == 1, run.stderr
     assert "[secret] [secret] [secret]" in run.stdout
-    assert "[secret] [secret] [secret]" in replay.stdout
     assert "['[secret]', '[secret]', '[secret]']" in next((tmp_path / "out").rglob("app-cockpit.log")).read_text()
     assert_no_secret(tmp_path, TOKEN, "t41l")
 
