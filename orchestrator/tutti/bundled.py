@@ -25,4 +25,11 @@ def example(name: str) -> Path:
 def copy_example(name: str, folder: Path) -> None:
     files = {file.name: file.read_bytes() for file in sorted(example(name).iterdir()) if file.is_file()}
     write_new(folder, files)
-    print(f"Wrote {', '.join(files)}. Next: tutti run {shlex.quote(str(folder))}")
+    print(f"Wrote {', '.join(files)}. Next: {_next_commands(list(files), folder)}")
+
+
+def _next_commands(names: list[str], folder: Path) -> str:
+    """An example may have an application to install, and a script that runs it."""
+    scripts = {name: f"sh {shlex.quote(str(folder / name))}" for name in names}
+    run = scripts.get("run.sh", f"tutti run {shlex.quote(str(folder))}")
+    return f"{scripts['install.sh']} && {run}" if "install.sh" in scripts else run
