@@ -19,6 +19,7 @@ from tutti.dispatch.broker import free_port
 ROUTE = '<gpx><rte><rtept lat="45" lon="5"/><rtept lat="45.1" lon="5"/></rte></gpx>'
 MODEL = "interaction a -> a; interaction b -> b; task Main = a >> b;"
 TYPED = {"verdicts", "README", "tutorial", "importing", "design", "causes", "load", "simulators", "explorer"}
+TYPED |= {"asyncapi"}
 ON_A_CLUSTER = {"clusters", "deploying"}  # test_cluster.py types the first; the second needs containers
 
 
@@ -83,6 +84,13 @@ def test_importing(tutti, tmp_path):
     (tmp_path / "kiosk.xml").symlink_to(ROOT / "tests/data/kiosk.xml")
     assert "Memo" in type_out(tutti, "importing")[-1].stdout
     assert tutti("check", "thesis.ttt").status == 0
+
+
+def test_asyncapi(tutti, tmp_path):
+    *_, dry = type_out(tutti, "asyncapi")
+    assert "lamps/lamp-1/dim" in dry.stdout
+    shown = next(each.text for each in blocks(ROOT / "docs/asyncapi.md") if each.language == "ttt")
+    assert set(shown.splitlines()) <= set((tmp_path / "lamp-tests/lamp.ttt").read_text().splitlines())
 
 
 def test_design(tutti):

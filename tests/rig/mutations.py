@@ -5,11 +5,13 @@
 
 import contextlib
 import io
+import json
 import re
 import resource
 import shutil
 import signal
 import sys
+import tempfile
 import traceback
 import warnings
 from functools import reduce
@@ -17,13 +19,18 @@ from operator import xor
 from pathlib import Path
 from random import Random
 
+import yaml
+
 from tests.rig.needs import ROOT
 from tutti.design import load
+from tutti.drafting.asyncapi import write_suite
 from tutti.errors import BadInput
 from tutti.language.compiler import compile_file
 from tutti.language.generation import Generator
 from tutti.language.importing.conversion import convert
+from tutti.previewing.messages import print_messages
 from tutti.suite.csv_tables import read_csv
+from tutti.suite.json_schemas import read_schema
 from tutti.suite.loading import load_suite
 from tutti_simulators.routes import read_route
 
@@ -90,6 +97,10 @@ GPX = """<?xml version="1.0"?><gpx version="1.1"><trk><trkseg>
 <trkpt lat="45.001" lon="5"><ele>210</ele><time>2020-01-01T11:00:50+01:00</time></trkpt>
 </trkseg></trk></gpx>"""
 
+ASYNCAPI = [(each.name, each.read_text()) for each in sorted(ROOT.glob("tests/data/*.asyncapi.yaml"))]
+SCHEMA = """{"type": "object", "required": ["a"], "patternProperties": {"^x-[a-z]{2}": {"$ref": "#"}},
+"properties": {"a": {"oneOf": [{"$ref": "#/$defs/b"}, {"pattern": "^(a|b){2}$"}]}}, "$defs": {"b": {"minimum": 0}}}"""
+
 
 class Refused(Exception):
     pass
@@ -147,6 +158,16 @@ def _seeded(path):
     load(path.with_name("seeded.pict"), seed_rows=path)
 
 
+def _asyncapi(path):
+    """What is written must run, so an error in it is no refusal."""
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        write_suite(path, Path(folder))
+        try:
+            print_messages(Path(folder), 3, 0, None, json=True)
+        except BadInput as error:
+            raise AssertionError(error) from None
+
+
 READERS = {  # the files, or a name and a text, and what reads one
     "model": (_examples("*.ttt"), _model),
     "suite": ([each for each in _examples("*.toml") if each.stem != "requirements"], load_suite),
@@ -156,6 +177,9 @@ READERS = {  # the files, or a name and a text, and what reads one
     "pict": ([("it.pict", PICT), ("it.pict", PICT.replace("{ Type, Cluster } @ 2", ""))], load),
     "seed-rows": ([("it.txt", SEEDS)], _seeded),
     "tsl": ([("it.tsl", TSL)], lambda path: [load(path), load(path, strength=2)]),
+    "asyncapi": (ASYNCAPI, _asyncapi),
+    "asyncapi-json": ([("it.json", json.dumps(yaml.safe_load(text))) for _, text in ASYNCAPI], _asyncapi),
+    "json-schema": ([("it.json", SCHEMA)], read_schema),
     "ctte": ([ROOT / "tests/data/kiosk.xml"], lambda path: convert(path, None, procedural=True)),
 }
 

@@ -38,6 +38,7 @@ class Judge:
     strict: bool
     follows: bool = False
     stamped: bool = False  # whether the application fuses by timestamps
+    schemas: frozenset[str] = frozenset()  # outputs that have passed a check by the time they come
     lag_s: float = 0.0  # how far from a window's edge a gap must be planned, as things are
     over: bool = False  # whether the scenario has ended, and only lingers
     program: Program = field(init=False)
@@ -181,6 +182,8 @@ class Judge:
         elif is_change:
             self.outputs += 1
             self.last_output = name
+            if name in self.schemas:
+                self.count(f"schema of {name}", _EXPECTATION)
             if self.violation is None:
                 self._judge(key, name, at_s)
         else:

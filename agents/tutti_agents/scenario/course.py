@@ -64,6 +64,7 @@ class Course:
         simulators = row.simulators(terms.simulators) if row else terms.simulators
         self._person = Person(state, runnable.routines, simulators if not case or case.noise else ideal(simulators))
         self.judge = judge = Judge(runnable, state, [], strict=shared.errands is None, follows=lasts)
+        judge.schemas = terms.schemas
         faults = terms.faults if not case or case.faults else None
         judge.stamped = terms.stamped and not faults  # an event that is held up is stamped before it leaves
         injector = Injector(faults, generator(state.seed, job.scenario, Stream.FAULTS), shared.sums) if faults else None
@@ -76,8 +77,10 @@ class Course:
             self._visitor = Visitor(terms.exploring, self.sender, self._person, shared.troubles, shared.sums)
         state.doing, program = judge.task.name, runnable.program
         is_device = bool(program.answers or program.beats)
-        if is_device or terms.retained or terms.common or terms.drops or any(rule.is_timed for rule in program.rules):
-            heard = terms.retained | terms.common | (program.unsolicited if is_device else frozenset())
+        heard = (
+            terms.retained | terms.common | (program.unsolicited if is_device else program.unsolicited & terms.schemas)
+        )
+        if is_device or heard or terms.drops or any(rule.is_timed for rule in program.rules):
             judge.beside = Beside((), program.outputs if program.stands_in else heard, terms.retained)
         if program.answers and shared.acts:
             state.on_answer = self.sender.answer

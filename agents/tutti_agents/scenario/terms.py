@@ -30,6 +30,7 @@ class Terms:
     stamped: bool = False  # whether the application fuses by timestamps
     retained: frozenset[str] = frozenset()  # outputs whose last value the broker must keep
     common: frozenset[str] = frozenset()  # outputs that every scenario gets
+    schemas: frozenset[str] = frozenset()  # outputs that reach a scenario only if they fit a schema
     drops: bool = False  # whether a device can cut the connection that it listens on
     steered: bool = False
     exploring: Exploring | None = None  # after the model's tasks

@@ -8,6 +8,7 @@ from .native import to_json as to_json, topic_of as topic_of
 from .rules import ANY_NAME as ANY_NAME, Errand as Errand, Errands as Errands, Formats as Formats
 from .rules import DROP as DROP, Presence as Presence, RECONNECT as RECONNECT
 from .rules import Identities as Identities, Receive as Receive, Send as Send
+from .schemas import Schema as Schema
 from .templates import FILTERS as FILTERS, Placeholder as Placeholder, Template as Template
 from .templates import as_text as as_text, placeholders_in as placeholders_in
 from .traffic import Traffic as Traffic

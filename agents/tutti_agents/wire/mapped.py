@@ -92,8 +92,12 @@ class Mapped:
             changed = not (rule.is_state or rule.is_retained) or self._changed(key, value)
             if takers and (not retained or (is_back and rule.is_retained and changed)):
                 reply, content = {"output": name, "topic": topic} | fields, _shown(fields)
+                breach = reader.breach(decoded)
                 for line, role in takers:
-                    line.listener.output(role, name, reply, content, at_s, topic, changed or not rule.is_state)
+                    if breach:
+                        line.listener.malformed(breach)
+                    else:
+                        line.listener.output(role, name, reply, content, at_s, topic, changed or not rule.is_state)
         if failures and payload and not taken:  # an empty one clears what was retained
             self.unreadable += not was_read
             if not retained and not self._is_ours(topic):
@@ -104,11 +108,12 @@ class Mapped:
         return self._traffic.is_own(topic) or any(each.fullmatch(topic) for each in self._sent_on)
 
     def _blame(self, topic: str, payload: bytes, hearer: str, failures: Sequence[tuple[int, Unreadable]]) -> None:
-        """A topic with a wildcard may well carry other things, unless the message's `match` says that it is ours."""
+        """A topic with a wildcard may well carry other things, unless a schema or `match` says that it is ours."""
         unowned = None
         for number, error in failures:
             rule = self.readers[number].rule
-            fails = self.formats.unreadable_fails and (error.is_whole or not re.search("[+#]", rule.topic.text))
+            is_meant = error.is_whole or rule.schema is not None or not re.search("[+#]", rule.topic.text)
+            fails = self.formats.unreadable_fails and is_meant
             for line in (owners := self._owners(number, error, payload, hearer)):
                 if fails:
                     line.listener.malformed(error.problem)

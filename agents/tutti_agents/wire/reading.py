@@ -10,6 +10,7 @@ import orjson
 from tutti_agents.program import show
 from tutti_agents.wire.native import MAX_OUTPUT_BYTES
 from tutti_agents.wire.rules import Formats, Receive
+from tutti_agents.wire.schemas import Schema
 from tutti_agents.wire.templates import Template, as_text
 
 _NOT_FITTING = (ValueError, TypeError, ArithmeticError, RecursionError)  # JMESPath's own errors are ValueErrors
@@ -48,6 +49,7 @@ class Reader:
         self._match_properties = [jmespath.compile(path) for path in rule.match_properties]
         self._form = rule.text or rule.codec
         self._fields = {name: jmespath.compile(path) for name, path in rule.fields.items()}
+        self._schema = None if rule.schema is None else Schema(rule.schema)
 
     def read(
         self, levels: Sequence[str], payload: bytes, said: dict[str, Any], decoded: dict[int, Any]
@@ -70,6 +72,14 @@ class Reader:
                 raise Unreadable(problem, owner, is_whole=True) from None
         fields = document if isinstance(document, dict) else {"value": document}
         return owner, ({"properties": said} if said else {}) | fields | picked, picked or fields
+
+    def breach(self, decoded: dict[int, Any]) -> str | None:
+        """How the message that has been read into `decoded` breaks the table's schema."""
+        if self._schema is None:
+            return None
+        document = decoded[id(self._form)]
+        problem = self._schema.breach(document[self.rule.text] if self.rule.text else document)
+        return problem and f"`{self.rule.output}` {problem}"
 
     def _document(self, levels: Sequence[str], payload: bytes) -> Any:
         text, codec = self.rule.text, self.rule.codec

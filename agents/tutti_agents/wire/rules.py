@@ -38,6 +38,7 @@ class Receive:
     is_shared: bool = False
     is_retained: bool = False
     match_properties: dict[str, Any] = field(default_factory=dict)  # as `match`
+    schema: Any = None  # a JSON Schema
 
     def placeholders(self) -> list[Placeholder]:
         return [*self.topic.placeholders, *placeholders_in(self.wanted())]

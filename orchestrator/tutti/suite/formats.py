@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from tutti.errors import did_you_mean
+from tutti.errors import BadInput, did_you_mean
 from tutti.suite import logins
 from tutti.suite.encodings import Problem, codec_of, unfit_fields, unfit_paths
 from tutti.suite.schema import Suite
@@ -251,6 +252,7 @@ class _Checker:
             is_shared=table.shared,
             is_retained=table.retained,
             match_properties=_templates_of(table.match_properties),
+            schema=self._schema((*keys, "schema"), table.schema_) if table.schema_ else None,
         )
         for placeholder in rule.placeholders():
             self._check_placeholder(keys, placeholder, _RECEIVING, None)
@@ -264,6 +266,15 @@ class _Checker:
             naming = {"name": table.name} if table.name else {}
             self._wrong += unfit_paths(rule.codec, replace(rule, fields=rule.fields | naming), keys)
         return rule
+
+    def _schema(self, keys: tuple[str, ...], file: Path) -> Any:
+        from tutti.suite.json_schemas import read_schema
+
+        try:
+            return read_schema(file)
+        except BadInput as error:
+            self._complain(keys, str(error))
+            return None
 
     def _check_placeholder(
         self, keys: tuple[str, ...], placeholder: Placeholder, roots: tuple[str, ...], fields: Collection[str] | None

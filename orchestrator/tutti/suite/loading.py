@@ -125,7 +125,7 @@ def _at(path: Path, text: str, keys: Sequence[str], problem: str) -> str:
 
 def _tables(model: type[BaseModel], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], list[str]]]:
     """Each table with its keys. `*` stands for a name that the user chooses."""
-    yield path, list(model.model_fields)
+    yield path, [field.alias or name for name, field in model.model_fields.items()]
     for name, field in model.model_fields.items():
         kind: Any = field.annotation
         inner = (*path, name)

@@ -161,6 +161,7 @@ class Receive(Table):
     text: str | None = None
     encoding: Encoding | None = None
     protobuf: Message | None = None
+    schema_: File | None = Field(default=None, alias="schema")
     shared: bool = False
     retained: bool = False
 
