@@ -268,7 +268,7 @@ BRANCHING = "s0: {}\n" + "".join(
 BAD = {
     "1: .*no key `asyncapi`": "openapi: 3.0.0",
     '1: .*version "1.2.0"': "asyncapi: 1.2.0",
-    "2: .*not valid YAML": "asyncapi: 3.0.0\n\tinfo: x",
+    "2: .*not valid YAML.*a tab": "asyncapi: 3.0.0\n\tinfo: x",
     "2: .*`asyncapi` is given twice": "asyncapi: 3.0.0\nasyncapi: 3.0.0",
     "1: .*`channels` must be a mapping": "asyncapi: 2.0.0\nchannels: [a]",
     " .*no operation": "asyncapi: 3.0.0",

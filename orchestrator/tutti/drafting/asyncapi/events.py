@@ -10,8 +10,6 @@ from tutti.drafting.asyncapi.payloads import Payloads
 from tutti.drafting.asyncapi.shapes import Path, Slot, mapped, payload, put, slots
 from tutti.drafting.asyncapi.topics import Topics
 from tutti.drafting.spelling import Names, word
-from tutti_agents.user import OFFLINE, ONLINE
-from tutti_agents.wire import DROP, RECONNECT, START, STOP
 
 Given = dict[
     str, tuple[Location, Slot]
@@ -21,7 +19,7 @@ Given = dict[
 class Events:
     def __init__(self, api: Api, payloads: Payloads, topics: Topics) -> None:
         self._api, self._payloads, self._topics = api, payloads, topics
-        self.names = Names((DROP, RECONNECT, START, STOP, OFFLINE, ONLINE, "main"))
+        self.names = Names(["main"])
 
     def encoding(self, message: Message) -> str:
         if message.payload is None:

@@ -19,6 +19,7 @@ _DEEPEST = 100
 _MOST_VALUES = 300_000
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _NUMBER = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_UNSEEN = {"\t": "a tab", "\xa0": "a no-break space"}
 _TOO_DEEP = f"this is nested more than {_DEEPEST} deep"
 
 
@@ -103,7 +104,9 @@ class Parser:
             ]
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise refusal(file, line, f"this is not valid YAML: {error.problem}") from None
+            found = "".join(text.split("\n")[line - 1 : line])
+            hint = "".join(f"; the line has {name}" for sign, name in _UNSEEN.items() if sign in found)
+            raise refusal(file, line, f"this is not valid YAML: {error.problem}{hint}") from None
         except yaml.reader.ReaderError as error:
             line = text.count("\n", 0, max(0, text.find(chr(max(0, error.character))))) + 1
             raise refusal(file, line, f"this is not valid YAML: {error.reason}") from None

@@ -49,7 +49,7 @@ def _expression(slot: Slot) -> str:
 
 def _event(event: Event) -> str:
     arguments = [f"{name}: {_expression(slot)}" for name, slot in event.arguments.items()]
-    return _listed(f"event {event.name.capitalize()} = control(", [literal(event.name), *arguments], ",", ");")
+    return _listed(f"event {event.name.capitalize()} = task(", [literal(event.name), *arguments], ",", ");")
 
 
 def _handler(output: Output) -> Iterator[str]:
@@ -128,7 +128,7 @@ def _suite(api: Api, draft: Draft, name: str, schemas: dict[str, Any]) -> Iterat
     for event in events:
         usual = {"qos": draft.qos, "retain": False, "properties": {}}
         table = {key: value for key, value in event.table.items() if key not in usual or value != usual[key]}
-        yield [f"[send.control.{event.name}]", *_pairs(table)]
+        yield [f"[send.task.{event.name}]", *_pairs(table)]
     for output in outputs:
         table = _given(
             topic=output.topic,
