@@ -115,11 +115,11 @@ def _warm_up():
         import_module(name)
     from tutti import bundled
     from tutti.language.compiler import compile_file
-    from tutti.results.html import _PAGES
+    from tutti.results.html import PAGES
 
     compile_file(bundled.example("memo") / "memo.ttt")
-    for name in _PAGES.list_templates(["j2", "css"]):
-        _PAGES.get_template(name)
+    for name in PAGES.list_templates(["j2", "css"]):
+        PAGES.get_template(name)
     assert "ray" not in sys.modules
     gc.freeze()  # or each command's collector would touch, and so copy, every page
 

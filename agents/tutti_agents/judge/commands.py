@@ -55,3 +55,4 @@ class Latency:
     until_s: float
     late_s: float  # by how much that was later than planned
     overdue: bool = False
+    task: str = ""  # if it is the reply to an interaction

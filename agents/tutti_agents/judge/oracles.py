@@ -114,7 +114,7 @@ class Watch:
         since_s = closes_s if answer.held_for_window else self.sent_s[trigger]
         if self.busy_s:
             since_s += _busy_for_s(self.busy_s, since_s, at_s)
-        self.latencies += (Latency(since_s, at_s, self.late_s[trigger] if self.late_s else 0.0),)
+        self.latencies += (Latency(since_s, at_s, self.late_s[trigger] if self.late_s else 0.0, False, self.task.name),)
         if (
             at_s - self.sent_s[0] > self.task.settings.deadline_s
             and (deadline := self.deadline())

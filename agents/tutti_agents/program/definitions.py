@@ -13,6 +13,8 @@ from tutti_simulators.catalogue import SIMULATORS
 Routine = str
 Number = float | Routine  # a constant, or the routine that computes it
 
+_MOST_TIMED = 200
+
 
 def fold(name: str) -> str:
     """Names are the same whatever their case, and however an editor has composed their accents."""
@@ -280,6 +282,15 @@ class Program:
         acted = (event for task in interactions for event in task.events)
         beside = (*(each.event for each in self.streams), *self.answers)
         return [*acted, *self.drawable.values(), *self.event_aliases.values(), *beside]
+
+    def answered_tasks(self) -> list[str]:
+        """Those whose replies are timed. In the procedural style, each check is one."""
+        interactions = (task for task in (*self.tasks.values(), *self.checks) if isinstance(task, Interaction))
+        return list(dict.fromkeys(task.name for task in interactions if task.output or task in self.checks))
+
+    def timed_tasks(self) -> list[str]:
+        """Those of them that have a latency of their own."""
+        return self.answered_tasks()[:_MOST_TIMED]
 
     def event_for(self, symbol: str) -> Event:
         """What `call_X(symbol)` sends."""

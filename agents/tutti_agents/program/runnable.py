@@ -55,6 +55,7 @@ class Runnable:
         tasks = program.tasks.values()
         self.awaited_outputs = {t.output for t in tasks if isinstance(t, ApplicationTask) and t.output}
         self.answers = {each.output for t in tasks if isinstance(t, Interaction) for each in (t, *t.others)}
+        self.timed = frozenset(program.timed_tasks())
         self.rule_outputs = {rule.output for rule in (*program.rules, *program.beats)}
         self.checked_events = {(event.modality, event.name) for check in program.checks for event in check.events}
         interactions = [task for task in tasks if isinstance(task, Interaction)]

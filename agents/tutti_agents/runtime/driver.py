@@ -308,8 +308,10 @@ class Session:
 
     def _count(self, wait: Latency) -> None:
         driver, since_s, until_s = self._driver, wait.since_s, wait.until_s
-        driver.sums.latency.record(until_s - since_s + wait.late_s + self._behind_s)
+        driver.sums.latency.record(latency_s := until_s - since_s + wait.late_s + self._behind_s)
         driver.sums.net_latency.record(net_s := until_s - since_s - driver.wires.delays.about(since_s, until_s))
+        if wait.task in self.scenario.course.judge.runnable.timed:
+            driver.sums.task_latency.record(wait.task, latency_s, net_s)
         driver.vigil.stalls.note(since_s, until_s, net_s, wait.overdue)
         self._behind_s = 0.0
         if driver.answered is None and driver.notes_answers and self._what is Course.play:

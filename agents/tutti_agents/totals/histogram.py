@@ -9,12 +9,19 @@ from typing import Any, Self
 
 _GROWTH = math.log(1.01)
 _LEAST_S = 1e-6
-_BUCKETS = 3200  # which reach two years
+BUCKETS = 3200  # which reach two years
+_COARSE = 8
 _Stored = dict[str, dict[int, int]]
 
 
 def _top_s(bucket: int) -> float:
     return _LEAST_S * math.exp(bucket * _GROWTH)
+
+
+def buckets_of(times_s: "array[float]") -> Any:
+    import numpy as np
+
+    return np.fmin(np.ceil(np.log(np.fmax(times_s, _LEAST_S) / _LEAST_S) / _GROWTH), BUCKETS - 1).astype(np.intp)
 
 
 class Histogram:
@@ -23,8 +30,20 @@ class Histogram:
     def __init__(self) -> None:
         import numpy as np
 
-        self._counts = np.zeros(_BUCKETS, np.int64)
+        self._counts = np.zeros(BUCKETS, np.int64)
         self._times_s = array("d")  # put in their buckets all at once, when it is next read, merged or sent
+
+    @classmethod
+    def of(cls, counts: Any) -> Self:
+        histogram = cls()
+        histogram._counts += counts
+        return histogram
+
+    def coarse(self) -> "Histogram":
+        """With eight buckets put in the last of them, which takes less room."""
+        coarse = Histogram()
+        coarse._counts[_COARSE - 1 :: _COARSE] = self.counts().reshape(-1, _COARSE).sum(axis=1)
+        return coarse
 
     def record(self, seconds: float, times: int = 1) -> None:
         if times == 1:
@@ -42,35 +61,35 @@ class Histogram:
         return sum(_top_s(bucket) * count for bucket, count in self._by_bucket().items())
 
     def merge(self, other: "Histogram") -> None:
-        self._counts += other._bucketed()
+        self._counts += other.counts()
 
     def percentile_ms(self, percent: float) -> float:
         """Never below the true value, and at most 1% above it."""
-        up_to = self._bucketed().cumsum()
+        up_to = self.counts().cumsum()
         wanted = max(1, math.ceil(int(up_to[-1]) * percent / 100))
         return round(_top_s(int(up_to.searchsorted(wanted))) * 1000, 2) if up_to[-1] else 0.0
 
     def figures_ms(self) -> dict[str, float]:
         return {name: self.percentile_ms(percent) for name, percent in (("p50", 50), ("p99", 99), ("max", 100))}
 
-    def _bucketed(self) -> Any:
+    def counts(self) -> Any:
+        """Of each bucket, as NumPy's array."""
         if self._times_s:
             import numpy as np
 
-            buckets = np.ceil(np.log(np.fmax(self._times_s, _LEAST_S) / _LEAST_S) / _GROWTH)
-            self._counts += np.bincount(np.fmin(buckets, _BUCKETS - 1).astype(np.intp), minlength=_BUCKETS)
+            self._counts += np.bincount(buckets_of(self._times_s), minlength=BUCKETS)
             del self._times_s[:]
         return self._counts
 
     def _by_bucket(self) -> dict[int, int]:
-        used = (self._bucketed() > 0).nonzero()[0]
+        used = (self.counts() > 0).nonzero()[0]
         return dict(zip(used.tolist(), self._counts[used].tolist(), strict=True))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Histogram) and self._by_bucket() == other._by_bucket()
 
     def __reduce__(self) -> tuple[object, ...]:
-        used = (self._bucketed() > 0).nonzero()[0]
+        used = (self.counts() > 0).nonzero()[0]
         return Histogram, (), (used.astype("<u2").tobytes(), self._counts[used].astype("<i8").tobytes())
 
     def __setstate__(self, state: tuple[bytes, bytes]) -> None:

@@ -9,6 +9,7 @@ from operator import add
 from tutti_agents.explorer import Atlas
 from tutti_agents.totals.coverage import MOST_KEYS
 from tutti_agents.totals.histogram import Histogram
+from tutti_agents.totals.latencies import Latencies
 
 
 @lru_cache(MOST_KEYS)
@@ -38,6 +39,7 @@ class Sums:
     lateness: Histogram = field(default_factory=Histogram)  # of every event
     latency: Histogram = field(default_factory=Histogram)  # of every reply, from its event's planned time
     net_latency: Histogram = field(default_factory=Histogram)  # less all that may not be the application's doing
+    task_latency: Latencies = field(default_factory=Latencies)  # both, for each of `Program.timed_tasks`
     atlas: Atlas = field(default_factory=Atlas)
 
     def note(self, what: str, example: str, times: int = 1) -> None:
@@ -66,6 +68,7 @@ class Sums:
         self.lateness.merge(other.lateness)
         self.latency.merge(other.latency)
         self.net_latency.merge(other.net_latency)
+        self.task_latency.merge(other.task_latency)
 
     def drain(self) -> "Sums":
         """Hand over what has been added, and start again."""

@@ -14,6 +14,7 @@ import tutti
 from tutti.cli import (
     analyze,
     check,
+    compare,
     demo,
     design,
     explore,
@@ -42,6 +43,7 @@ for command in (
     run.run,
     resume.resume,
     report.report,
+    compare.compare,
     judge.judge,
     replay.replay,
     shrink.shrink,

@@ -26,7 +26,7 @@ Rate = Annotated[float | None, Option(metavar="R", min=1e-6, max=limits.RATE, he
 ScenarioDuration = Annotated[str | None, Option(metavar="D", help="Keep each scenario's session going for this long.")]
 KeepGoing = Annotated[bool, Option("--keep-going", help="A scenario that lasts goes on after a failure.")]
 Thresholds = Annotated[
-    list[str] | None, Option("--threshold", metavar="TEXT", help="Such as 'p99 < 200ms' or 'failure_rate < 1%'.")
+    list[str] | None, Option("--threshold", metavar="TEXT", help="Such as 'p99(open) < 50ms' or 'failure_rate < 1%'.")
 ]
 Metrics = Annotated[str | None, Option(metavar="[HOST:]PORT", help="Serve Prometheus, on loopback by default.")]
 RunDir = Annotated[Path, Argument(metavar="RUN_DIR", help="A run's folder.")]

@@ -1,5 +1,7 @@
 """Reads the values of options that are more than a number."""
 
+import re
+
 from tutti.dispatch.broker import LOOPBACK
 from tutti.errors import BadInput
 from tutti.language.words import seconds
@@ -14,6 +16,14 @@ def duration_s(option: str, text: str | None) -> float | None:
     if length_s == 0:
         raise BadInput(f"{option} must be longer than 0")
     return length_s
+
+
+def share(option: str, text: str) -> float:
+    """A bare 20 is refused, as it would be 2,000%."""
+    found = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?%|(0|0?\.\d+)", text.strip())
+    if not found:
+        raise BadInput(f"{option} is a share, such as 20% or 0.2")
+    return float(found[1]) / 100 if found[1] else float(found[2])
 
 
 def listening_address(option: str, text: str) -> tuple[str, int]:

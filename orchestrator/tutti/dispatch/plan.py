@@ -25,6 +25,7 @@ from tutti.suite.formats import pool_of
 from tutti.suite.loading import Loaded
 from tutti.suite.logins import with_secrets
 from tutti.suite.schema import EMBEDDED, Application, Mqtt
+from tutti.suite.thresholds import unknown_tasks
 from tutti.virtual.broker import Bus
 from tutti.virtual.clock import EPOCH_S
 from tutti_agents.explorer import Exploring
@@ -158,6 +159,8 @@ class Plan:
 
 def make_plan(loaded: Loaded, options: Options) -> Plan:
     suite, program, formats = loaded.suite, loaded.model.program, loaded.formats
+    if wrong := [f"--threshold: {each}" for each in unknown_tasks(options.thresholds, program)]:
+        raise BadInput("\n".join(wrong))
     logs_in, has_devices = bool(formats and formats.logs_in()), bool(formats and formats.presence)
     if virtual := _is_virtual(loaded, options):
         options = replace(options, local=True, workers=None)

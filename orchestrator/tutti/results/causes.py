@@ -91,6 +91,12 @@ _BY_SHRINKING: _Rules = {  # among those that are left
 }
 
 
+def share_a_cause(one: tuple[str, Finding, Clues], other: tuple[str, Finding, Clues]) -> bool:
+    """Whether one kind would absorb the other, if they were of one run. Each is given with its key."""
+    kinds = _Kind(*one), _Kind(*other)
+    return any(holds(*kinds) or holds(*kinds[::-1]) for holds in (*_BY_THE_RUN.values(), *_BY_SHRINKING.values()))
+
+
 def _rank(kind: _Kind) -> tuple[object, ...]:
     """Those that explain most come first, and then those that need least."""
     shrunk, is_stall = kind.finding.shrunk, kind.key.startswith(STALLED)

@@ -1,6 +1,6 @@
 """A summary, for a person to read: the verdict, the findings, and then all else, by how much it matters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rich import box
 from rich.cells import cell_len
@@ -11,7 +11,7 @@ from rich.text import Text
 from tutti.language.source import printable
 from tutti.results import wording
 from tutti.results.plurals import plural
-from tutti.results.summary import Checks, Summary
+from tutti.results.summary import Checks, Summary, TaskLatency
 from tutti_agents.program import Property
 
 _FINDINGS_SHOWN = 10
@@ -23,12 +23,17 @@ Line = tuple[str, str]  # its text and its style
 _BLANK = "", ""
 
 
+def _table(columns: Iterable[str]) -> Table:
+    table = Table("task", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for column in columns:
+        table.add_column(column, justify="right")
+    return table
+
+
 def _care_table(checks: list[Checks]) -> Table:
     used = [kind for kind in Property if any(each.property == kind for each in checks)]
     cells = {(each.task, each.property): each for each in checks}
-    table = Table("task", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for kind in used:
-        table.add_column(kind, justify="right")
+    table = _table(used)
     for task in dict.fromkeys(each.task for each in checks):
         row = [cells.get((task, kind)) for kind in used]
         table.add_row(
@@ -47,21 +52,22 @@ def print_summary(console: Console, summary: Summary, *, verbose: bool = False) 
     alerts = [(f"Trend: {each.message}.", _WARNING) for each in summary.trends or ()]
     alerts += [(printable(f"Warning: {each}."), _WARNING) for each in summary.warnings]
     if verbose:
-        _say(console, [*head, *_troubles(summary, None, None)])
+        say_lines(console, [*head, *_troubles(summary, None, None)])
         _print_checks(console, summary.checks)
-        _say(console, [_BLANK, *alerts, *notes, *foot])
+        _print_latency(console, summary)
+        say_lines(console, [_BLANK, *alerts, *notes, *foot])
         return
     width = max(console.width, _COLUMNS)
-    room = _ROWS - _rows([*head, _BLANK, *foot], width) - bool(summary.reason) * 2
+    room = _ROWS - rows_of([*head, _BLANK, *foot], width) - bool(summary.reason) * 2
     kept = _fitting(alerts, _ALERT_ROWS if summary.findings else room // 2, width)
     choices = [(told, _FINDINGS_SHOWN) for told in (None, 6, 3, 0)] + [(-1, n) for n in range(_FINDINGS_SHOWN, 0, -1)]
     for told, most in choices:
-        if _rows(troubles := _troubles(summary, told, most), width) + _rows(kept, width) < room:
+        if rows_of(troubles := _troubles(summary, told, most), width) + rows_of(kept, width) < room:
             break
     rest = [*alerts, *notes]
-    if (left := room - _rows(troubles, width)) < _rows(rest, width):
+    if (left := room - rows_of(troubles, width)) < rows_of(rest, width):
         rest = [*_fitting(rest, left - 1, width), ("There is more in `tutti report --verbose`.", "")]
-    _say(console, [*head, *troubles, _BLANK, *rest, *foot])
+    say_lines(console, [*head, *troubles, _BLANK, *rest, *foot])
 
 
 def _troubles(summary: Summary, told: int | None, most: int | None) -> list[Line]:
@@ -83,22 +89,33 @@ def _troubles(summary: Summary, told: int | None, most: int | None) -> list[Line
     return lines
 
 
-def _rows(lines: Sequence[Line], width: int) -> int:
+def rows_of(lines: Sequence[Line], width: int) -> int:
     return sum(-(-cell_len(text) // width) or 1 for text, _ in lines)
 
 
 def _fitting(lines: Sequence[Line], rows: int, width: int) -> list[Line]:
-    return [line for count, line in enumerate(lines, 1) if _rows(lines[:count], width) <= rows]
+    return [line for count, line in enumerate(lines, 1) if rows_of(lines[:count], width) <= rows]
 
 
-def _say(console: Console, lines: Sequence[Line]) -> None:
+def say_lines(console: Console, lines: Sequence[Line]) -> None:
     for text, style in lines:
         console.print(Text(text, style), soft_wrap=True)
 
 
 def _print_checks(console: Console, checks: list[Checks]) -> None:
     if checks:
-        _say(console, [_BLANK, ("Checks, as checked/failed", "bold")])
-        table = _care_table(checks)
-        table.width = console.measure(table, options=console.options.update_width(10_000)).maximum
-        console.print(table, crop=False, width=None)
+        _print_table(console, "Checks, as checked/failed", _care_table(checks))
+
+
+def _print_latency(console: Console, summary: Summary) -> None:
+    if summary.task_latency_ms:
+        table = _table(TaskLatency.model_fields)
+        for task, it in summary.task_latency_ms.items():
+            table.add_row(Text(printable(task)), f"{it.replies:,}", *(f"{ms:,.1f}" for ms in (it.p50, it.p99, it.max)))
+        _print_table(console, "Latency, in ms", table)
+
+
+def _print_table(console: Console, title: str, table: Table) -> None:
+    say_lines(console, [_BLANK, (title, "bold")])
+    table.width = console.measure(table, options=console.options.update_width(10_000)).maximum
+    console.print(table, crop=False, width=None)

@@ -106,10 +106,8 @@ class Goals:
         return Counter(met)
 
     def _items_of(self, kind: str, *parts: str) -> Iterable[Item]:
-        if kind == TRANSITION:
-            return (TASKS, parts[-1]), _transition(parts[0], parts[-1])
-        if kind == ROW:
-            return [(ROWS, parts[0])]
+        if items := plain_items(kind, *parts):
+            return items
         task = self._tasks[parts[0]]
         assert isinstance(task, Interaction)
         return _items_of_trial(task, parts[1], parts[2], list(parts[3:]))
@@ -149,6 +147,13 @@ def planned_checks(program: Program) -> list[tuple[str | None, str]]:
     checks += [(rule.name, Property.RESPONSE) for rule in (*program.rules, *program.beats)]
     checks += [(None, each.property) for each in program.assertions]
     return list(dict.fromkeys((task, str(kind)) for task, kind in checks))
+
+
+def plain_items(kind: str, *parts: str) -> list[Item]:
+    """Those of a worker's key, if it takes no model to tell."""
+    if kind == TRANSITION:
+        return [(TASKS, parts[-1]), _transition(parts[0], parts[-1])]
+    return [(ROWS, parts[0])] if kind == ROW else []
 
 
 def _transition(before: str, task: str) -> Item:

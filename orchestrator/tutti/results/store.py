@@ -95,12 +95,14 @@ def _writing(folder: Path) -> sqlite3.Connection:
 
 
 @contextmanager
-def _reading(folder: Path) -> Iterator[sqlite3.Connection]:
-    """Safe while the run goes on."""
+def _reading(folder: Path, *, immutable: bool = False) -> Iterator[sqlite3.Connection]:
+    """Safe while the run goes on, unless it is taken to be `immutable`. SQLite then puts no file beside it."""
     if not (path := folder / STORE_FILE).is_file():
         raise BadInput(f"{folder} is not a run's folder: it has no {STORE_FILE}")
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
+        with closing(
+            sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable={immutable:d}", uri=True)
+        ) as database:
             database.execute("BEGIN")
             if (version := database.execute("PRAGMA user_version").fetchone()[0]) > SCHEMA_VERSION:
                 raise BadInput(f"{path} has format {version}, which needs a newer Tutti")
@@ -109,8 +111,8 @@ def _reading(folder: Path) -> Iterator[sqlite3.Connection]:
         raise BadInput(f"{path} cannot be read: {error}") from None
 
 
-def read_store(folder: Path) -> Stored:
-    with _reading(folder) as database:
+def read_store(folder: Path, *, immutable: bool = False) -> Stored:
+    with _reading(folder, immutable=immutable) as database:
         start, tree, totals, summary = database.execute("SELECT * FROM run").fetchone()
         intervals = [Interval(*row) for row in database.execute("SELECT * FROM intervals ORDER BY start_s")]
         tracked = database.execute("SELECT scenario, track FROM scenarios WHERE track NOT NULL ORDER BY 1").fetchall()

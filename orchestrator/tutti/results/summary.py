@@ -166,6 +166,13 @@ class Checks(BaseModel):
     failed: int
 
 
+class TaskLatency(BaseModel):
+    replies: int
+    p50: float
+    p99: float
+    max: float
+
+
 class Judged(BaseModel):
     threshold: str
     measured: str
@@ -255,6 +262,7 @@ class Summary(BaseModel):
     dropped_arrivals: int
     injected: dict[str, int]
     latency_ms: dict[str, float]
+    task_latency_ms: dict[str, TaskLatency] = {}  # 0.1.0 kept none
     thresholds: list[Judged]
     trends: list[Trend] | None  # None if the run was too short to tell
     coverage: Coverage

@@ -10,6 +10,7 @@ from tutti.results.trials import count_trials
 from tutti_agents.totals import Histogram, Sums
 
 MOST_INTERVALS = 240
+TASK = "task "  # before its name, the key of a task's latency among an interval's histograms
 _HISTOGRAMS = TypeAdapter(dict[str, Histogram])
 _COUNTS = ("passed", "failed", "inconclusive", "trials", "failures", "events")
 
@@ -47,10 +48,13 @@ class Interval:
             histograms=_HISTOGRAMS.dump_json(histograms).decode(),
         )
 
+    def read_histograms(self) -> dict[str, Histogram]:
+        return _HISTOGRAMS.validate_json(self.histograms)
+
     def joined(self, later: Self) -> Self:
-        histograms = _HISTOGRAMS.validate_json(self.histograms)
-        for name, histogram in _HISTOGRAMS.validate_json(later.histograms).items():
-            histograms[name].merge(histogram)
+        histograms = self.read_histograms()
+        for name, histogram in later.read_histograms().items():
+            histograms.setdefault(name, Histogram()).merge(histogram)
         return replace(
             later,
             start_s=self.start_s,
@@ -94,9 +98,9 @@ class Timeline:
             app_memory_bytes=app_memory_bytes,
             **{name: counts[name] for name in _COUNTS},  # type: ignore[arg-type]
         )
-        self.intervals.append(
-            interval.with_histograms({name: getattr(sums, name) for name in ("latency", "net_latency", "lateness")})
-        )
+        histograms = {name: getattr(sums, name) for name in ("latency", "net_latency", "lateness")}
+        histograms |= {TASK + task: timed.latency.coarse() for task, timed in sums.task_latency.by_task().items()}
+        self.intervals.append(interval.with_histograms(histograms))
         self.counts, self.active = Counter(), None
         if len(self.intervals) == MOST_INTERVALS:
             pairs = zip(self.intervals[::2], self.intervals[1::2], strict=True)

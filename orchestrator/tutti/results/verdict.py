@@ -7,7 +7,18 @@ from tutti.errors import Interrupted, NoVerdict
 from tutti.language.compiler import Compiled
 from tutti.results import causes, findings
 from tutti.results.coverage import Goals, planned_checks, reliability
-from tutti.results.summary import Checks, Exercised, Exploration, Finding, Judged, Scenarios, Setup, Summary, Trend
+from tutti.results.summary import (
+    Checks,
+    Exercised,
+    Exploration,
+    Finding,
+    Judged,
+    Scenarios,
+    Setup,
+    Summary,
+    TaskLatency,
+    Trend,
+)
 from tutti.results.thresholds import judge
 from tutti.results.totals import Totals
 from tutti.results.trials import count_trials
@@ -98,6 +109,10 @@ def conclude(
         dropped_arrivals=counts["dropped"],
         injected=dict(sums.injected.most_common()),
         latency_ms=sums.latency.figures_ms() if sums.latency.count() else {},
+        task_latency_ms={
+            task: TaskLatency(replies=timed.latency.count(), **timed.latency.figures_ms())
+            for task, timed in sums.task_latency.by_task().items()
+        },
         thresholds=judged,
         trends=trends,
         coverage=goals.coverage(sums.covered, steered=setup.steered, stopped=totals.enough or limited),

@@ -21,6 +21,7 @@ from tutti.suite.formats import compile_formats
 from tutti.suite.presets import with_presets
 from tutti.suite.schema import Suite
 from tutti.suite.simulators import simulator_settings
+from tutti.suite.thresholds import unknown_tasks
 from tutti_agents.choices import Row
 from tutti_agents.wire import Formats
 from tutti_simulators.body import Body
@@ -85,7 +86,9 @@ def load_suite(path: Path, copies: Path | None = None, *, needs_code: bool = Tru
     phases = (suite.wire.setup, suite.wire.ready, suite.wire.reset, suite.wire.teardown) if suite.wire else ()
     loaded_tables = {name: read_csv(file) for name, file in suite.tables.items()}
     model = compile_file(suite.model, Surroundings(loaded_tables, tuple(n for phase in phases for n in phase.tasks)))
-    wrong: list[Problem] = []
+    wrong: list[Problem] = [
+        (("run", "thresholds"), each) for each in unknown_tasks(suite.run.thresholds, model.program)
+    ]
     simulators = simulator_settings(suite, wrong)
     formats = compile_formats(suite, model.program, set(tables.get("receive", ())), simulators, wrong)
     rows, notes = tuple[Row, ...](), list[str]()

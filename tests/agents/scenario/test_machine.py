@@ -92,7 +92,7 @@ def test_a_scenario_greets_thinks_acts_confirms_stops_and_only_then_gives_its_ve
     it.wake()
     assert (it.asked[0].at_s, it.send(), it.scenario.wake_s) == (102.5, "a", 103.5)
     it.say("a", 0.25)
-    assert it.take(Latency) == Latency(102.5, 102.75, 0)
+    assert it.take(Latency) == Latency(102.5, 102.75, 0, task="a")
     assert ([each.through_s for each in it.asked], it.scenario.wake_s) == ([102.75], math.inf)
     result = it.finish()
     assert (type(result), result.verdict, result.tasks, result.duration_s) == (Result, "passed", ["a"], 2.75)

@@ -56,14 +56,14 @@ def _prose(text: str) -> Markup:
     return Markup("").join(Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in enumerate(parts))
 
 
-_PAGES = Environment(
+PAGES = Environment(
     loader=PackageLoader(__name__, "."),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_PAGES.filters |= {
+PAGES.filters |= {
     "prose": _prose,
     "plural": plural,
     "length_of_time": length,
@@ -80,7 +80,7 @@ def render(summary: Summary, stored: Stored) -> str:
     )
     mishaps = [(each.start_s, each.length_s, "stall") for finding in summary.findings for each in finding.stalls]
     mishaps += [(each.at_s, 0.0, "restart") for each in summary.incidents if each.restart]
-    return _PAGES.get_template("report.html.j2").render(
+    return PAGES.get_template("report.html.j2").render(
         summary=summary,
         wording=wording,
         header=header(summary.setup).splitlines(),

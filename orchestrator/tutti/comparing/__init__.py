@@ -1,0 +1,1 @@
+"""What has changed from one run to another: findings, latency and coverage."""

@@ -1,0 +1,62 @@
+"""A percentile's confidence interval, from histograms alone, for replies that are slow in spells.
+
+It is Woodruff's: an interval for the share of replies under the percentile, read back off the histogram. If slow replies
+come together, that share varies between stretches of a run by more than chance, and the interval is wider by as much.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tutti.comparing.comparison import Estimate
+from tutti_agents.totals import Histogram
+
+LEAST_STRETCHES = 3
+_MOST_STRETCHES = 10  # longer ones are less alike
+_LEAST_REPLIES, _LEAST_BEYOND = 10, 3
+_BUCKET = 1.01
+_LEAST_MS = 0.01
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    latency: Histogram
+    net_latency: Histogram
+    intervals: Sequence[Histogram]  # its parts in order of time, which may be coarse
+
+    def has(self, percent: int) -> bool:
+        return self.latency.count() >= max(_LEAST_REPLIES, _LEAST_BEYOND * 100 / (100 - percent))
+
+    def percentile_ms(self, percent: int, z: float) -> Estimate:
+        """`z` is the confidence, in standard deviations."""
+        share, count = percent / 100, self.latency.count()
+        reach = self._widened(z, share) ** 2 / count  # Wilson's interval, which holds near 100% too
+        middle, half = share + reach / 2, math.sqrt(reach * share * (1 - share) + reach**2 / 4)
+        shares = share, (middle - half) / (1 + reach), min(1.0, (middle + half) / (1 + reach) + 1 / count)
+        estimate, low, high = (max(_LEAST_MS, self.latency.percentile_ms(100 * each)) for each in shares)
+        return Estimate(estimate=estimate, low=round(low / _BUCKET, 3), high=high)
+
+    def _widened(self, z: float, share: float) -> float:
+        if len(self.intervals) < LEAST_STRETCHES:
+            return z
+        parts = np.array_split([each.counts() for each in self.intervals], min(len(self.intervals), _MOST_STRETCHES))
+        up_to = np.array([part.sum(axis=0) for part in parts]).cumsum(axis=1)
+        counts, shares = up_to[:, -1], up_to.sum(axis=0) / up_to[:, -1].sum()
+        if not len(edges := ((shares > 0) & (shares < 1)).nonzero()[0]):
+            return z
+        edge, freedom = edges[np.abs(shares[edges] - share).argmin()], len(parts) - 1
+        seen = ((up_to[:, edge] - shares[edge] * counts) ** 2).sum() * len(parts) / freedom
+        excess = max(0.0, seen / (counts.sum() * shares[edge] * (1 - shares[edge])) - 1)
+        t = z + (z**3 + z) / (4 * freedom)  # nearly Student's, as the excess is known from few stretches
+        return math.sqrt(z**2 + t**2 * excess)
+
+
+def change(old: Estimate, new: Estimate) -> Estimate:
+    """As a share of the old value. The two intervals are joined as Zou and Donner do."""
+    ratio = new.estimate / old.estimate
+    down = math.hypot(math.log(new.estimate / new.low), math.log(old.high / old.estimate))
+    up = math.hypot(math.log(new.high / new.estimate), math.log(old.estimate / old.low))
+    estimate, low, high = (round(ratio * math.exp(each) - 1, 4) for each in (0, -down, up))
+    return Estimate(estimate=estimate, low=low, high=high)
