@@ -41,6 +41,7 @@ class PercentileChange(BaseModel):
     percent: int
     old_ms: Estimate
     new_ms: Estimate
+    own_ms: tuple[float, float]  # the delays of Tutti, the broker and the machine, which those two leave out
     change: Estimate  # as a share of the old value
     verdict: Shift
 

@@ -5,7 +5,7 @@ from statistics import NormalDist
 from typing import get_args
 
 from tutti.comparing.comparison import LatencyChange, PercentileChange, Shift
-from tutti.comparing.percentiles import Sample, change
+from tutti.comparing.percentiles import Sample, change, own_doubt_ms
 from tutti.comparing.side import Side
 from tutti.results.timeline import TASK
 from tutti_agents.totals import Histogram
@@ -67,16 +67,17 @@ def _percentile(
     old: Sample, new: Sample, percent: int, z: float, floor_ms: float, tolerance: float
 ) -> PercentileChange:
     old_ms, new_ms = old.percentile_ms(percent, z), new.percentile_ms(percent, z)
-    share, rise_ms = change(old_ms, new_ms), new_ms.estimate - old_ms.estimate
+    share, rise_ms = change(old_ms, new_ms, own_doubt_ms(old, new, percent)), new_ms.estimate - old_ms.estimate
     net_rise_ms = new.net_latency.percentile_ms(percent) - old.net_latency.percentile_ms(percent)
-    # The net latency leaves out the most that Tutti's delays could have added, so it need show only part of a change.
+    # The net latency leaves out too much, so it need show only a part of the change.
     is_its_own = abs(rise_ms) > floor_ms and net_rise_ms / rise_ms > 1 / 4
-    verdict: Shift = "same"
-    if share.estimate > tolerance and share.low > 0 and rise_ms > _FLOOR_MS:
-        verdict = "slower" if is_its_own else "undecided"
+    verdict: Shift = "same"  # as is a tail that noise may have raised, which most runs have
+    if share.estimate > tolerance and rise_ms > _FLOOR_MS and (percent == 50 or change(old_ms, new_ms).low > 0):
+        verdict = "slower" if is_its_own and share.low > 0 else "undecided"
     elif (1 + share.estimate) * (1 + tolerance) < 1 and share.high < 0 and is_its_own:
         verdict = "faster"
-    return PercentileChange(percent=percent, old_ms=old_ms, new_ms=new_ms, change=share, verdict=verdict)
+    own_ms = old.own_ms(percent), new.own_ms(percent)
+    return PercentileChange(percent=percent, old_ms=old_ms, new_ms=new_ms, own_ms=own_ms, change=share, verdict=verdict)
 
 
 def _rank(verdict: Shift) -> int:

@@ -1,12 +1,14 @@
 """Why two runs may differ, though the application has not changed; and what a comparison cannot see."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from tutti.comparing.latency import lacks_tasks
-from tutti.comparing.percentiles import LEAST_STRETCHES
+from tutti.comparing.percentiles import LEAST_STRETCHES, Sample
 from tutti.comparing.side import Side
 
 _LOAD_RATIO = 1.25
+_OWN_SHARE = 0.1  # of the median latency, by which Tutti's part of it may differ
 _LATENESS_RATIO, _LATENESS_MS = 2, {"p50": 2, "p99": 20}  # it differs if by both
 
 
@@ -31,6 +33,18 @@ def _load(old: Side, new: Side) -> Iterator[str]:
         yield f"only the {'old' if before.injected else 'new'} run injected faults"
 
 
+def _delays(old: Side, new: Side) -> Iterator[str]:
+    for figure, least_ms in _LATENESS_MS.items():
+        before, after = (side.summary.lateness_ms.get(figure, 0) for side in (old, new))
+        if _apart(before, after, _LATENESS_RATIO) and abs(after - before) > least_ms:
+            yield f"Tutti's own lateness differs: its {figure} was {before:,.1f} ms, and then {after:,.1f} ms"
+    sums = [side.stored.totals.sums for side in (old, new)]
+    before, after = (Sample(each.latency, each.net_latency, ()).own_ms(50) for each in sums)
+    usual_ms = min(each.latency.percentile_ms(50) for each in sums)
+    if usual_ms and abs(after - before) > max(_LATENESS_MS["p50"], _OWN_SHARE * usual_ms):
+        yield f"Tutti, the broker and the machine delayed a reply by about {before:,.1f} ms, and then {after:,.1f} ms"
+
+
 def warnings(old: Side, new: Side) -> Iterator[str]:
     for name, side in (("old", old), ("new", new)):
         if not side.has_verdict():
@@ -43,10 +57,6 @@ def warnings(old: Side, new: Side) -> Iterator[str]:
     elif old.summary.setup.model != new.summary.setup.model and old.model is None:
         yield "the runs are of different models"
     yield from _load(old, new)
-    for figure, least_ms in _LATENESS_MS.items():
-        before, after = (side.summary.lateness_ms.get(figure, 0) for side in (old, new))
-        if _apart(before, after, _LATENESS_RATIO) and abs(after - before) > least_ms:
-            yield f"Tutti's own lateness differs: its {figure} was {before:,.1f} ms, and then {after:,.1f} ms"
-            break
+    yield from islice(_delays(old, new), 1)
     if any(side.summary.latency_ms and len(side.stored.timeline.intervals) < LEAST_STRETCHES for side in (old, new)):
         yield f"a run of under {LEAST_STRETCHES} s does not show how latency wanders, so intervals may be too narrow"

@@ -14,7 +14,7 @@ from tutti.results.plurals import plural
 
 STATES = {"new": "New", "remaining": "Remaining", "unchecked": "Not known to be fixed", "fixed": "Fixed"}
 COLUMNS = "Task", "Percentile", "Old, ms", "New, ms", "Change", "Verdict"
-UNDECIDED = "Undecided is slower by no more than the delays of Tutti, the broker or the machine explain."
+UNDECIDED = "Undecided: noise, or delays of Tutti, the broker or the machine, may explain it."
 ALL = "(all tasks)"
 
 
@@ -36,7 +36,7 @@ def title(finding: FindingChange) -> str:
 
 
 def latency_heading(comparison: Comparison) -> str:
-    return f"Latency, with 95% intervals and a tolerance of {comparison.tolerance * 100:g}%"
+    return f"Latency without Tutti's delays, with 95% intervals; the tolerance is {comparison.tolerance * 100:g}%"
 
 
 def _ms(value: float) -> str:

@@ -15,9 +15,10 @@ def histogram(times_s):
     return made
 
 
-def sample(times_s, own_s=0.0):
-    """A row of times for each interval. Tutti's own delays add `own_s` to each."""
-    return Sample(histogram(times_s + own_s), histogram(times_s), [histogram(it + own_s).coarse() for it in times_s])
+def sample(times_s, own_s=0.0, bound=1):
+    """A row of times for each interval. Tutti's delays add `own_s` to each, and could have added `bound` times that."""
+    whole_s = times_s + own_s
+    return Sample(histogram(whole_s), histogram(whole_s - bound * own_s), [histogram(it).coarse() for it in whole_s])
 
 
 @pytest.fixture
@@ -67,6 +68,13 @@ def test_tuttis_own_delays_are_not_held_against_the_application(draw):
     assert compare((sample(draw()), sample(draw(), own_s=0.03)))[0].verdict == "undecided"
     assert compare((sample(draw() / 20), sample(draw() / 10)), floor_ms=8)[0].verdict == "undecided"
     assert compare((sample(draw() / 200), sample(draw() / 100)))[0].verdict == "same"
+
+
+@pytest.mark.parametrize("bound", [2.5, 3, 4])
+def test_a_busier_machine_in_the_old_run_neither_hides_a_slower_task_nor_makes_one_up(draw, bound):
+    old = sample(draw(200), 0.008, bound)
+    found = compare(*((old, sample(draw(200) * factor, 0.002, bound)) for factor in (1.3, 1)))
+    assert [each.verdict for each in found] == ["slower", "same"]
 
 
 def test_a_percentile_needs_replies_beyond_it(draw):

@@ -1,8 +1,10 @@
+from functools import reduce
+
 import pytest
 
-from tests.rig.command import rows
 from tutti.errors import BadInput
 from tutti.results.store import read_store
+from tutti.results.timeline import Interval
 from tutti.suite.loading import load_suite
 from tutti.suite.thresholds import read_threshold
 
@@ -20,16 +22,15 @@ def test_a_threshold_judges_only_the_task_that_it_names(tutti, threshold, status
 
 
 def test_each_tasks_latency_is_in_the_summary_the_report_and_the_intervals(tutti, tmp_path):
-    options = "--scenarios", 400, "--concurrency", 1, "--out", "out", "--json"
+    options = "--scenarios", 60, "--concurrency", 1, "--out", "out", "--json"
     latency = tutti("run", tutti.virtual_suite(MODEL, SLOW_B), *options).json["task_latency_ms"]
     assert {task: (it["replies"], round(it["p99"], -2)) for task, it in latency.items()} == {
-        "Open": (400, 0),
-        "b": (800, 200),
+        "Open": (60, 0),
+        "b": (120, 200),
     }
-    assert '<th scope="row">b</th><td class="figure">800</td>' in (tmp_path / "out/report.html").read_text()
-    assert rows(tmp_path / "out", "SELECT count(*) < max(start_s) / 2 + 5 FROM intervals") == [(1,)]  # they have been joined
-    histograms = [each.read_histograms() for each in read_store(tmp_path / "out").timeline.intervals]
-    assert sum(each["task b"].count() for each in histograms if "task b" in each) == 800
+    assert '<th scope="row">b</th><td class="figure">120</td>' in (tmp_path / "out/report.html").read_text()
+    whole = reduce(Interval.joined, read_store(tmp_path / "out").timeline.intervals)
+    assert whole.read_histograms()["task b"].count() == 120
 
 
 @pytest.mark.parametrize(

@@ -134,7 +134,11 @@ def test_a_finding_is_not_fixed_if_the_new_run_could_not_have_found_it(tutti, ru
 def test_a_threshold_is_fixed_only_if_it_has_held(tutti, run):
     slow = "not await __import__('asyncio').sleep(0.05)"
     run("old", MODEL, slow, "--threshold", "p50(a) < 20ms")
-    for out, answers, options in (("same", slow, "P50(A)<0.02s"), ("held", "True", "p50(a)<20ms"), ("gone", "True", "")):
+    for out, answers, options in (
+        ("same", slow, "P50(A)<0.02s"),
+        ("held", "True", "p50(a)<20ms"),
+        ("gone", "True", ""),
+    ):
         run(out, MODEL, answers, *["--threshold", options] * bool(options))
     found = [states(tutti("compare", "old", out, "--json"))[1][0][0] for out in ("same", "held", "gone")]
     assert found == ["remaining", "fixed", "unchecked"]
@@ -159,7 +163,8 @@ def test_the_releases_folder_is_compared_by_pooled_latency_and_left_as_it_is(tut
     compared = tutti("compare", "old", "run", "--json", "--html", "it.html").json
     assert {each["state"] for each in compared["findings"]} == {"remaining"}
     assert [(each["task"], each["old_replies"]) for each in compared["latency"]] == [(None, 21)]
-    assert compared["latency"][0]["percentiles"][0]["old_ms"]["estimate"] == 8.39
+    median = compared["latency"][0]["percentiles"][0]
+    assert median["old_ms"]["estimate"] + median["own_ms"][0] == pytest.approx(8.39)
     assert "for no task, as Tutti 0.1.0 did" in (tmp_path / "it.html").read_text()
     assert (contents(tmp_path / "old"), contents(tmp_path / "run")) == before
 
