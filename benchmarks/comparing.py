@@ -13,7 +13,7 @@ from typing import Any
 from benchmarks import jittery
 from benchmarks.measuring import heading, row, tutti
 
-_FIRST_SEED = 5000
+_FIRST_SEED = 9000
 _SLOWED, _UNCHANGED = 10, 20  # pairs
 _AT_ONCE = 3
 
@@ -24,7 +24,7 @@ def run(folder: Path, seed: int, slowed: str = "") -> Path:
     command = json.dumps(f"{{python}} '{jittery.__file__}' {seed} {slowed}")
     tables = f"model = 'model.ttt'\nrun.linger = '100ms'\nrun.ready_timeout = '60s'\napp.it.command = {command}\n"
     (suite / "tutti.toml").write_text(tables, encoding="utf-8")
-    options = "--local", "--duration", "5s", "--concurrency", 40, "--seed", seed, "--out", suite / "out", "--json"
+    options = "--local", "--duration", "8s", "--concurrency", 40, "--seed", seed, "--out", suite / "out", "--json"
     assert tutti("run", suite, *options).summary["setup"]["broker_kind"] == "private Mosquitto"
     return suite / "out"
 

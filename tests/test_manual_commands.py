@@ -19,6 +19,7 @@ from tutti.dispatch.broker import free_port
 ROUTE = '<gpx><rte><rtept lat="45" lon="5"/><rtept lat="45.1" lon="5"/></rte></gpx>'
 MODEL = "interaction a -> a; interaction b -> b; task Main = a >> b;"
 TYPED = {"verdicts", "README", "tutorial", "importing", "design", "causes", "load", "simulators", "explorer"}
+TYPED |= {"comparing"}
 ON_A_CLUSTER = {"clusters", "deploying"}  # test_cluster.py types the first; the second needs containers
 
 
@@ -126,3 +127,9 @@ def test_verdicts(tutti):
     (run,) = type_out(tutti, "verdicts")
     shown = next(each.text for each in blocks(ROOT / "docs/verdicts.md") if each.text.startswith("FAILED"))
     assert [line for line in shown.splitlines()[2:-1] if line not in run.stdout] == []
+
+
+def test_comparing(tutti):
+    *_, run = type_out(tutti, "comparing")
+    shown = next(each.text for each in blocks(ROOT / "docs/comparing.md") if each.text.startswith("WORSE"))
+    assert [line for line in shown.splitlines() if line not in [*run.stdout.splitlines(), "..."]] == []

@@ -7,8 +7,8 @@ from typing import get_args
 from tutti.comparing.comparison import LatencyChange, PercentileChange, Shift
 from tutti.comparing.percentiles import Sample, change, own_doubt_ms
 from tutti.comparing.side import Side
-from tutti.results.timeline import TASK
-from tutti_agents.totals import Histogram
+from tutti.results.timeline import timed_keys
+from tutti_agents.totals import Histogram, Timed
 
 PERCENTS = 50, 90, 99
 _DOUBT = 0.05  # that any of a comparison's intervals misses
@@ -25,13 +25,12 @@ def lacks_tasks(side: Side) -> bool:
 def _samples(side: Side, *, pooled: bool) -> dict[str | None, Sample]:
     sums, intervals = side.stored.totals.sums, [each.read_histograms() for each in side.stored.timeline.intervals]
 
-    def parts(key: str) -> list[Histogram]:
-        return [each[key] for each in intervals if key in each and each[key].count()]
+    def parts(whole: str, net: str) -> list[Timed]:
+        return [Timed(each[whole], each[net]) for each in intervals if whole in each and each[whole].count()]
 
-    samples: dict[str | None, Sample] = (
-        {None: Sample(sums.latency, sums.net_latency, parts("latency"))} if pooled else {}
-    )
-    return samples | {task: Sample(*timed, parts(TASK + task)) for task, timed in sums.task_latency.by_task().items()}
+    tasks = [(None, Timed(sums.latency, sums.net_latency))] if pooled else []
+    timed: list[tuple[str | None, Timed]] = [*tasks, *sums.task_latency.by_task().items()]
+    return {task: Sample(each.latency, each.net_latency, parts(*timed_keys(task))) for task, each in timed}
 
 
 def compare_latency(old: Side, new: Side, tolerance: float) -> list[LatencyChange]:

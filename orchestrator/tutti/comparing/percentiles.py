@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tutti.comparing.comparison import Estimate
-from tutti_agents.totals import Histogram
+from tutti_agents.totals import Histogram, Timed
 
 LEAST_STRETCHES = 3
 _MOST_STRETCHES = 10  # longer ones are less alike
@@ -27,7 +28,7 @@ _OWN_SHARE, _OWN_DOUBT, _OWN_DOUBT_IN_TAIL = 1 / 3, 1 / 6, 1 / 2
 class Sample:
     latency: Histogram
     net_latency: Histogram
-    intervals: Sequence[Histogram]  # its parts in order of time, which may be coarse
+    intervals: Sequence[Timed]  # its parts in order of time, which may be coarse
 
     def has(self, percent: int) -> bool:
         return self.latency.count() >= max(_LEAST_REPLIES, _LEAST_BEYOND * 100 / (100 - percent))
@@ -47,18 +48,25 @@ class Sample:
         return Estimate(estimate=estimate, low=round(low / _BUCKET, 3), high=high)
 
     def _widened(self, z: float, share: float) -> float:
-        if len(self.intervals) < LEAST_STRETCHES:
+        """A spell of Tutti's own delays raises the whole latency and lowers the net one, and cancels as in `own_ms`."""
+        if (stretches := min(len(self.intervals), _MOST_STRETCHES)) < LEAST_STRETCHES:
             return z
-        parts = np.array_split([each.counts() for each in self.intervals], min(len(self.intervals), _MOST_STRETCHES))
-        up_to = np.array([part.sum(axis=0) for part in parts]).cumsum(axis=1)
-        counts, shares = up_to[:, -1], up_to.sum(axis=0) / up_to[:, -1].sum()
-        if not len(edges := ((shares > 0) & (shares < 1)).nonzero()[0]):
-            return z
-        edge, freedom = edges[np.abs(shares[edges] - share).argmin()], len(parts) - 1
-        seen = ((up_to[:, edge] - shares[edge] * counts) ** 2).sum() * len(parts) / freedom
-        excess = max(0.0, seen / (counts.sum() * shares[edge] * (1 - shares[edge])) - 1)
+        whole, net = (_deviations(each, stretches, share) for each in zip(*self.intervals, strict=True))
+        seen, freedom = (((1 - _OWN_SHARE) * whole + _OWN_SHARE * net) ** 2).sum(), stretches - 1
+        excess = max(0.0, seen * stretches / freedom - 1)
         t = z + (z**3 + z) / (4 * freedom)  # nearly Student's, as the excess is known from few stretches
         return math.sqrt(z**2 + t**2 * excess)
+
+
+def _deviations(intervals: Sequence[Histogram], stretches: int, share: float) -> NDArray[np.float64]:
+    """How many more replies than usual each stretch has under the percentile. By chance, their squares add up to 1."""
+    parts = np.array_split([each.counts() for each in intervals], stretches)
+    up_to = np.array([part.sum(axis=0) for part in parts]).cumsum(axis=1)
+    counts, shares = up_to[:, -1], up_to.sum(axis=0) / up_to[:, -1].sum()
+    if not len(edges := ((shares > 0) & (shares < 1)).nonzero()[0]):
+        return np.zeros(stretches)
+    usual = shares[edge := edges[np.abs(shares[edges] - share).argmin()]]
+    return np.asarray((up_to[:, edge] - usual * counts) / math.sqrt(counts.sum() * usual * (1 - usual)))
 
 
 def own_doubt_ms(old: Sample, new: Sample, percent: int) -> float:

@@ -7,12 +7,16 @@ from typing import Self
 from pydantic import TypeAdapter
 
 from tutti.results.trials import count_trials
-from tutti_agents.totals import Histogram, Sums
+from tutti_agents.totals import Histogram, Sums, Timed
 
 MOST_INTERVALS = 240
-TASK = "task "  # before its name, the key of a task's latency among an interval's histograms
 _HISTOGRAMS = TypeAdapter(dict[str, Histogram])
 _COUNTS = ("passed", "failed", "inconclusive", "trials", "failures", "events")
+
+
+def timed_keys(task: str | None) -> list[str]:
+    """Of a task's `Timed` among an interval's histograms, or of that of all tasks."""
+    return [name if task is None else f"{name} {task}" for name in Timed._fields]
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +103,8 @@ class Timeline:
             **{name: counts[name] for name in _COUNTS},  # type: ignore[arg-type]
         )
         histograms = {name: getattr(sums, name) for name in ("latency", "net_latency", "lateness")}
-        histograms |= {TASK + task: timed.latency.coarse() for task, timed in sums.task_latency.by_task().items()}
+        for task, timed in sums.task_latency.by_task().items():
+            histograms |= {key: each.coarse() for key, each in zip(timed_keys(task), timed, strict=True)}
         self.intervals.append(interval.with_histograms(histograms))
         self.counts, self.active = Counter(), None
         if len(self.intervals) == MOST_INTERVALS:

@@ -5,7 +5,7 @@ import pytest
 
 from tutti.comparing.latency import PERCENTS, changes
 from tutti.comparing.percentiles import Sample
-from tutti_agents.totals import Histogram
+from tutti_agents.totals import Histogram, Timed
 
 
 def histogram(times_s):
@@ -17,8 +17,9 @@ def histogram(times_s):
 
 def sample(times_s, own_s=0.0, bound=1):
     """A row of times for each interval. Tutti's delays add `own_s` to each, and could have added `bound` times that."""
-    whole_s = times_s + own_s
-    return Sample(histogram(whole_s), histogram(whole_s - bound * own_s), [histogram(it).coarse() for it in whole_s])
+    whole_s, net_s = times_s + own_s, times_s + own_s - bound * own_s
+    intervals = [Timed(*(histogram(each).coarse() for each in pair)) for pair in zip(whole_s, net_s)]
+    return Sample(histogram(whole_s), histogram(net_s), intervals)
 
 
 @pytest.fixture
@@ -75,6 +76,12 @@ def test_a_busier_machine_in_the_old_run_neither_hides_a_slower_task_nor_makes_o
     old = sample(draw(200), 0.008, bound)
     found = compare(*((old, sample(draw(200) * factor, 0.002, bound)) for factor in (1.3, 1)))
     assert [each.verdict for each in found] == ["slower", "same"]
+
+
+def test_a_busy_spell_of_the_machine_does_not_hide_a_slower_task(draw):
+    spell_s = np.array([[0.0]] * 5 + [[0.012]] * 3)
+    (found,) = compare((sample(draw(200), spell_s, 3), sample(draw(200) * 1.3, spell_s, 3)))
+    assert (found.verdict, found.percentiles[0].change.low > 0.15) == ("slower", True)
 
 
 def test_a_percentile_needs_replies_beyond_it(draw):

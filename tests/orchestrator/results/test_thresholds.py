@@ -30,7 +30,7 @@ def test_each_tasks_latency_is_in_the_summary_the_report_and_the_intervals(tutti
     }
     assert '<th scope="row">b</th><td class="figure">120</td>' in (tmp_path / "out/report.html").read_text()
     whole = reduce(Interval.joined, read_store(tmp_path / "out").timeline.intervals)
-    assert whole.read_histograms()["task b"].count() == 120
+    assert whole.read_histograms()["latency b"].count() == 120
 
 
 @pytest.mark.parametrize(
