@@ -118,3 +118,8 @@ def test_no_mix_of_stalls_and_freezes_fails_a_correct_application(check, react):
     scenarios = judge(check, react, ticks=8, scenarios=300, concurrency=20, ready=ready).summary.scenarios
     assert (scenarios.failed, scenarios.errored) == (0, 0)
     assert min(scenarios.passed, scenarios.inconclusive) > 5
+
+
+def test_a_checks_replies_are_timed_under_its_name():
+    summary = judge(EARLY, fusers.early(after_s=0.2), scenarios=5).summary
+    assert {task: round(each.p50, -1) for task, each in summary.task_latency_ms.items()} == {"done": 200}
