@@ -7,11 +7,16 @@ from typing import Self
 from pydantic import TypeAdapter
 
 from tutti.results.trials import count_trials
-from tutti_agents.totals import Histogram, Sums
+from tutti_agents.totals import Histogram, Sums, Timed
 
 MOST_INTERVALS = 240
 _HISTOGRAMS = TypeAdapter(dict[str, Histogram])
 _COUNTS = ("passed", "failed", "inconclusive", "trials", "failures", "events")
+
+
+def timed_keys(task: str | None) -> list[str]:
+    """Of a task's `Timed` among an interval's histograms, or of that of all tasks."""
+    return [name if task is None else f"{name} {task}" for name in Timed._fields]
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,10 +52,13 @@ class Interval:
             histograms=_HISTOGRAMS.dump_json(histograms).decode(),
         )
 
+    def read_histograms(self) -> dict[str, Histogram]:
+        return _HISTOGRAMS.validate_json(self.histograms)
+
     def joined(self, later: Self) -> Self:
-        histograms = _HISTOGRAMS.validate_json(self.histograms)
-        for name, histogram in _HISTOGRAMS.validate_json(later.histograms).items():
-            histograms[name].merge(histogram)
+        histograms = self.read_histograms()
+        for name, histogram in later.read_histograms().items():
+            histograms.setdefault(name, Histogram()).merge(histogram)
         return replace(
             later,
             start_s=self.start_s,
@@ -94,9 +102,10 @@ class Timeline:
             app_memory_bytes=app_memory_bytes,
             **{name: counts[name] for name in _COUNTS},  # type: ignore[arg-type]
         )
-        self.intervals.append(
-            interval.with_histograms({name: getattr(sums, name) for name in ("latency", "net_latency", "lateness")})
-        )
+        histograms = {name: getattr(sums, name) for name in ("latency", "net_latency", "lateness")}
+        for task, timed in sums.task_latency.by_task().items():
+            histograms |= {key: each.coarse() for key, each in zip(timed_keys(task), timed, strict=True)}
+        self.intervals.append(interval.with_histograms(histograms))
         self.counts, self.active = Counter(), None
         if len(self.intervals) == MOST_INTERVALS:
             pairs = zip(self.intervals[::2], self.intervals[1::2], strict=True)

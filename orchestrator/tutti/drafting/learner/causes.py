@@ -86,7 +86,7 @@ def find_spontaneous(channels: Sequence[Channel], sessions: Sequence[Session]) -
 
 
 def find_devices(channels: Sequence[Channel]) -> list[Device]:
-    """An answer after which the talk goes different ways is left a step, as a task can say that and a handler cannot."""
+    """An answer after which things go different ways is left a step: a task can say that, and a handler cannot."""
     devices: dict[Kind, Device] = {}
     for channel in (each for each in channels if each.is_input and not each.period_s):
         sample = some(channel.seen, _SAMPLE)

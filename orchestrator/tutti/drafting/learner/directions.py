@@ -2,8 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import pairwise, takewhile
 
 from tutti.drafting.learner.evidence import FEW, NOISE, Channel, Seen, quantile, some
 
@@ -46,7 +45,7 @@ def guess_by_time(channels: Sequence[Channel]) -> None:
 
 
 def guess_by_order(channels: Sequence[Channel]) -> None:
-    """With no times, an output is what seldom opens a session or follows itself, and follows more surely than it leads."""
+    """With no times, an input is what opens sessions, or comes where nothing made it sure to."""
     pairs = Counter(
         (seen.before and seen.before.channel, each) for each in channels for seen in some(each.seen, _SAMPLE)
     )
@@ -95,4 +94,5 @@ def _is_answered(channel: Channel, outputs: Sequence[Channel]) -> bool:
 def _kinship(channel: Channel, others: Sequence[Channel]) -> float:
     """A tie goes to the inputs, as sending what is not needed fails nothing."""
     bonus = 0.5 * bool(others and others[0].is_input)
-    return bonus + max((len(commonprefix([channel.levels, each.levels])) for each in others), default=0)
+    pairs = (zip(channel.levels, each.levels, strict=False) for each in others)
+    return bonus + max((len(list(takewhile(lambda it: it[0] == it[1], each))) for each in pairs), default=0)

@@ -113,7 +113,7 @@ class Vocabulary:
             return bool(Template(wanted).value(lambda _: source.value) == source.value)
         if root == "id":
             return source == Filled(wanted)
-        return isinstance(source, {"event": (Fixed, Drawn), "name": Fixed}.get(root, Filled))
+        return type(source) in {"event": (Fixed, Drawn), "name": (Fixed,)}.get(root, (Filled,))
 
 
 @cache

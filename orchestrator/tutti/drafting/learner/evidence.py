@@ -105,7 +105,7 @@ class Seen:
         """Of its topic, only the levels that vary."""
         view = self.view()
         levels = {(TOPIC, at): view[TOPIC][at] for at, level in enumerate(self.channel.levels) if level == ANY}
-        return leaves(view[PAYLOAD], (PAYLOAD,)) | leaves(view[PROPERTIES] or MISSING, (PROPERTIES,)) | levels  # type: ignore[operator]
+        return leaves(view[PAYLOAD], (PAYLOAD,)) | leaves(view[PROPERTIES] or MISSING, (PROPERTIES,)) | levels
 
 
 Session = list[Seen]  # all of one identity's, in one recording

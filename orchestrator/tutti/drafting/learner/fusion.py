@@ -108,7 +108,7 @@ def _redundant(sessions: Sequence[Sequence[Seen]], kinds: frozenset[Kind], outco
 
 
 def _groups(steps: Sequence[Seen], kinds: frozenset[Kind]) -> Iterator[list[list[Seen]]]:
-    """For each unbroken run of these kinds, its answered inputs, each with the unanswered ones that are nearest to it."""
+    """For each unbroken run of these kinds, each answered input with the unanswered ones nearest to it."""
     run: list[Seen] = []
     for seen in [*steps, None]:
         if seen is not None and seen.kind in kinds:

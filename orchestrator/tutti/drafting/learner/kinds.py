@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from itertools import pairwise
 from typing import Any
 
 from tutti.drafting.learner.evidence import (
@@ -43,8 +44,8 @@ def split_by_form(channel: Channel) -> None:
         value = seen.value(path) if path else _shape(seen.view()) if by_shape else None
         groups[value if isinstance(value, str | tuple) else None].append(seen)
     words = [level for level in reversed(channel.levels) if level not in (ID, ANY) and level] or ["message"]
-    places = words[0], "_".join(reversed(words[:2]))
-    for value, seen in sorted(groups.items(), key=lambda each: -len(each[1]))[: 2 * _MOST_KINDS]:
+    places: tuple[str, ...] = words[0], "_".join(reversed(words[:2]))
+    for value, members in sorted(groups.items(), key=lambda each: -len(each[1]))[: 2 * _MOST_KINDS]:
         hints, naming = places, (path, value) if path and value is not None else None
         if naming and not (is_secret(*naming) or not is_spellable(value) or "{" in value):
             hints = (short := "_".join(value.split()[:4])), f"{words[0]}_{short}"
@@ -52,7 +53,7 @@ def split_by_form(channel: Channel) -> None:
             continue
         elif by_shape and value and (own := [key for key in value if sum(key in each for each in groups if each) == 1]):
             hints = f"{words[0]}_{own[0]}", *places
-        _add(Kind(channel, hints, seen, naming, Role.STEP if channel.is_input else Role.REPLY))
+        _add(Kind(channel, hints, members, naming, Role.STEP if channel.is_input else Role.REPLY))
     channel.seen = [seen for kind in channel.kinds for seen in kind.seen]
 
 
@@ -72,12 +73,12 @@ def _naming_path(channel: Channel, sample: Sequence[tuple[Seen, dict[Path, Any]]
         for path, value in leaves.items():
             if isinstance(value, str) and value != seen.who and len(path) < 4 and path[0] != PROPERTIES:
                 values[path].append((seen, value))
-    rated = []
+    rated = list[tuple[bool, int, int, int, int, Path]]()
     for path, found in values.items():
         names = {value for _, value in found}
         if len(found) < (1 - NOISE) * len(sample) or not 1 < len(names) <= min(_MOST_KINDS, len(found) / 1.5):
             continue
-        if is_secret(path, "") or max(map(len, names)) > 80 or _follows(found, lambda seen: seen.who, 5):
+        if is_secret(path, "") or max(map(len, names)) > 80 or _is_a_trait(found):
             continue
         key = word(last_key(path))
         rank = NAMING_KEYS.index(key) if key in NAMING_KEYS else len(NAMING_KEYS)
@@ -90,12 +91,10 @@ def _naming_path(channel: Channel, sample: Sequence[tuple[Seen, dict[Path, Any]]
     return min(rated)[-1] if rated else None
 
 
-def _follows(found: Sequence[tuple[Seen, str]], cause: Callable[[Seen], Hashable], least: int) -> bool:
+def _is_a_trait(found: Sequence[tuple[Seen, str]]) -> bool:
     """Whether each user keeps to one value, though many have sent several messages."""
-    counts = Counter(cause(seen) for seen, _ in found)
-    return sum(count > 2 for count in counts.values()) >= least and len({(cause(s), v) for s, v in found}) == len(
-        counts
-    )
+    counts, pairs = Counter(seen.who for seen, _ in found), {(seen.who, value) for seen, value in found}
+    return sum(count > 2 for count in counts.values()) >= 5 and len(pairs) == len(counts)
 
 
 def split_by_outcome(kind: Kind) -> None:
@@ -132,7 +131,7 @@ def _outcome(seen: Seen) -> frozenset[Kind | None]:
 def _threshold(pairs: Sequence[tuple[Any, Any]]) -> Callable[[Any], Any] | None:
     ordered, low, high = sorted(pairs, key=lambda each: each[0]), Counter[Any](), Counter(each for _, each in pairs)
     best: tuple[int, float, Any, Any] = (0, 0.0, None, None)
-    for (value, outcome), (following, _) in zip(ordered, ordered[1:], strict=False):
+    for (value, outcome), (following, _) in pairwise(ordered):
         low[outcome] += 1
         high[outcome] -= 1
         ((below, right_below),), ((above, right_above),) = low.most_common(1), high.most_common(1)

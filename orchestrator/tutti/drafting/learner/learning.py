@@ -107,15 +107,15 @@ def _in_words(account: dict[str, Any], *, is_guess: bool) -> Iterator[str]:
     yield f"Users publish on {_listed(account['inputs']) or 'nothing'}{' (a guess, which --send corrects)' * is_guess}"
     yield f"The application publishes on {_listed(account['outputs'])}"
     if account["unrelated"]:
-        yield f"Left out as unrelated: {plural(account['unrelated_messages'], 'message')} on {_listed(list(account['unrelated']))}"
+        count = plural(account["unrelated_messages"], "message")
+        yield f"Left out as unrelated: {count} on {_listed(list(account['unrelated']))}"
     yield f"Found {plural(account['users'] or 1, 'user')}, and {plural(len(account['interactions']), 'interaction')}:"
     for each in sorted(account["interactions"], key=lambda it: -it["count"])[: 2 * _SHOWN]:
         form = f"{each['form']} " * (each["form"] != "plain") + f"within {each['window_ms']} ms " * bool(
             each["window_ms"]
         )
-        yield f"{each['count']:>9,}  {each['name']}: {form}{', '.join(each['events'])} -> {_listed(each['outputs']) or 'no reply'}"[
-            :120
-        ]
-    related = account["messages"] - account["unrelated_messages"]
-    yield f"The model explains {account['explained']:,} of {related:,} related messages ({account['explained'] * 100 // related}%)."
+        events, outputs = ", ".join(each["events"]), _listed(each["outputs"]) or "no reply"
+        yield f"{each['count']:>9,}  {each['name']}: {form}{events} -> {outputs}"[:120]
+    explained, related = account["explained"], account["messages"] - account["unrelated_messages"]
+    yield f"The model explains {explained:,} of {related:,} related messages ({explained * 100 // related}%)."
     yield f"Wrote {MODEL} and tutti.toml. Next: tutti run {shlex.quote(account['folder'])} --broker URL"

@@ -6,10 +6,12 @@ is first joined to that one, and what never followed in spite of many chances is
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
+from typing import Any
 
+Leaf = Any  # whatever the traces are made of
 _DEEPEST = 12
 _MOST_ROUNDS = 30  # of a loop, so that scenarios stay short
 _MANY_CHANCES = 6
@@ -22,13 +24,13 @@ class Tree:
     children: list["Tree"] = field(default_factory=list)
     shares: list[float] = field(default_factory=list)
     rounds: tuple[int, int] = (1, 1)
-    leaf: Hashable = None
-    barred: dict["Tree", list[Hashable]] = field(default_factory=dict)  # for a child, the leaves that it never follows
+    leaf: Leaf = None
+    barred: dict["Tree", list[Leaf]] = field(default_factory=dict)  # for a child, the leaves that it never follows
 
-    def leaves(self) -> list[Hashable]:
+    def leaves(self) -> list[Leaf]:
         return [leaf for child in self.children for leaf in child.leaves()] or [self.leaf]
 
-    def shortest(self, is_wanted: Callable[[Hashable], bool] | None = None) -> list[Hashable] | None:
+    def shortest(self, is_wanted: Callable[[Leaf], bool] | None = None) -> list[Leaf] | None:
         """Of its traces that have a wanted leaf, if any is."""
         if self.operator == "leaf":
             return [self.leaf] if is_wanted is None or is_wanted(self.leaf) else None
@@ -40,7 +42,7 @@ class Tree:
             ways = [(at, [leaf for part in (*rest[:at], way, *rest[at + 1 :]) for leaf in part]) for at, way in ways]
         return min((way for _, way in ways), key=len, default=None)
 
-    def last_leaves(self) -> list[Hashable]:
+    def last_leaves(self) -> list[Leaf]:
         if self.operator == "leaf":
             return [self.leaf]
         children = self.children
@@ -52,9 +54,9 @@ class Tree:
 Log = Counter[tuple[Tree, ...]]
 
 
-def mine(traces: Iterable[Sequence[Hashable]]) -> Tree:
+def mine(traces: Iterable[Sequence[Leaf]]) -> Tree:
     """No trace is empty."""
-    leaves: dict[Hashable, Tree] = {}
+    leaves: dict[Leaf, Tree] = {}
     log = Counter(
         tuple(leaves.get(it) or leaves.setdefault(it, Tree("leaf", leaf=it)) for it in each) for each in traces
     )
@@ -253,7 +255,7 @@ def _any_order(log: Log, graph: _Graph) -> Tree:
     choice = Tree("[]", nodes, [graph.counts[node] / graph.counts.total() for node in nodes])
     ends, barred = (
         Counter(leaf for node in nodes for leaf in set(node.last_leaves())),
-        defaultdict[Tree, list[Hashable]](list),
+        defaultdict[Tree, list[Leaf]](list),
     )
     for one, other in graph.absences():
         barred[other] += (leaf for leaf in dict.fromkeys(one.last_leaves()) if ends[leaf] == 1)

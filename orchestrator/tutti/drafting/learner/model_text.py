@@ -78,7 +78,7 @@ class ModelText:
         else:
             tasks = TreeText(self._tasks, self._variables, lambda it: self._settling.get(it) or it.name).lines(
                 study.tree, root
-            )  # type: ignore[call-overload, attr-defined]
+            )
         events = list(self._events())
         sections = (
             [f"// Learned from {comment(sources)}. It checks only what that shows."],
@@ -161,7 +161,8 @@ class ModelText:
         if count < _THIN:
             yield f"Seen only {plural(count, 'time')}."
         if interaction.exceptions > NOISE / 5 * count:
-            yield f"Had other outputs {interaction.exceptions:,} of {count + interaction.exceptions:,} times, which is taken for lost messages."
+            others = f"{interaction.exceptions:,} of {count + interaction.exceptions:,}"
+            yield f"Had other outputs {others} times, which is taken for lost messages."
         if fusion and not self._study.has_times:
             yield "The recording has no times, so the window is a guess."
         elif fusion:
@@ -204,7 +205,8 @@ class ModelText:
         yield f"var {due}: float;  " + "  ".join(f"{kept[name]}: {types[name]};" for name in drawn)
         yield f"function {change}() returns(first: {types[drawn[0]]})\nbegin\n    if now() >= {due} begin"
         yield from (f"        {kept[name]} = {arguments[name]};" for name in drawn)
-        yield f"        {due} = now() + {3 * max(1, math.ceil(kind.channel.period_s or 1))}s;\n    end\n    first = {kept[drawn[0]]};\nend"
+        yield f"        {due} = now() + {3 * max(1, math.ceil(kind.channel.period_s or 1))}s;"
+        yield f"    end\n    first = {kept[drawn[0]]};\nend"
         arguments |= kept | {drawn[0]: f"{change}()"}
 
     def _device(self, device: Device) -> Iterator[str]:
@@ -226,7 +228,7 @@ class ModelText:
             yield f"var {ANSWER}: string;   // how a device last answered"
 
     def _rules(self) -> list[str]:
-        lines = []
+        lines = list[str]()
         for kind, fact in self._study.rules.items():
             kept = self._kept(kind, fact)
             lines += (
@@ -243,8 +245,8 @@ class ModelText:
                     study.vocabulary.variables.setdefault(Copied(source, link[2]), (self.linking(kind), "string"))
         for name, kind_of_value in dict(study.vocabulary.variables.values()).items():
             yield f"var {name}: {kind_of_value} = null;"
-        for source, (name, _) in study.vocabulary.variables.items():
-            kept[source.kind].append(f"{name} = {reply_field(source.kind, source.path)};")
+        for copied, (name, _) in study.vocabulary.variables.items():
+            kept[copied.kind].append(f"{name} = {reply_field(copied.kind, copied.path)};")
         for kind in dict.fromkeys([*kept, *self._handlers]):
             lines, name = kept[kind] + self._handlers[kind], self._output(kind)
             yield (

@@ -44,10 +44,8 @@ def find_tree(
     pause_s = quantile([step.silence_s() for each in some(traces, 2000) for step in each[:-1][:200]], 0.98)
     whole = [each for each in traces if _is_whole(each, spans_s, pause_s)]
     is_endless = len(whole) < len(traces) / 3 and quantile([len(each) for each in traces], 0.5) > _LONG
-    if is_endless:
-        traces = _unless_few(list(_visits(traces, dependent)), traces, 0)
-    else:
-        traces = _unless_few(whole, traces, 0.3)
+    chosen, least = (list(_visits(traces, dependent)), 0.0) if is_endless else (whole, 0.3)
+    traces = _unless_few(chosen, traces, least)
     traces = _unless_few([each for each in traces if all(step.of or step.is_probe for step in each)], traces, 0.3)
     named = [found for each in some(traces, _MOST_TRACES) if (found := [step.of for step in each if step.of])]
     tree = mine(_unless_few(_usual(named), named, 0.7))

@@ -61,8 +61,9 @@ def find_steps(sessions: Sequence[Sequence[Seen]], fusions: Sequence[Fusion]) ->
         _settle_outputs(interaction, before)
     _find_refusals(traces)
     for step in (step for trace in traces for step in trace if step.of or step.is_probe):
-        for seen in (*step.inputs, *(each for seen in step.inputs for each in seen.replies)):
-            seen.is_explained = True
+        for seen in step.inputs:
+            for message in (seen, *seen.replies):
+                message.is_explained = True
     return traces
 
 

@@ -4,25 +4,20 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from tutti.drafting.learner import causes, directions, kinds
-from tutti.drafting.learner.channels import sort_into_channels, sort_into_sessions
+from tutti.drafting.learner import causes, kinds
 from tutti.drafting.learner.checks import Expected, expected_of, join_equivalents, stream_facts
 from tutti.drafting.learner.events import Event, Vocabulary
-from tutti.drafting.learner.evidence import FEW, ID, NOISE, Channel, Kind, Role, Session, some
+from tutti.drafting.learner.evidence import FEW, Channel, Kind, Role
 from tutti.drafting.learner.facts import Fact
 from tutti.drafting.learner.fusion import find_fusions
-from tutti.drafting.learner.identities import find_place
 from tutti.drafting.learner.mining import Tree
 from tutti.drafting.learner.sessions import are_lasting, find_tree
+from tutti.drafting.learner.sorting import Sorted
 from tutti.drafting.learner.steps import Interaction, Trace, find_steps, interactions_of
 from tutti.drafting.learner.timing import Timing, learn_timing
 from tutti.drafting.learner.values import Copied, learn_form
 from tutti.drafting.spelling import is_spellable
 from tutti.traffic.recording import Recording
-from tutti_agents.wire import Template
-
-_MOST_CHANNELS = 100
-_STORED_WITHIN_S = 0.5  # of a recording's start, a retained message was on the broker before it
 
 
 @dataclass
@@ -58,7 +53,11 @@ class Study:
 def study(recordings: Sequence[Recording], is_sent: Callable[[str], bool] | None) -> Study:
     found = Study(all(each.has_times for each in recordings))
     spans_s = [(each.messages[0].at_s, each.messages[-1].at_s) for each in recordings if each.messages]
-    sessions = _sort(found, recordings, is_sent)
+    found.messages, sessions = (
+        sum(len(each.messages) for each in recordings),
+        (sorted_ := Sorted(recordings, is_sent)).sessions,
+    )
+    found.channels, found.unrelated, found.stored = sorted_.channels, sorted_.unrelated, sorted_.stored
     streams = causes.find_stream_outputs(found.channels)
     causes.attribute(sessions)
     for kind in [kind for channel in found.channels for kind in channel.kinds if kind.role is Role.STEP]:
@@ -87,93 +86,6 @@ def study(recordings: Sequence[Recording], is_sent: Callable[[str], bool] | None
     found.expected = {each: expected for each, expected in found.expected.items() if each in played}
     found.timing = learn_timing(list(found.expected), found.traces, found.events, has_times=found.has_times)
     return found
-
-
-def _sort(found: Study, recordings: Sequence[Recording], is_sent: Callable[[str], bool] | None) -> list[Session]:
-    order, stored = {}, set[str]()
-    for number, recording in enumerate(each.messages for each in recordings):
-        found.messages += len(recording)
-        for place, message in enumerate(recording):
-            if message.retain and (
-                not message.payload or (message.at_s - recording[0].at_s < _STORED_WITHIN_S and place == len(stored))
-            ):
-                stored.update([message.topic] * bool(message.payload))
-                found.stored += 1
-            else:
-                order[message] = number << 32 | place
-    if not order:
-        return []
-    messages = list(order)
-    channels = sort_into_channels(messages, place := find_place(messages))
-    for channel in channels:
-        sample = some(channel.seen, 500)
-        is_flagged = sum(each.message.retain for each in sample) >= (1 - NOISE) * len(sample)
-        was_stored = not stored.isdisjoint(each.message.topic for each in sample)
-        channel.is_retained = is_flagged or (was_stored and not any(each.message.retain for each in messages[:5000]))
-        channel.is_shared = bool(place) and ID not in channel.levels and not (channel.id_path or channel.link)
-        if found.has_times:
-            directions.find_period(channel)
-    _keep(found, [each for each in channels if _is_usable(each, channels)], channels, is_owned=bool(place))
-    sessions = sort_into_sessions(found.channels, order)
-    _direct(found, is_sent)
-    related = [each for each in found.channels if _is_related(each, found.channels, is_owned=bool(place))]
-    if len(related) < len(found.channels):
-        _keep(found, related, found.channels, is_owned=bool(place))
-        _direct(found, is_sent) if sort_into_sessions(found.channels, order) else None
-    for channel in found.channels:
-        kinds.split_by_form(channel)
-    _keep(found, [each for each in found.channels if each.seen], [], is_owned=bool(place))
-    sessions = sort_into_sessions(found.channels, order)
-    return sessions
-
-
-def _is_usable(channel: Channel, channels: Sequence[Channel]) -> bool:
-    is_literal = not Template(channel.topic("x")).placeholders and not any(
-        {"+", "#"} & set(each) for each in channel.levels
-    )
-    is_seen = len(channel.seen) >= 2 or len(channels) < 10
-    is_owned = not channel.is_shared or bool(channel.period_s)
-    return is_literal and is_spellable(channel.topic()) and 0 < len(channel.topic()) < 1000 and is_seen and is_owned
-
-
-def _keep(found: Study, kept: list[Channel], channels: Sequence[Channel], *, is_owned: bool) -> None:
-    found.channels = sorted(kept, key=lambda each: -len(each.seen))[:_MOST_CHANNELS]
-    for channel in set(channels) - set(found.channels):
-        found.unrelated[channel.topic()] += len(channel.seen)
-    for channel in found.channels if is_owned else ():
-        channel.seen = [each for each in channel.seen if each.who or channel.is_shared]
-    found.channels = [each for each in found.channels if each.seen]
-
-
-def _direct(found: Study, is_sent: Callable[[str], bool] | None) -> None:
-    owned = [each for each in found.channels if not each.is_shared]
-    if is_sent:
-        for channel in owned:
-            channel.is_input = is_sent(channel.seen[0].message.topic)
-    elif owned:
-        (directions.guess_by_time if found.has_times else directions.guess_by_order)(owned)
-
-
-def _is_related(channel: Channel, channels: Sequence[Channel], *, is_owned: bool) -> bool:
-    """With no identities to go by, an input is if it has an effect, leads to one that has, or is named like one."""
-    if not channel.is_input:
-        return channel.encoding != "binary" and not (channel.link and channel.link[1].is_input)
-    if is_owned:
-        return True
-    pairs = Counter(
-        (seen.before.channel, each)
-        for each in channels
-        for seen in each.seen
-        if seen.before and seen.at_s - seen.before.at_s < 2
-    )
-    effective = {
-        one
-        for (one, other), count in pairs.items()
-        if one.is_input and not other.is_input and count > 2 * NOISE * len(one.seen)
-    }
-    return any(
-        each.levels[0] == channel.levels[0] or pairs[channel, each] > 0.8 * len(channel.seen) for each in effective
-    )
 
 
 def _learn_content(found: Study, streams: dict[Kind, Kind]) -> None:

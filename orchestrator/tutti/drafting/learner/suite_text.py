@@ -4,7 +4,6 @@ from collections import Counter
 from typing import Any
 
 import tomlkit
-from tomlkit.items import InlineTable
 
 from tutti.drafting.learner.events import Event
 from tutti.drafting.learner.evidence import ANY, ID, PAYLOAD, PROPERTIES, TOPIC, Kind, Path, Role, is_secret, some
@@ -48,7 +47,7 @@ def suite_text(study: Study, model: ModelText) -> str:
     has_properties |= any((each.id_path or [""])[0] == PROPERTIES for each in channels)
     walker = next((kind for kind, event in events.items() if event.modality == "gps"), None)
     start = walker and [walker.seen[0].value(events[walker].subjects[f"{walker.name}.{it}"]) for it in ("lat", "lon")]
-    tables = {
+    tables: dict[str, dict[str, Any]] = {
         "mqtt": {"qos": qos, "version": "5" * has_properties},
         "body": {"start": start},
         "simulators": {"gps": start and _inline({"profile": "ideal"})},
@@ -71,12 +70,12 @@ def _identity(study: Study, name: str) -> dict[str, Any]:
     )
 
 
-def _ready(study: Study) -> InlineTable | None:
+def _ready(study: Study) -> Any:
     """The shortest whole exchange that has a reply."""
-    visits = study.tree.shortest(lambda it: bool(study.expected[it].facts)) if study.tree else None  # type: ignore[index]
+    visits = study.tree.shortest(lambda it: bool(study.expected[it].facts)) if study.tree else None
     if not visits or len(visits) > _LONGEST_READY:
         return None
-    return _inline({"tasks": [each.name for each in visits]})  # type: ignore[attr-defined]
+    return _inline({"tasks": [each.name for each in visits]})
 
 
 def _inline(value: Any) -> Any:

@@ -1,8 +1,8 @@
 """Writes a mined tree as a model's tasks."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 
-from tutti.drafting.learner.mining import Tree
+from tutti.drafting.learner.mining import Leaf, Tree
 from tutti.drafting.spelling import Names, literal
 
 _WIDTH = 110
@@ -18,7 +18,7 @@ def weighted(shares: Sequence[float]) -> list[str]:
 
 
 class TreeText:
-    def __init__(self, names: Names, variables: Names, name_of: Callable[[Hashable], str]) -> None:
+    def __init__(self, names: Names, variables: Names, name_of: Callable[[Leaf], str]) -> None:
         self._names, self._variables, self._name_of = names, variables, name_of
         self._tasks: list[str] = []
         self._barring: dict[str, None] = {}
@@ -57,7 +57,7 @@ class TreeText:
             for child, text, share in zip(tree.children, texts, weighted(tree.shares), strict=True)
         ]
 
-    def _chance(self, share: str, barred: Sequence[Hashable]) -> str:
+    def _chance(self, share: str, barred: Sequence[Leaf]) -> str:
         if not barred:
             return share
         self._last = self._last or self._variables.new(_LAST)
