@@ -40,6 +40,7 @@ benchmarks: install .venv/peers
 	$(BIN)/python -m benchmarks.causes
 	$(BIN)/python -m benchmarks.steering
 	$(BIN)/python -m benchmarks.comparing
+	$(BIN)/python -m benchmarks.learning
 	$(BIN)/python -m benchmarks.designs $(TCAS)
 	$(BIN)/python -m benchmarks.exploring
 	$(BIN)/python -m benchmarks.soak

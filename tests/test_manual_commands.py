@@ -4,17 +4,18 @@ import json
 import re
 import shlex
 import subprocess
+import sys
 from itertools import takewhile
 
 import pytest
 from typer.main import get_command
 
-from tests.rig import needs
+from tests.rig import needs, worlds
 from tests.rig.needs import ROOT
 from tests.rig.pages import PAGES, blocks
 from tests.rig.website import website
 from tutti.cli import app
-from tutti.dispatch.broker import free_port
+from tutti.dispatch.broker import free_port, listening
 
 ROUTE = '<gpx><rte><rtept lat="45" lon="5"/><rtept lat="45.1" lon="5"/></rte></gpx>'
 MODEL = "interaction a -> a; interaction b -> b; task Main = a >> b;"
@@ -29,7 +30,7 @@ def lines(page):
 
 def type_out(tutti, name, changes=(), only=lambda line: True):
     """`changes` put what the test has in place of what a reader has, and cut short what would take long."""
-    page, runs = next(page for page in PAGES if page.stem == name), []
+    page, runs, background = next(page for page in PAGES if page.stem == name), [], []
     for block in (block for block in blocks(page) if block.file):
         (tutti.folder / block.file).write_text(block.text)
     (tutti.folder / "examples").symlink_to(ROOT / "examples")
@@ -42,8 +43,13 @@ def type_out(tutti, name, changes=(), only=lambda line: True):
             runs.append(run := tutti(*words))
             too_busy = (status, run.status) == (0, 3) and "inconclusive, which is over 1%" in run.stderr
             assert run.status == status or too_busy, f"{line}\n{run.stdout}\n{run.stderr}"
+        elif words[-1] == "&":
+            background.append(tutti.beside(sys.executable if program == "python" else program, *words[:-1]))
+            needs.eventually(lambda: program != "mosquitto" or listening(int(words[1])))  # noqa: B023
         else:
-            subprocess.run([program, *words], cwd=tutti.folder, check=True)
+            subprocess.run(line, shell=True, cwd=tutti.folder, check=True)
+        while background and words[0] == "record":
+            background.pop().kill()
     return runs
 
 
@@ -68,16 +74,25 @@ def test_the_readme(tutti):
 
 
 @pytest.mark.slow
-def test_the_tutorial_goes_from_an_application_to_the_cause_of_its_defect(tutti, tmp_path):
+def test_the_tutorial_goes_from_a_recording_to_the_cause_of_a_defect(tutti, tmp_path):
     def first():
-        return f"first {json.loads((tmp_path / 'first/summary.json').read_text())['findings'][0]['first_index']} "
+        return f"after {json.loads((tmp_path / 'after/summary.json').read_text())['findings'][0]['first_index']} "
 
-    changes = {"first 0 ": first, "--save": "--save --budget 6m"}
-    *_, faulty, replay, shrink, mended = type_out(tutti, "tutorial", changes)
-    assert "complementarity of `dim` failed" in faulty.stdout
+    changes = {"1884": free_port(), "after 0 ": first, "--save": "--save --budget 6m"}
+    _, learned, _, faulty, compared, replay, shrink, mended = type_out(tutti, "tutorial", changes)
+    assert re.search(r"complementary within (4[89]|5[012])\d ms", learned.stdout)
+    assert re.search("complementarity of `.*` failed", faulty.stdout)
+    assert "complementarity" in compared.stdout
     assert "The finding came back" in replay.stdout
     assert re.search(r"window is (6[89]|7[01])\d ms", shrink.stdout)
     assert "1 of 1 saved case passed" in mended.stdout
+
+
+def test_learning(tutti, mosquitto):
+    (tutti.folder / "made.jsonl").write_text(worlds.record_people(worlds.draw_world(0), 0, 300))
+    changes = {"mqtt://localhost": mosquitto.url, "10m -o traffic": "100ms -o empty", " traffic.jsonl": " made.jsonl"}
+    *_, checked = type_out(tutti, "learning", changes)
+    assert re.findall(r"\d+  (\w+)/", checked.stdout) == ["weather"]
 
 
 def test_importing(tutti, tmp_path):

@@ -158,6 +158,11 @@ class Tutti:
     def __call__(self, *arguments, **options):
         return self.start(*arguments, **options).wait()
 
+    def beside(self, *command):
+        """Another program, which ends with the test at the latest."""
+        self._started.append(Running(partial(_start_cold, command, {}), self.folder))
+        return self._started[-1].process
+
     def suite(self, model=ECHO_MODEL, tables="", app=""):
         """Writes a suite whose application answers each event with its name. `app=None` leaves it out."""
         (self.folder / "model.ttt").write_text(model, encoding="utf-8")

@@ -21,9 +21,11 @@ from random import Random
 
 import yaml
 
+from tests.rig import worlds
 from tests.rig.needs import ROOT
 from tutti.design import load
 from tutti.drafting.asyncapi import write_suite
+from tutti.drafting.learner.learning import learn_suite
 from tutti.errors import BadInput
 from tutti.language.compiler import compile_file
 from tutti.language.generation import Generator
@@ -98,6 +100,7 @@ GPX = """<?xml version="1.0"?><gpx version="1.1"><trk><trkseg>
 </trkseg></trk></gpx>"""
 
 ASYNCAPI = [(each.name, each.read_text()) for each in sorted(ROOT.glob("tests/data/*.asyncapi.yaml"))]
+RECORDING = worlds.record_people(worlds.draw_world(2), 2, 30)
 SCHEMA = """{"type": "object", "required": ["a"], "patternProperties": {"^x-[a-z]{2}": {"$ref": "#"}},
 "properties": {"a": {"oneOf": [{"$ref": "#/$defs/b"}, {"pattern": "^(a|b){2}$"}]}}, "$defs": {"b": {"minimum": 0}}}"""
 
@@ -158,6 +161,20 @@ def _seeded(path):
     load(path.with_name("seeded.pict"), seed_rows=path)
 
 
+def _as_text(recording):
+    return "".join(f"{it['tst']} {it['topic']} {it['payload']}\n" for it in map(json.loads, recording.splitlines()))
+
+
+def _learn(path):
+    """What is written must pass `check`."""
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        learn_suite([path], Path(folder), [], [], as_json=False)
+        try:
+            load_suite(Path(folder))
+        except BadInput as error:
+            raise AssertionError(error) from None
+
+
 def _asyncapi(path):
     """What is written must run, so an error in it is no refusal."""
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
@@ -179,6 +196,7 @@ READERS = {  # the files, or a name and a text, and what reads one
     "tsl": ([("it.tsl", TSL)], lambda path: [load(path), load(path, strength=2)]),
     "asyncapi": (ASYNCAPI, _asyncapi),
     "asyncapi-json": ([("it.json", json.dumps(yaml.safe_load(text))) for _, text in ASYNCAPI], _asyncapi),
+    "recording": ([("it.jsonl", RECORDING), ("it.txt", _as_text(RECORDING))], _learn),
     "json-schema": ([("it.json", SCHEMA)], read_schema),
     "ctte": ([ROOT / "tests/data/kiosk.xml"], lambda path: convert(path, None, procedural=True)),
 }

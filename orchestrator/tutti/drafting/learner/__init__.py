@@ -1,1 +1,1 @@
-"""Learns a model and a suite from recorded traffic. `learning.py` has the stages in order."""
+"""Learns a model and a suite from recorded traffic. `study.py` has the stages in order."""

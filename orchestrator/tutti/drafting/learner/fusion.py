@@ -1,5 +1,6 @@
 """Finds the inputs that fuse, and the window: between the longest gap that fused and the shortest that did not."""
 
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -90,7 +91,7 @@ def _spans(sessions: Sequence[Sequence[Seen]], kinds: frozenset[Kind]) -> tuple[
 
 def _redundant(sessions: Sequence[Sequence[Seen]], kinds: frozenset[Kind], outcome: Outcome) -> Iterator[Fusion]:
     """Of inputs that have one outcome, those that share one reply when they come close together."""
-    groups = [each for steps in sessions for each in _groups(steps, kinds)]
+    groups = [_groups(steps, kinds) for steps in sessions]
     if (bounds := _bounds(*_gaps(groups))) is None:
         return
     close = [it for row in groups for it in row if it[-1].at_s - it[0].at_s <= bounds[0]]
@@ -101,29 +102,21 @@ def _redundant(sessions: Sequence[Sequence[Seen]], kinds: frozenset[Kind], outco
     ):
         sets = [*(each for each in sets if not each & pair), pair.union(*(each for each in sets if each & pair))]
     for members in sets:
-        groups = [each for steps in sessions for each in _groups(steps, members)]
+        groups = [_groups(steps, members) for steps in sessions]
         if bounds := _bounds(*_gaps(groups)):
             lone = [it[0] for row in groups for it in row if len(it) == 1]
             yield _timed(Fusion("redundant", members, outcome, *bounds), [it.replies[0].at_s - it.at_s for it in lone])
 
 
-def _groups(steps: Sequence[Seen], kinds: frozenset[Kind]) -> Iterator[list[list[Seen]]]:
-    """For each unbroken run of these kinds, each answered input with the unanswered ones nearest to it."""
-    run: list[Seen] = []
-    for seen in [*steps, None]:
-        if seen is not None and seen.kind in kinds:
-            run.append(seen)
-        elif run:
-            heads, at = [each for each in run if each.replies], 0
-            groups: list[list[Seen]] = [[] for _ in heads]
-            for each in run if heads else ():
-                at += at + 1 < len(heads) and (
-                    each is heads[at + 1]
-                    or (each is not heads[at] and heads[at + 1].at_s - each.at_s < each.at_s - heads[at].at_s)
-                )
-                groups[at].append(each)
-            yield groups
-            run = []
+def _groups(steps: Sequence[Seen], kinds: frozenset[Kind]) -> list[list[Seen]]:
+    """Each answered input of these kinds, with the unanswered ones that are nearest to it."""
+    inputs = [each for each in steps if each.kind in kinds]
+    heads = [each for each in inputs if each.replies]
+    middles_s, groups = [(one.at_s + other.at_s) / 2 for one, other in pairwise(heads)], [list[Seen]() for _ in heads]
+    places = {head: at for at, head in enumerate(heads)}
+    for each in inputs if heads else ():
+        groups[places[each] if each.replies else bisect(middles_s, each.at_s)].append(each)
+    return groups
 
 
 def _gaps(runs: Sequence[list[list[Seen]]]) -> tuple[list[float], list[float]]:

@@ -16,6 +16,7 @@ _DEEPEST = 12
 _MOST_ROUNDS = 30  # of a loop, so that scenarios stay short
 _MANY_CHANCES = 6
 _BY_CHANCE = 0.005
+_RARE = 0.05  # of the commonest, below which a number of rounds may come from a session that was cut short
 
 
 @dataclass(eq=False)
@@ -133,7 +134,10 @@ def _mine(log: Log, depth: int) -> Tree:
 def _repeated(body: Tree, log: Log, rounds_of: Callable[[tuple[Tree, ...]], int] = len) -> Tree:
     """A uniform number of rounds, with the mean that was seen."""
     rounds = [(rounds_of(trace), count) for trace, count in log.items()]
-    least, most = min(rounds)[0], max(rounds)[0]
+    tally = Counter[int]()
+    for each, count in rounds:
+        tally[each] += count
+    least, most = min(each for each in tally if tally[each] >= _RARE * max(tally.values())), max(tally)
     most = min(
         most, max(least + 1, round(2 * sum(each * count for each, count in rounds) / log.total() - least)), _MOST_ROUNDS
     )

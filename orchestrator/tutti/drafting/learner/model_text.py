@@ -20,6 +20,7 @@ from tutti_agents.wire import READY
 
 _THIN = 10  # cases, below which the model says so
 _WIDTH = 116
+_LONGEST_READY = 4  # steps
 
 
 def shares_of(interaction: Interaction) -> dict[Kind, float]:
@@ -47,6 +48,7 @@ class ModelText:
             [READY, *preset_outputs()] if any(each.preset for each in study.events.values()) else [READY]
         )
         self.outputs: list[Kind] = []  # those that it names
+        self.ready: list[str] = []  # the tasks that show that the application has started
         self.sent: dict[Kind, None] = {}
         self._handlers = defaultdict[Kind, list[str]](list)
         self._settling: dict[Interaction, str] = {}
@@ -69,6 +71,7 @@ class ModelText:
             interactions.append(
                 f"// Not always expected, as they came only sometimes, or twice: {comment(', '.join(optional))}."
             )
+        interactions += self._readiness()
         beside = [line for each in study.devices for line in self._device(each)] + self._rules()
         if study.tree is None:
             tasks = [
@@ -144,6 +147,24 @@ class ModelText:
             yield f"application {state} when {' and '.join(held)};   // only a change is announced"
             yield f"task {whole} = {interaction.name} >> {state};"
             self._settling[interaction] = whole
+
+    def _readiness(self) -> Iterator[str]:
+        """The shortest exchange that has a reply. It checks no values, or a wrong one would leave no verdict."""
+        study = self._study
+        steps: list[Interaction] = (study.tree and study.tree.shortest(lambda it: bool(study.expected[it].facts))) or []
+        if steps and not study.listed:  # nobody uses that identity again
+            del steps[1 + next(at for at, each in enumerate(steps) if study.expected[each].facts) :]
+        for each in steps if len(steps) <= _LONGEST_READY else ():
+            events, outputs = [it.name for it in shares_of(each)], [it.name for it in study.expected[each].facts]
+            if any(study.expected[each].facts.values()) or each.fusion:
+                acts = f"{each.fusion.form}({', '.join(events)})" if each.fusion else events[0]
+                kept = [f"{it} {value}" for it, value in study.timing.own[each].items() if it != "probe"]
+                name = self._tasks.new(f"try_{each.name}")
+                words = [f"interaction {name} = {acts}", *[f"-> {', '.join(outputs)}"] * bool(outputs)]
+                yield _wrapped([*words, *[f"with {', '.join(kept)}"] * bool(kept)]) + ";   // for `ready` in the suite"
+                self.ready.append(name)
+            else:
+                self.ready.append(each.name)
 
     def _answers(self, expected: Expected) -> list[str]:
         words = list[str]()

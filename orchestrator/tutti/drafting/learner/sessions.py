@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import TypeVar
 
-from tutti.drafting.learner.evidence import NOISE, Session, quantile, some
+from tutti.drafting.learner.evidence import NOISE, Role, Seen, Session, quantile, some
 from tutti.drafting.learner.mining import Tree, mine
 from tutti.drafting.learner.steps import Interaction, Trace
 
@@ -30,12 +30,27 @@ def are_lasting(sessions: Sequence[Session], spans_s: Sequence[tuple[float, floa
     return bool(shares) and quantile(shares, 0.5) > 0.5 and not is_greeted
 
 
+def find_holes(sessions: Sequence[Session]) -> set[Seen]:
+    """The inputs next to a reply that nothing explains, as its own input was lost."""
+    holes = set[Seen]()
+    for session in sessions:
+        latest = next((each for each in session if each.kind.role is Role.STEP), None)
+        for seen in session if latest else ():
+            latest = seen if seen.kind.role is Role.STEP else latest
+            if seen.kind.role is Role.REPLY and not seen.is_explained and latest:
+                holes.add(latest)
+    return holes
+
+
 def _span_of(at_s: float, spans_s: Sequence[tuple[float, float]]) -> tuple[float, float]:
     return next(each for each in spans_s if each[0] <= at_s <= each[1])
 
 
 def find_tree(
-    traces: Sequence[Trace], spans_s: Sequence[tuple[float, float]], dependent: Collection[Interaction]
+    traces: Sequence[Trace],
+    spans_s: Sequence[tuple[float, float]],
+    holes: set[Seen],
+    dependent: Collection[Interaction],
 ) -> Tree | None:
     """`dependent` interactions use what an earlier output gave, and so cannot open a session."""
     traces = [each for each in traces if any(step.of for step in each)]
@@ -46,7 +61,11 @@ def find_tree(
     is_endless = len(whole) < len(traces) / 3 and quantile([len(each) for each in traces], 0.5) > _LONG
     chosen, least = (list(_visits(traces, dependent)), 0.0) if is_endless else (whole, 0.3)
     traces = _unless_few(chosen, traces, least)
-    traces = _unless_few([each for each in traces if all(step.of or step.is_probe for step in each)], traces, 0.3)
+    traces = _unless_few(
+        [each for each in traces if all((it.of or it.is_probe) and holes.isdisjoint(it.inputs) for it in each)],
+        traces,
+        0.3,
+    )
     named = [found for each in some(traces, _MOST_TRACES) if (found := [step.of for step in each if step.of])]
     tree = mine(_unless_few(_usual(named), named, 0.7))
     return Tree("loop", [tree], rounds=_ROUNDS) if is_endless else tree

@@ -99,5 +99,6 @@ def _is_related(channel: Channel, channels: Sequence[Channel], *, is_owned: bool
         if one.is_input and not other.is_input and count > 2 * NOISE * len(one.seen)
     }
     return any(
-        each.levels[0] == channel.levels[0] or pairs[channel, each] > 0.8 * len(channel.seen) for each in effective
+        each.levels[0] == channel.levels[0] or pairs[channel, each] > max(0.8 * len(channel.seen), 0.3 * len(each.seen))
+        for each in effective
     )

@@ -11,7 +11,7 @@ from tutti.drafting.learner.evidence import FEW, Channel, Kind, Role
 from tutti.drafting.learner.facts import Fact
 from tutti.drafting.learner.fusion import find_fusions
 from tutti.drafting.learner.mining import Tree
-from tutti.drafting.learner.sessions import are_lasting, find_tree
+from tutti.drafting.learner.sessions import are_lasting, find_holes, find_tree
 from tutti.drafting.learner.sorting import Sorted
 from tutti.drafting.learner.steps import Interaction, Trace, find_steps, interactions_of
 from tutti.drafting.learner.timing import Timing, learn_timing
@@ -81,7 +81,12 @@ def study(recordings: Sequence[Recording], is_sent: Callable[[str], bool] | None
     is_copy = {
         kind: any(isinstance(it, Copied) for it in event.form.sources.values()) for kind, event in found.events.items()
     }
-    found.tree = find_tree(found.traces, spans_s, [each for each in interactions if any(map(is_copy.get, each.kinds))])
+    found.tree = find_tree(
+        found.traces,
+        spans_s,
+        find_holes(sessions),
+        [each for each in interactions if any(map(is_copy.get, each.kinds))],
+    )
     played = set(found.tree.leaves() if found.tree else ())
     found.expected = {each: expected for each, expected in found.expected.items() if each in played}
     found.timing = learn_timing(list(found.expected), found.traces, found.events, has_times=found.has_times)

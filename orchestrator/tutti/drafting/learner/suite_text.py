@@ -13,7 +13,6 @@ from tutti.drafting.learner.values import SECRET
 from tutti.drafting.spelling import jmespath
 
 MODEL = "model.ttt"
-_LONGEST_READY = 4  # steps
 _LONGEST_INLINE = 110
 _APPLICATION = """\
 # Start your application and give `tutti run` its --broker. Or let the run start it, and see its crashes:
@@ -51,7 +50,10 @@ def suite_text(study: Study, model: ModelText) -> str:
         "mqtt": {"qos": qos, "version": "5" * has_properties},
         "body": {"start": start},
         "simulators": {"gps": start and _inline({"profile": "ideal"})},
-        "wire": {"preset": sorted({each.preset for each in events.values() if each.preset}), "ready": _ready(study)},
+        "wire": {
+            "preset": sorted({each.preset for each in events.values() if each.preset}),
+            "ready": model.ready and _inline({"tasks": model.ready}),
+        },
     }
     suite |= {name: kept for name, table in tables.items() if (kept := {key: it for key, it in table.items() if it})}
     for kind, event in events.items():
@@ -68,14 +70,6 @@ def _identity(study: Study, name: str) -> dict[str, Any]:
         | ({"number": int(name)} if name.removeprefix("-").isdecimal() and len(name) < 19 else {})
         | traits
     )
-
-
-def _ready(study: Study) -> Any:
-    """The shortest whole exchange that has a reply."""
-    visits = study.tree.shortest(lambda it: bool(study.expected[it].facts)) if study.tree else None
-    if not visits or len(visits) > _LONGEST_READY:
-        return None
-    return _inline({"tasks": [each.name for each in visits]})
 
 
 def _inline(value: Any) -> Any:

@@ -74,7 +74,7 @@ def _learn_windows(timing: Timing, fused: Sequence[Interaction], has_times: bool
         timing.usual |= {"window": "500ms", "margin": "400ms"} if fusions else {}
         return {}
     low_s = max(each.longest_s for each in fusions.values())
-    high_s = min((each.shortest_s for each in fusions.values() if each.shortest_s), default=low_s)
+    high_s = min(each.shortest_s or each.longest_s for each in fusions.values())
     shared_s = _round_within(low_s, high_s) if low_s <= high_s else None
     settings = {}
     for each, fusion in fusions.items():

@@ -184,6 +184,8 @@ def _copied(path: Path, found: Sequence[tuple[Seen, Any]], kept: Collection[Copi
 
 def drawn(values: Sequence[Any]) -> str:
     """Only from where the recording has values."""
+    usual = Counter(is_number(it) or type(it) for it in values if it is not None).most_common(1)[0][0]
+    values = [it for it in values if it is None or (is_number(it) or type(it)) == usual]  # `one_of` takes one type
     counts = Counter((type(value), value) for value in values)
     numbers = [each for each in values if is_number(each)]
     if len(numbers) >= (1 - NOISE) * len(values) and (len(counts) > _MOST_CHOICES or len(counts) > len(values) / 2):
