@@ -109,7 +109,8 @@ def _try_example(source: Path, folder: Path) -> Path:
     folder.mkdir()
     with _broker(folder) as url, _recording(url, folder / "traffic.jsonl"):
         options = "--broker", url, "--local", "--seed", _SEED, "--scenarios", 200, "--concurrency", 60
-        assert tutti("run", _copy(source, folder / "recorded", None), *options).status == 0
+        recorded = tutti("run", _copy(source, folder / "recorded", None), *options)
+        assert recorded.status == 0, recorded.stdout + recorded.stderr
     account = tutti("learn", folder / "traffic.jsonl", "-o", folder / "learned", "--json").summary
     faults = {"none": None} | _faults(source.name)
     with ThreadPoolExecutor(3) as pool:

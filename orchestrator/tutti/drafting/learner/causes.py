@@ -51,12 +51,10 @@ def attribute(sessions: Sequence[Session]) -> None:
             counts[seen.kind, reply.kind] += 1
             waits_s[reply.kind].append(reply.at_s - seen.at_s)
     shares = {pair: count / totals[pair[0]] for pair, count in counts.items()}
-    _attribute(sessions, shares, {kind: max(2.0, 10 * quantile(each, 0.5)) for kind, each in waits_s.items()})
+    _attribute(sessions, shares, {kind: quantile(each, 0.5) for kind, each in waits_s.items()})
 
 
-def _attribute(
-    sessions: Sequence[Session], shares: dict[tuple[Kind, Kind], float], longest_s: dict[Kind, float]
-) -> None:
+def _attribute(sessions: Sequence[Session], shares: dict[tuple[Kind, Kind], float], usual_s: dict[Kind, float]) -> None:
     for session in sessions:
         steps, answered_s = deque[Seen](maxlen=_LOOK_BACK), 0.0
         for seen in session:
@@ -69,11 +67,12 @@ def _attribute(
                     steps[0].replies += (seen,)
             elif role is Role.REPLY and steps:
                 step, kind = steps[0], seen.kind
-                if shares and shares.get((step.kind, kind), 0) < 2 * NOISE:
-                    owing = (it for it in steps if shares.get((it.kind, kind), 0) > 3 * NOISE)
+                if shares and shares.get((step.kind, kind), 0) < NOISE:
+                    recent = (it for it in steps if seen.at_s - it.at_s < 0.1 + 5 * usual_s.get(kind, 0))
+                    owing = (it for it in recent if shares.get((it.kind, kind), 0) > 3 * NOISE)
                     step = next((it for it in owing if all(each.kind is not kind for each in it.replies)), step)
                 wait_s = seen.at_s - max(step.at_s, answered_s)
-                if wait_s <= min(longest_s.get(kind, _LONGEST_S), _LONGEST_S) and len(step.replies) < 50:
+                if wait_s <= min(max(2.0, 10 * usual_s.get(kind, _LONGEST_S)), _LONGEST_S) and len(step.replies) < 50:
                     step.replies += (seen,)
 
 

@@ -144,7 +144,7 @@ def _on_simulator(kind: Kind, event: Event) -> dict[Path, str]:
     }
     named = {path: _FIELDS.get(key := word(last_key(path)), key) for path in sources}
     for modality, needed in _NEEDS.items() if kind.role is not Role.ANSWER else ():
-        known, example = SIMULATORS[modality].fields, {path: kind.seen[0].value(path) for path in sources}
+        known, sample = SIMULATORS[modality].fields, some(kind.seen, 600)
         fields = {
             path: name
             for path, name in named.items()
@@ -152,7 +152,8 @@ def _on_simulator(kind: Kind, event: Event) -> dict[Path, str]:
         }
         is_whole = all(path in fields for path, source in event.form.sources.items() if isinstance(source, Drawn))
         is_typed = all(
-            _is_valid(name, example[path]) and isinstance(sources[path], Fixed | Drawn) for path, name in fields.items()
+            all(_is_valid(name, it.value(path)) for it in sample) and isinstance(sources[path], Fixed | Drawn)
+            for path, name in fields.items()
         )
         if is_whole and is_typed and needed <= set(fields.values()) and len(set(fields.values())) == len(fields):
             event.modality = modality

@@ -147,7 +147,7 @@ def leaves(document: Any, path: Path) -> dict[Path, Any]:
     while waiting and len(found) < _MOST_LEAVES:
         path, value = waiting.pop()
         if not isinstance(value, dict | list):
-            found[path] = value
+            found[path] = float(value) if type(value) is int and value >= 2**63 else value  # as a model holds no such
         elif len(path) < _DEEPEST:
             items = value.items() if isinstance(value, dict) else enumerate(value[:_MOST_LEAVES])
             waiting += reversed([((*path, key), each) for key, each in items])

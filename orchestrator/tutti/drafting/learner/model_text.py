@@ -56,7 +56,7 @@ class ModelText:
     def text(self, sources: str) -> str:
         study, root = self._study, self._tasks.new("visit").capitalize()
         for each in sorted(study.expected, key=lambda it: -len(it.steps)):
-            first = next(iter(shares_of(each)))
+            first = min(shares_of(each), key=lambda it: study.events[it].modality != "speech")
             effects = [
                 kind.hints[0]
                 for kind in study.expected[each].facts

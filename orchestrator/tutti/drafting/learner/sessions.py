@@ -11,7 +11,7 @@ from tutti.drafting.learner.steps import Interaction, Trace
 
 T = TypeVar("T")
 _MOST_TRACES = 20_000
-_LONG = 25  # steps, from which a trace is taken to be several visits
+_LONG = 8  # steps, from which a trace is taken to be several visits
 _ROUNDS = 3, 6
 
 
@@ -51,6 +51,7 @@ def find_tree(
     spans_s: Sequence[tuple[float, float]],
     holes: set[Seen],
     dependent: Collection[Interaction],
+    is_lasting: bool,
 ) -> Tree | None:
     """`dependent` interactions use what an earlier output gave, and so cannot open a session."""
     traces = [each for each in traces if any(step.of for step in each)]
@@ -58,7 +59,7 @@ def find_tree(
         return None
     pause_s = quantile([step.silence_s() for each in some(traces, 2000) for step in each[:-1][:200]], 0.98)
     whole = [each for each in traces if _is_whole(each, spans_s, pause_s)]
-    is_endless = len(whole) < len(traces) / 3 and quantile([len(each) for each in traces], 0.5) > _LONG
+    is_endless = is_lasting and len(whole) < len(traces) / 3 and quantile([len(each) for each in traces], 0.5) > _LONG
     chosen, least = (list(_visits(traces, dependent)), 0.0) if is_endless else (whole, 0.3)
     traces = _unless_few(chosen, traces, least)
     traces = _unless_few(

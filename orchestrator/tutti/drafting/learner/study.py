@@ -39,6 +39,7 @@ class Study:
     expected: dict[Interaction, Expected] = field(default_factory=dict)
     loose: set[Kind] = field(default_factory=set)  # outputs that may come at any time
     tree: Tree | None = None
+    farewell: Interaction | None = None  # which ends each session, and is left out of the tree
     timing: Timing = field(default_factory=lambda: Timing({}, {}, {}, set()))
 
     def beats(self) -> list[Kind]:
@@ -81,16 +82,24 @@ def study(recordings: Sequence[Recording], is_sent: Callable[[str], bool] | None
     is_copy = {
         kind: any(isinstance(it, Copied) for it in event.form.sources.values()) for kind, event in found.events.items()
     }
+    dependent = [each for each in interactions if any(map(is_copy.get, each.kinds))]
     found.tree = find_tree(
-        found.traces,
-        spans_s,
-        find_holes(sessions),
-        [each for each in interactions if any(map(is_copy.get, each.kinds))],
+        found.traces, spans_s, find_holes(sessions), dependent, bool(found.listed) or not found.users
     )
     played = set(found.tree.leaves() if found.tree else ())
     found.expected = {each: expected for each, expected in found.expected.items() if each in played}
+    _set_farewell_aside(found)
     found.timing = learn_timing(list(found.expected), found.traces, found.events, has_times=found.has_times)
     return found
+
+
+def _set_farewell_aside(found: Study) -> None:
+    """It may clear what is retained, which is looked for at a scenario's end."""
+    is_retained = any(each.is_retained and not each.is_input for each in found.channels)
+    if is_retained and not found.listed and found.tree and found.tree.operator == ">>":
+        last = found.tree.children[-1].leaf
+        if last is not None and not last.outputs and len(found.tree.children) > 1:
+            found.farewell = found.tree.children.pop().leaf
 
 
 def _learn_content(found: Study, streams: dict[Kind, Kind]) -> None:

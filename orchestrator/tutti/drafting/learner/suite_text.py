@@ -53,6 +53,7 @@ def suite_text(study: Study, model: ModelText) -> str:
         "wire": {
             "preset": sorted({each.preset for each in events.values() if each.preset}),
             "ready": model.ready and _inline({"tasks": model.ready}),
+            "teardown": study.farewell and _inline({"tasks": [study.farewell.name]}),
         },
     }
     suite |= {name: kept for name, table in tables.items() if (kept := {key: it for key, it in table.items() if it})}

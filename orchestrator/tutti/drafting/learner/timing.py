@@ -44,7 +44,7 @@ def learn_timing(
             timing.own[each]["probe"] = f"{probe:.2g}"
     pauses_s = defaultdict[Interaction, list[float]](list)
     for one, other in (pair for trace in some(traces, _SAMPLE) for pair in pairwise(trace[:_SAMPLE]) if has_times):
-        if one.of and other.of:
+        if one.of and other.of and other.of in timing.own:
             acting_s = max(events[seen.kind].acting_s for seen in other.inputs)
             pauses_s[other.of].append(other.inputs[0].at_s - acting_s - _end_s(one, waits_s.get(one.of, 0.0)))
     low_s, high_s = _think_s([it for each in pauses_s.values() for it in each]) if pauses_s else (0.2, 0.6)

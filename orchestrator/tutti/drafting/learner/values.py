@@ -116,7 +116,7 @@ def _source(
 
 def _fixed(value: Any) -> Source:
     """TOML has no null, and braces would be filled in, so those go by way of the model."""
-    if value is None or (isinstance(value, str) and "{" in value) or (type(value) is int and value >= 2**63):
+    if value is None or (isinstance(value, str) and "{" in value):
         return Drawn(literal(value))
     return Fixed(value)
 
