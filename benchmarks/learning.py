@@ -26,7 +26,7 @@ from benchmarks.measuring import MEMO, heading, row, tutti
 from tutti.dispatch.broker import free_port, private_broker
 from tutti.traffic.recording import read_recordings
 
-_SEED = 501
+_SEED = 601
 _MILLION = 1_000_000
 _RATE, _FLOOD_S = 20_000, 20
 
@@ -107,13 +107,14 @@ def _run_learned(learned: Path, application: Path) -> dict[str, Any]:
 
 def _try_example(source: Path, folder: Path) -> Path:
     folder.mkdir()
+    at_once = min(60, tomllib.loads((source / "tutti.toml").read_text(encoding="utf-8"))["run"]["concurrency"])
     with _broker(folder) as url, _recording(url, folder / "traffic.jsonl"):
-        options = "--broker", url, "--local", "--seed", _SEED, "--scenarios", 200, "--concurrency", 60
+        options = "--broker", url, "--local", "--seed", _SEED, "--scenarios", 200, "--concurrency", at_once
         recorded = tutti("run", _copy(source, folder / "recorded", None), *options)
         assert recorded.status == 0, recorded.stdout + recorded.stderr
     account = tutti("learn", folder / "traffic.jsonl", "-o", folder / "learned", "--json").summary
     faults = {"none": None} | _faults(source.name)
-    with ThreadPoolExecutor(3) as pool:
+    with ThreadPoolExecutor(6) as pool:
         copies = [_copy(source, folder / str(number), change) for number, change in enumerate(faults.values())]
         runs = dict(zip(faults, pool.map(lambda it: _run_learned(folder / "learned", it), copies), strict=True))
     correct, missed = (
