@@ -1,6 +1,8 @@
 """A person on the move, and the satellite receiver that they carry."""
 
+import math
 from collections.abc import Mapping, Sequence
+from copy import copy
 from random import Random
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -8,6 +10,7 @@ import pydantic
 
 from tutti_simulators import geodesy
 from tutti_simulators.body import Body
+from tutti_simulators.car import STEP_S, TOP_SPEED_M_S, Car
 from tutti_simulators.receiver import SKIES, Receiver
 from tutti_simulators.routes import Route
 from tutti_simulators.simulator import (
@@ -21,6 +24,7 @@ from tutti_simulators.simulator import (
     Simulator,
     underscored,
 )
+from tutti_simulators.ways import Pose, pose_of
 
 _FIX_INTERVAL_S = 0.1
 _HALF_THE_EARTH_M = 20_000_000
@@ -32,7 +36,9 @@ class GpsSettings(Settings):
     profile: Annotated[Literal["ideal", "open_sky", "city", "indoors"], underscored] = pydantic.Field(
         default="open_sky", description="The sky; see below"
     )
-    mode: Literal["walk", "cycle", "drive"] = pydantic.Field(default="walk", description="Sets the usual speed")
+    mode: Literal["walk", "cycle", "drive"] = pydantic.Field(
+        default="walk", description="Sets the usual speed. With `drive`, [it moves as a car can](#one-body)"
+    )
     routes: dict[str, pydantic.InstanceOf[Route]] = {}
 
 
@@ -45,7 +51,9 @@ class Gps(Simulator):
         "to_lat": Argument(float, "Latitude to face and go to", -90, 90),
         "to_lon": Argument(float, "Longitude to face and go to", -180, 180),
         "route": Argument(str, "One of the suite's `[routes]`, to follow from its start"),
-        "speed": Argument(float, "Metres a second. Without it, a move takes its time only at device level", 0.01, 1000),
+        "speed": Argument(
+            float, "Metres a second; 0 stays put. Without it, a move takes its time only at device level", 0, 1000
+        ),
         "within": Argument(float, "Seconds. At device level, hurry so that the move takes no longer", 0.01, 1e6),
     }
     together = (("to_lat", "to_lon"),)
@@ -68,35 +76,77 @@ class Gps(Simulator):
         self._route: Route | None = None
         self._route_s = self._route_m = 0.0
         self._backwards = False
+        self._car = Car() if self.settings.mode == "drive" else None
+        self._watched_m_s = 0.0
 
     def perform(self, name: str, arguments: Mapping[str, Any]) -> Block:
         self._route = None
         distance_m, speed_m_s = self._set_out(arguments), arguments.get("speed", self._pace_m_s)
         raw, receiver = self.settings.level == "device", self._receiver
+        if not speed_m_s:
+            distance_m, speed_m_s, arguments = 0.0, self._pace_m_s, {}
         if raw and "within" in arguments:
             speed_m_s = max(speed_m_s, distance_m / arguments["within"])
         if (moving_s := distance_m / speed_m_s) < _FIX_INTERVAL_S:
             moving_s = _FIX_INTERVAL_S
-        on_the_way, at_s = self._travel(distance_m, speed_m_s, moving_s, arguments) if raw else ((), 0.0)
-        self._move(distance_m - speed_m_s * at_s, arguments)
+        if raw and moving_s * self.settings.hz > MOST_SAMPLES:
+            raise ValueError(f"a move of {distance_m:,.0f} m would be over {MOST_SAMPLES:,} fixes; use a stream")
+        way = [pose_of(self.body, 0.0)] if raw else []
+        if raw and self._car and distance_m:
+            on_the_way, at_s = self._drive_there(distance_m, speed_m_s, arguments, way)
+            moving_s, distance_m = way[-1][0], 0.0
+        else:
+            on_the_way, at_s = self._travel(speed_m_s, moving_s, arguments, way) if raw else ((), 0.0)
+            self._move(distance_m - speed_m_s * at_s, arguments)
+            way += [pose_of(self.body, moving_s)] if raw else ()
         receiver.advance(moving_s - at_s)
         # The event that ends a move is always sent, and at device level it waits for the sky.
         end_s = moving_s + receiver.blind_s if raw else moving_s if "speed" in arguments else _FIX_INTERVAL_S
         receiver.blind_s = 0
         last = Sample(end_s, name, self._fix(speed_m_s if distance_m else 0.0))
-        return Block(self.modality, (*on_the_way, last), {"lat": self.body.lat, "lon": self.body.lon})
+        return Block(self.modality, (*on_the_way, last), {"lat": self.body.lat, "lon": self.body.lon}, way=way or ())
 
     def sample(self, name: str, elapsed_s: float, /, **arguments: Any) -> Sample | None:
         """With a `route`, a place or a `speed`, the body moves on by itself. With none, it is where tasks put it."""
         self.check(arguments)
+        return self._reading(name, elapsed_s, self._go_on(elapsed_s, arguments) or self._watched_m_s)
+
+    def watch(self, name: str, elapsed_s: float, body: Body, speed_m_s: float) -> Sample | None:
+        self._watched_m_s = speed_m_s
+        try:
+            return super().watch(name, elapsed_s, body, speed_m_s)
+        finally:
+            self._watched_m_s = 0.0
+
+    def way_ahead(self, period_s: float, /, **arguments: Any) -> Sequence[Pose]:
+        if not arguments or "walk" in arguments:
+            return ()
+        twin, steps = copy(self), min(math.ceil(period_s / STEP_S - 1e-9), 600)
+        twin.body, twin._car, way = copy(self.body), copy(self._car), [pose_of(self.body, 0.0)]
+        for step in range(1, steps + 1):
+            twin._go_on(period_s / steps, arguments)
+            way.append(pose_of(twin.body, period_s * step / steps))
+        return way
+
+    def _go_on(self, elapsed_s: float, arguments: Mapping[str, Any]) -> float:
+        """Returns the speed."""
         fresh, left_m = self._route is None, self._set_out(arguments)
-        step_m = arguments.get("speed", self._pace_m_s) * elapsed_s
-        if self._route is not None and self._route.times_s and "speed" not in arguments:
+        speed_m_s, route = arguments.get("speed", self._pace_m_s), self._route
+        step_m, is_recorded = speed_m_s * elapsed_s, route is not None and route.times_s and "speed" not in arguments
+        if route is not None and is_recorded:
             self._route_s += elapsed_s * (not fresh)
-            step_m = self._route.along_at(self._route_s + elapsed_s * fresh) - self._route_m
+            step_m = route.along_at(self._route_s + elapsed_s * fresh) - self._route_m
+        elif self._car and arguments and "walk" not in arguments:
+            steps = 0 if fresh and route else min(math.ceil(elapsed_s / STEP_S - 1e-9), 10_000)
+            if not steps:
+                self._move(0, arguments)
+            for _ in range(steps):
+                self._drive(math.inf, speed_m_s, elapsed_s / steps, arguments)
+            return self._car.speed_m_s
         step_m = left_m if "walk" in arguments else step_m if arguments.keys() == {"speed"} else min(step_m, left_m)
-        self._move(0 if fresh and self._route else step_m, arguments)
-        return self._reading(name, elapsed_s, step_m / elapsed_s)
+        if speed_m_s or fresh:
+            self._move(0 if fresh and route else step_m, arguments if speed_m_s or route else {})
+        return float(step_m / elapsed_s)
 
     def improvise(self) -> Block | None:
         settings, followed = self.settings, self._route
@@ -115,19 +165,55 @@ class Gps(Simulator):
         return Block(self.modality, (sample,))
 
     def _travel(
-        self, distance_m: float, speed_m_s: float, moving_s: float, arguments: Mapping[str, Any]
+        self, speed_m_s: float, moving_s: float, arguments: Mapping[str, Any], way: list[Pose]
     ) -> tuple[Sequence[Sample], float]:
         """The fixes before the end of a move, and how much of its time they take."""
-        if moving_s * self.settings.hz > MOST_SAMPLES:
-            raise ValueError(f"a move of {distance_m:,.0f} m would be over {MOST_SAMPLES:,} fixes; use a stream")
-        samples, at_s, period_s = [], 0.0, 1 / self.settings.hz
+        samples, at_s, period_s = list[Sample](), 0.0, 1 / self.settings.hz
         while at_s + period_s < moving_s:
             at_s += period_s
             self._move(speed_m_s * period_s, arguments)
-            self._receiver.advance(period_s)
-            if not self._receiver.blind_s:
-                samples.append(Sample(at_s, RAW, self._fix(speed_m_s)))
+            way.append(pose_of(self.body, at_s))
+            samples += self._raw(at_s, speed_m_s)
         return samples, at_s
+
+    def _drive_there(
+        self, left_m: float, speed_m_s: float, arguments: Mapping[str, Any], way: list[Pose]
+    ) -> tuple[Sequence[Sample], float]:
+        """The same, by car."""
+        assert self._car is not None
+        period_s, samples, fixed_s = 1 / self.settings.hz, list[Sample](), 0.0
+        steps = math.ceil(period_s / STEP_S - 1e-9)  # to a fix
+        if left_m / min(speed_m_s, TOP_SPEED_M_S) > MOST_SAMPLES * STEP_S:
+            raise ValueError(f"a drive of {left_m:,.0f} m would take over {MOST_SAMPLES * STEP_S:,.0f} s; use a stream")
+        if "route" in arguments:
+            self._move(0, arguments)
+            way[:] = [pose_of(self.body, 0.0)]
+        for step in range(1, 10 * MOST_SAMPLES):
+            left_m = self._drive(left_m, speed_m_s, period_s / steps, arguments)
+            way.append(pose_of(self.body, step * period_s / steps))
+            if not left_m:
+                break
+            if not step % steps:
+                samples += self._raw(fixed_s := way[-1][0], self._car.speed_m_s)
+        return samples, fixed_s
+
+    def _drive(self, left_m: float, speed_m_s: float, step_s: float, arguments: Mapping[str, Any]) -> float:
+        """Returns 0 once it has arrived."""
+        assert self._car is not None
+        if "to_lat" in arguments:
+            return (
+                0.0
+                if self._car.towards(self.body, arguments["to_lat"], arguments["to_lon"], speed_m_s, step_s)
+                else left_m
+            )
+        if "route" in arguments and (route := self._route) is not None:
+            self._route_m = self._car.along(self.body, route, self._route_m, speed_m_s, step_s)
+            return left_m if self._route_m < route.along_m[-1] else 0.0
+        return left_m - self._car.straight(self.body, left_m, speed_m_s, step_s, -1 if self._backwards else 1)
+
+    def _raw(self, at_s: float, speed_m_s: float) -> list[Sample]:
+        self._receiver.advance(1 / self.settings.hz)
+        return [] if self._receiver.blind_s else [Sample(at_s, RAW, self._fix(speed_m_s))]
 
     def _reading(self, name: str, elapsed_s: float, speed_m_s: float) -> Sample | None:
         self._receiver.advance(elapsed_s)

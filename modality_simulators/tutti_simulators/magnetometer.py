@@ -15,6 +15,7 @@ from tutti_simulators import geodesy
 from tutti_simulators.body import Body
 from tutti_simulators.movement import minimum_jerk, sample_times
 from tutti_simulators.simulator import RAW, Argument, Block, Field, Sample, Settings, Simulator
+from tutti_simulators.ways import pose_of
 
 Vector = tuple[float, float, float]
 _SETTLE_S = 0.05
@@ -123,16 +124,18 @@ class Magnetometer(Simulator):
         body, settings = self.body, self.settings
         start_deg, angle_deg = body.heading_deg, self._aim(arguments)
         left_s = duration_s = _SETTLE_S + abs(angle_deg) / self._turn_rate_deg_s
-        samples = []
+        samples, way = [], [pose_of(body, 0.0)]
         if settings.level == "device":
             period_s = 1 / settings.hz
             for at_s in sample_times(duration_s, settings.hz):
                 body.heading_deg = (start_deg + angle_deg * minimum_jerk(at_s / duration_s)) % 360
                 samples.append(Sample(at_s, RAW, self._read(period_s)))
+                way.append(pose_of(body, at_s))
             left_s -= len(samples) * period_s
         body.heading_deg = (start_deg + angle_deg) % 360
         samples.append(Sample(duration_s, name, self._read(left_s)))
-        return Block(self.modality, tuple(samples), {"heading_deg": body.heading_deg})
+        way = [*way, pose_of(body, duration_s)] if settings.level == "device" else []
+        return Block(self.modality, tuple(samples), {"heading_deg": body.heading_deg}, way=way or ())
 
     def sample(self, name: str, elapsed_s: float, /, **arguments: Any) -> Sample | None:
         self.check(arguments)

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Literal, Protocol
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from tutti_simulators.body import Body
+from tutti_simulators.ways import Pose
 
 RAW = "sample"  # the name of a sample at device level
 MOST_SAMPLES = 100_000  # in one block
@@ -22,6 +23,7 @@ class Sample:
     offset_s: float  # from the start of its block
     name: str
     data: dict[str, Any]
+    clock_s: float = 0.0  # by how much the device's clock is ahead
 
 
 @dataclass(slots=True)
@@ -32,6 +34,7 @@ class Block:
     samples: tuple[Sample, ...]
     truth: dict[str, Any] | None = None  # what the last sample's fields would be with no error
     misrecognised: bool = False  # whether an injected error has changed what it says
+    way: Sequence[Pose] = ()  # of the body, at device level
 
     @property
     def duration_s(self) -> float:
@@ -41,7 +44,7 @@ class Block:
         return replace(self, samples=tuple(replace(each, offset_s=each.offset_s + pause_s) for each in self.samples))
 
     def ending(self) -> "Block":
-        return self if len(self.samples) == 1 else replace(self, samples=self.samples[-1:])
+        return self if len(self.samples) == 1 and not self.way else replace(self, samples=self.samples[-1:], way=())
 
 
 class Settings(BaseModel):
@@ -144,6 +147,18 @@ class Simulator(ABC):
     def sample(self, name: str, elapsed_s: float, /, **arguments: Any) -> Sample | None:
         """The next reading of a stream, `elapsed_s` after the one before. None if the sensor has nothing to say."""
         return self.render(name, **arguments).samples[-1]
+
+    def way_ahead(self, period_s: float, /, **arguments: Any) -> Sequence[Pose]:
+        """Where a stream will take the body until its next reading, if it moves it."""
+        return ()
+
+    def watch(self, name: str, elapsed_s: float, body: Body, speed_m_s: float) -> Sample | None:
+        """As `sample` with no arguments, of a body that is in the middle of a move."""
+        self.body, own = body, self.body
+        try:
+            return self.sample(name, elapsed_s)
+        finally:
+            self.body = own
 
     async def play(self, block: Block, outlet: Outlet, end_s: float) -> float:
         """Play the block so that it ends at `end_s` on the outlet's clock. Returns when it really ended."""

@@ -53,7 +53,7 @@ def test_ideal_has_no_error():
     assert {(fix["lat"], fix["lon"], fix["speed_m_s"]) for fix in standing("ideal", 1, 50)} == {(*HOME, 0)}
 
 
-@pytest.mark.parametrize(("mode", "speed_m_s"), [("walk", 1.35), ("cycle", 5.25), ("drive", 13.5)])
+@pytest.mark.parametrize(("mode", "speed_m_s"), [("walk", 1.35), ("cycle", 5.25)])
 def test_at_device_level_a_move_is_fixes_along_the_geodesic(mode, speed_m_s):
     settings = GpsSettings(level="device", profile="ideal", hz=5, mode=mode)
     *raw, last = Gps(Body(), Random(1), settings).render("fix", to_lat=45.2, to_lon=5.78).samples

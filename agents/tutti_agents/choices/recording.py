@@ -31,6 +31,7 @@ class Case:
     faults: bool = True  # if not, none is injected
     row: Row | None = None  # of the suite's design
     linger_s: float = 0.0  # how long to listen for a late output
+    spared: tuple[str, ...] = ()  # kinds of a sensor's own faults that are left out
 
     def tasks(self) -> list[str]:
         return [step.task or "?" for step in self.steps if step.task != ""]

@@ -269,7 +269,7 @@ class Session:
         wires, link, sample, handling, role = self._driver.wires, self.link, send.sample, send.handling, send.role
         unix_s = now_s + wires.unix_offset_s
         messages = handling.encoded or self._line.encode(
-            role, send.modality, sample.name, sample.data, unix_s + handling.skew_s, content
+            role, send.modality, sample.name, sample.data, unix_s + handling.skew_s + sample.clock_s, content
         )
         if send.kind is STAMP:
             handling.encoded, device = messages, {"modality": send.modality}

@@ -29,7 +29,7 @@ from tutti_agents.judge import (
 from tutti_agents.program import MAX_ROWS, Wait, numbering_of
 from tutti_agents.scenario.terms import Shared
 from tutti_agents.totals import Sums, check_key, coverage
-from tutti_agents.user import TASKS_KEPT, Action, Injector, Person, Player, Script, Sender, Visitor, ideal
+from tutti_agents.user import TASKS_KEPT, Action, Injector, Person, Player, Script, Sender, Sensors, Visitor, ideal
 from tutti_agents.wire import READY, START, STOP, Errand, Errands
 
 # How much is remembered: rows of `trace`, tasks, messages of a finding's trace, and bytes of the record.
@@ -68,6 +68,10 @@ class Course:
         faults = terms.faults if not case or case.faults else None
         judge.stamped = terms.stamped and not faults  # an event that is held up is stamped before it leaves
         injector = Injector(faults, generator(state.seed, job.scenario, Stream.FAULTS), shared.sums) if faults else None
+        if faults and any(each.hardware for each in faults.values()):
+            self._person.hardware = Sensors(
+                faults, state.seed << 64 | job.scenario, case.spared if case else (), shared.sums
+            )
         self.sender = Sender(judge, self._person, injector)
         self.player = Player(self.sender, self._person, self.script, self.recording, shared.acts)
         if row is not None:

@@ -5,3 +5,4 @@ from .script import Action as Action, Script as Script, TASKS_KEPT as TASKS_KEPT
 from .sending import ACT as ACT, NOTICE as NOTICE, Play as Play, RAW as RAW, READING as READING, STAMP as STAMP
 from .sending import Send as Send, Sender as Sender
 from .visitor import Visitor as Visitor
+from .injection import Sensors as Sensors

@@ -1,15 +1,17 @@
 """Faults of the network and of devices, drawn from a scenario's seed, and what they leave an oracle to demand."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import repeat
 from operator import is_
 from random import Random
 
 from tutti_agents.judge import Watch
-from tutti_agents.program import Form, Interaction, Shape, Trial
+from tutti_agents.program import Event, Form, Interaction, Shape, Trial
 from tutti_agents.totals import Sums
 from tutti_agents.wire import Outgoing
+from tutti_simulators.faults import Fault, Hardware
 
 OFFLINE, ONLINE = "offline", "online"  # the `control` events of a device that disconnects
 _OVERTAKEN_BY_S = 0.002
@@ -27,6 +29,7 @@ class Faults:
     skew_s: float = 0.0  # each device's clock is off by up to this, either way
     disconnect: float = 0.0
     offline_s: float = 2.0
+    hardware: tuple[Fault, ...] = ()
 
 
 @dataclass(slots=True, unsafe_hash=True)  # so that it can be a default
@@ -85,6 +88,25 @@ class Injector:
             skew_s=self._skews_s[device],
             disconnects=kind == "disconnect",
         )
+
+
+class Sensors:
+    """A scenario's sensors, each with the faults that it has drawn."""
+
+    def __init__(self, faults: Mapping[str, Faults], key: int, spared: Collection[str], sums: Sums) -> None:
+        self._faults, self._key, self._spared, self._sums = faults, key, spared, sums
+        self._made: dict[tuple[int, str], Hardware] = {}
+
+    def __call__(self, event: Event) -> Hardware | None:
+        faults, device = self._faults.get(event.modality), (event.role, event.modality)
+        if faults and faults.hardware and device not in self._made:
+            random = Random(f"{self._key} {event.role} {event.modality}")  # whichever device is used first
+            self._made[device] = Hardware(faults.hardware, random, self._spared, partial(_count, self._sums))
+        return self._made.get(device)
+
+
+def _count(sums: Sums, kind: str) -> None:
+    sums.injected[kind] += 1
 
 
 def disturb(task: Interaction, trial: Trial, handlings: Sequence[Handling]) -> Disturbed:

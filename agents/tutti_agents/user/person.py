@@ -1,7 +1,8 @@
 """The simulators of one scenario, made as they are needed, on the body of each role."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from random import Random
 from typing import Any, get_args
 
@@ -10,7 +11,9 @@ from tutti_agents.program import FUEL, ModelError, Routines, Shape, State, Trial
 from tutti_agents.program.definitions import Event, Form, Interaction, Program, Stream, Timing
 from tutti_agents.user.fusion import Planner
 from tutti_simulators.catalogue import PLUGGED_IN, SIMULATORS
+from tutti_simulators.faults import Hardware
 from tutti_simulators.simulator import Block, Sample, Settings, Simulator
+from tutti_simulators.ways import Pose, body_at
 
 _USUAL = Settings()
 
@@ -34,7 +37,16 @@ def ideal(settings: Mapping[str, Settings]) -> dict[str, Settings]:
     }
 
 
+@dataclass(slots=True)
+class _Move:
+    start_s: float
+    way: Sequence[Pose] | Callable[[], Sequence[Pose]]  # a stream's is worked out only if another sensor asks
+
+
 class Person:
+    hardware: Callable[[Event], Hardware | None] | None = None  # if some device may be faulty
+    _moves: dict[int, _Move] | None = None  # by role, the latest
+
     def __init__(self, state: State, routines: Routines, settings: Mapping[str, Settings]) -> None:
         self._state, self._routines, self._settings = state, routines, settings
         self._simulators: dict[object, Simulator] = {}
@@ -74,9 +86,29 @@ class Person:
             return Block(event.modality, (Sample(max(block.duration_s for block in blocks), event.name, data),))
         arguments = self._arguments(event) if event.arguments else {}
         try:
-            return self.simulator(event).render(event.name, **arguments)
+            block = self.simulator(event).render(event.name, **arguments)
         except ValueError as error:
             raise ModelError(event.line, str(error)) from None
+        if self.hardware is not None and (device := self.hardware(event)) is not None:
+            return device.block(block, self._state.now_s - self._state.started_s)
+        return block
+
+    def set_out(self, role: int, start_s: float, way: Sequence[Pose] | Callable[[], Sequence[Pose]]) -> None:
+        """The body is already at the way's end. Until it really is, streams report it on the way."""
+        self._moves = (self._moves or {}) | {role: _Move(start_s, way)}
+
+    def _read(self, simulator: Simulator, stream: Stream, arguments: dict[str, Any]) -> Sample | None:
+        event, now_s = stream.event, self._state.now_s
+        if not arguments and self._moves and (move := self._moves.get(event.role)):
+            move.way = move.way() if callable(move.way) else move.way
+            if move.way and now_s - move.start_s < move.way[-1][0]:
+                return simulator.watch(
+                    event.name, stream.every_s, *body_at(move.way, now_s - move.start_s, simulator.body)
+                )
+        sample = simulator.sample(event.name, stream.every_s, **arguments)
+        if arguments and simulator.settings.level == "device" and len(self._streams) > 1:
+            self.set_out(event.role, now_s, partial(simulator.way_ahead, stream.every_s, **arguments))
+        return sample
 
     def sample(self, stream: Stream) -> Sample | None:
         """A stream draws for itself, as timing decides how it falls between the tasks' draws."""
@@ -93,9 +125,12 @@ class Person:
             state.values = outer
             del values.record[:]
         try:
-            return simulator.sample(event.name, stream.every_s, **arguments)
+            sample = self._read(simulator, stream, arguments)
         except ValueError as error:
             raise ModelError(event.line, str(error)) from None
+        if sample and self.hardware is not None and (device := self.hardware(event)) is not None:
+            return device.sample(sample, state.now_s - state.started_s)
+        return sample
 
     def _new_simulator(self, event: Event, noise: Random) -> Simulator:
         return SIMULATORS[event.modality](self._state.bodies[event.role], noise, self._settings.get(event.modality))

@@ -118,7 +118,7 @@ class Player:
             blocks[place] = sender.lead_in(event, blocks[place], end_s + offsets_s[place])
             if handling.lost or handling.hold_s:
                 sender.stamp(event, blocks[place].samples[-1], handling, end_s + offsets_s[place])
-        judge.allow_for_error(disturbed.excusable)
+        judge.allow_for_error(disturbed.excusable or (len(blocks) > 1 and any(it.samples[-1].clock_s for it in blocks)))
         for place, offset_s in zip(disturbed.order, watch.trial.offsets_s, strict=True):
             # Each gap runs from when the event before really left, so lateness does not add up.
             due_s, previous_s = end_s + offset_s - previous_s, offset_s

@@ -111,6 +111,8 @@ class Sender:
 
     def lead_in(self, event: Event, block: Block, end_s: float) -> Block:
         """Plan all samples but the last, which is returned. So acts can overlap, and their ends keep the gaps."""
+        if block.way:
+            self._person.set_out(event.role, end_s - block.duration_s, block.way)
         for sample in block.samples[:-1]:
             due_s = end_s - block.duration_s + sample.offset_s
             send = Send(RAW, event.role, event.modality, sample, due_s, due_s, self.turn)
@@ -143,7 +145,7 @@ class Sender:
     def _emit(
         self, turn: int, event: Event, watch: Watch | None, handling: Handling, block: Block, end_s: float
     ) -> Send:
-        if len(block.samples) > 1:
+        if len(block.samples) > 1 or block.way:
             self.lead_in(event, block, end_s)
         send = Send(
             ACT, event.role, block.modality, block.samples[-1], end_s, end_s, turn, handling, event, block, watch

@@ -33,25 +33,30 @@ def simulate(
     setting: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any key of a suite's [simulators.MODALITY].")
     ] = None,
+    fault: Annotated[
+        list[str] | None, Option(metavar="KIND[=TABLE]", help="A fault of the sensor's own, such as frozen.")
+    ] = None,
     fast: Annotated[bool, Option("--fast", help="Write at once, and do not wait for the clock.")] = False,
 ) -> None:
     """Run sensors alone, with no verdict, by default to standard output. Or run a suite's model with no task."""
     from tutti.cli import values
     from tutti.dispatch.cluster import cluster_address
-    from tutti.simulating.devices import choose_devices, read_settings
+    from tutti.simulating.devices import choose_devices, read_faults, read_settings
     from tutti.simulating.sending import Outlets, send_samples
     from tutti_simulators.catalogue import SIMULATORS
 
     if modality not in SIMULATORS and (Path(modality).exists() or modality.endswith(".toml")):
         from tutti.simulating.stand_in import stand_in
 
-        if any((hz, count, tcp, pty, form != "native", route, profile, start, setting, fast)):
+        if any((hz, count, tcp, pty, form != "native", route, profile, start, setting, fault, fast)):
             raise BadInput("with a suite, the options are --devices, --duration, --seed, --broker, --workers and --ray")
         duration_s, address = values.duration_s("--duration", duration), cluster_address(ray, local=False)
         raise Exit(stand_in(Path(modality), devices, duration_s, seed, brokers or [], workers, address))
     settings = read_settings(modality, setting or [], {"hz": hz, "profile": profile}, route)
     duration_s = values.duration_s("--duration", duration)
-    chosen = choose_devices(modality, settings, devices, start, seed, form, count, duration_s)
+    chosen = choose_devices(
+        modality, settings, devices, start, seed, form, count, duration_s, read_faults(modality, fault or [])
+    )
     listening = None if tcp is None else values.listening_address("--tcp", tcp)
     address = cluster_address(ray, local=False) if brokers else ray
     raise Exit(send_samples(chosen, Outlets(brokers or [], listening, pty, workers, address), fast=fast))

@@ -7,6 +7,7 @@ from tutti.results.plurals import plural
 from tutti.results.summary import Absorbed, Error, Finding, Place, Recurrence, Shrunk, Stretch, Summary, TracedMessage
 from tutti_agents.explorer import Move
 from tutti_agents.program import Property, show
+from tutti_simulators.faults import KINDS
 
 ENDED = {"passed": "passed", "failed": "failed", "inconclusive": "was inconclusive", "errored": "met an error"}
 _DATA_COLUMNS = 72
@@ -39,7 +40,9 @@ def flakiness(rate: Recurrence) -> str:
 
 def simplest(shrunk: Shrunk) -> str:
     tasks = " >> ".join(shrunk.tasks[:40]) + " >> ..." * (len(shrunk.tasks) > 40) or "no task"
-    needs = f", with {' and '.join(_NEEDS[each] for each in shrunk.needs)}" * bool(shrunk.needs)
+    faults = [f"`{kind}`" for kind in KINDS if shrunk.case.spared and kind not in shrunk.case.spared]
+    words = _NEEDS | ({"faults": f"the sensor's {' and '.join(faults)}"} if faults else {})
+    needs = f", with {' and '.join(words[each] for each in shrunk.needs)}" * bool(shrunk.needs)
     return f"{tasks} ({plural(shrunk.events, 'event')}{needs}{'; the time ran out' * (not shrunk.complete)})"
 
 

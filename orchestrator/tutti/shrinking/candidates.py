@@ -7,6 +7,7 @@ from itertools import chain, combinations, pairwise
 from random import Random
 
 from tutti_agents.choices import Case, Step
+from tutti_simulators.faults import KINDS
 
 Steps = tuple[Step, ...]
 Ways = defaultdict[str | None, list[list[float] | None]]  # by task, draws that have been seen to lead to it
@@ -35,6 +36,11 @@ def candidates(case: Case, ways: Ways, random: Random, fresh: Iterable[int]) -> 
         if calm != case:
             yield replace(case, steps=(start, *changed))
     yield from (replace(case, **{extra: False}) for extra in EXTRAS)  # type: ignore[arg-type]
+    left = [kind for kind in KINDS if case.faults and kind not in case.spared]
+    yield from (
+        replace(case, spared=tuple(it for it in KINDS if it != kept)) for kept in (None, *left) if len(left) > 1
+    )
+    yield from (replace(case, spared=(*case.spared, kind)) for kind in left)
 
 
 def calmed(case: Case) -> Case:

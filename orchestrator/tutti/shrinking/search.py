@@ -70,7 +70,7 @@ class Search:
         """Lower is simpler. The last part only settles ties, by the order in which the model declares its tasks."""
         events, extras = _events(result), [getattr(case, extra) for extra in reversed(EXTRAS)]
         order = [self._order.get(task, -1) for task in case.tasks()]
-        return len(order), len(set(events)), len(events), sum(extras), extras, len(case.steps), order
+        return len(order), len(set(events)), len(events), sum(extras), extras, -len(case.spared), len(case.steps), order
 
     async def run(self, rehearsal: CasePlayer, budget_s: float, width: int) -> tuple[Shrunk | None, Recurrence]:
         """With None if the failure never came back."""

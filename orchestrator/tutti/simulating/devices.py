@@ -13,6 +13,7 @@ from tutti.seeds import first_seed
 from tutti.simulating.readings import Devices
 from tutti.suite.encodings import Problem
 from tutti.suite.formats import parse_sends
+from tutti.suite.hardware import HardwareFaults
 from tutti.suite.presets import presets, with_presets
 from tutti.suite.schema import BodyStart
 from tutti.suite.simulators import settings_of
@@ -21,8 +22,36 @@ from tutti_agents.wire import ANY_NAME, Formats, placeholders_in
 from tutti_simulators.body import Body
 from tutti_simulators.catalogue import SIMULATORS
 from tutti_simulators.encodings import encodings
+from tutti_simulators.faults import KINDS, Fault
 from tutti_simulators.routes import read_route
 from tutti_simulators.simulator import RAW, Settings
+
+
+def _values(pairs: list[str]) -> dict[str, Any]:
+    given: dict[str, Any] = {}
+    for key, _, value in (pair.partition("=") for pair in pairs):
+        given[key.strip()] = value
+        with contextlib.suppress(tomllib.TOMLDecodeError):  # a word needs no quotes
+            given[key.strip()] = tomllib.loads(f"value = {value}")["value"]
+    return given
+
+
+def read_faults(modality: str, pairs: list[str]) -> tuple[Fault, ...]:
+    given = {kind: value or {} for kind, value in _values(pairs).items()}
+    for kind in given.keys() - set(KINDS):
+        raise BadInput(
+            f"--fault: unknown fault `{kind}`; {did_you_mean(kind, KINDS) or 'there are ' + ', '.join(KINDS)}"
+        )
+    try:
+        faults = HardwareFaults.model_validate(given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise BadInput(
+            f"--fault {'.'.join(map(str, problem['loc'][:2]))}: {problem['msg'].removeprefix('Value error, ')}"
+        ) from None
+    for _, misfit in faults.misfits(modality):
+        raise BadInput(f"--fault: {misfit}")
+    return faults.hardware()
 
 
 def read_settings(modality: str, pairs: list[str], named: dict[str, Any], route: Path | None) -> Settings:
@@ -34,10 +63,7 @@ def read_settings(modality: str, pairs: list[str], named: dict[str, Any], route:
     given = {"level": SIMULATORS[modality].usual_level} | {
         key: value for key, value in named.items() if value is not None
     }
-    for key, _, value in (pair.partition("=") for pair in pairs):
-        given[key.strip()] = value
-        with contextlib.suppress(tomllib.TOMLDecodeError):  # a word needs no quotes
-            given[key.strip()] = tomllib.loads(f"value = {value}")["value"]
+    given |= _values(pairs)
     if route is not None:
         if "routes" not in SIMULATORS[modality].settings_type.model_fields:
             raise BadInput(f"--route does nothing for {modality}; it is for gps")
@@ -66,6 +92,7 @@ def choose_devices(
     form: str,
     samples: int | None,
     duration_s: float | None,
+    faults: tuple[Fault, ...] = (),
 ) -> Devices:
     try:
         body = Body(*BodyStart.model_validate({"start": start.split(",")} if start else {}).start)
@@ -77,7 +104,7 @@ def choose_devices(
     formats = _formats(modality, form)
     if formats and (raw := formats.send(modality, RAW)) and raw.kind == "skip":
         settings = settings.model_copy(update={"level": "modality"})
-    return Devices(modality, settings, count, body, first_seed(seed), formats, samples, duration_s)
+    return Devices(modality, settings, count, body, first_seed(seed), formats, samples, duration_s, faults)
 
 
 def _formats(modality: str, name: str) -> Formats | None:

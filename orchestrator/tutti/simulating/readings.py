@@ -25,6 +25,7 @@ from tutti_agents.transport import Congested, Connection
 from tutti_agents.wire import Dialect, Formats, Identity, Line, Mapped, Native, topic_of
 from tutti_simulators.body import Body
 from tutti_simulators.catalogue import SIMULATORS
+from tutti_simulators.faults import Fault, Hardware
 from tutti_simulators.gps import GpsSettings
 from tutti_simulators.gps_crowd import GpsCrowd
 from tutti_simulators.simulator import Sample, Settings
@@ -48,6 +49,7 @@ class Devices:
     formats: Formats | None
     samples: int | None  # of each
     duration_s: float | None
+    faults: tuple[Fault, ...] = ()
     group: str = field(default_factory=lambda: f"sim{secrets.token_hex(4)}")
 
     @property
@@ -99,8 +101,9 @@ def _alone(devices: Devices, number: int, line: Line) -> Iterator[_Reading]:
     simulator = SIMULATORS[devices.modality](body, devices.noise(number), devices.settings)
     # The first reading comes at once, and devices take turns within one period.
     start_s = (number / devices.count - 1) / getattr(devices.settings, "hz", math.inf)
+    hardware = Hardware(devices.faults, generator(devices.seed, number, Stream.FAULTS)) if devices.faults else None
     while (block := simulator.improvise()) is not None:
-        for sample in block.samples:
+        for sample in (hardware.block(block, start_s + 1e-9) if hardware else block).samples:
             if (due_s := start_s + sample.offset_s) >= until_s:
                 return
             yield due_s if due_s > 0 else 0.0, line, sample
@@ -140,7 +143,7 @@ class Simulation:
         SIMULATORS[devices.modality].prepare(devices.settings, [])
         settings, size = devices.settings, len(numbers)
         self._devices, self._undated = devices, False
-        crowded = devices.modality == "gps" and size >= _FEWEST_IN_CROWD
+        crowded = devices.modality == "gps" and size >= _FEWEST_IN_CROWD and not devices.faults
         if crowded and isinstance(settings, GpsSettings) and GpsCrowd.suits(devices.body, settings):
             parts, self._undated = math.ceil(size / _MOST_AT_ONCE), devices.formats is None
             shares = (numbers[size * part // parts : size * (part + 1) // parts] for part in range(parts))
@@ -166,7 +169,9 @@ class Simulation:
             return [(topic, payload % time_us, None, False, None) for _, topic, payload in readings]
         modality = self._devices.modality
         return [
-            each for _, line, sample in readings for each in line.encode(0, modality, sample.name, sample.data, unix_s)
+            each
+            for _, line, sample in readings
+            for each in line.encode(0, modality, sample.name, sample.data, unix_s + sample.clock_s)
         ]
 
     async def play(self, connection: Connection) -> None:

@@ -16,6 +16,7 @@ from pydantic import (
 from tutti import limits
 from tutti.errors import did_you_mean
 from tutti.suite.brokers import parse_broker, tokens_of
+from tutti.suite.hardware import HardwareFaults
 from tutti.suite.thresholds import read_threshold
 from tutti.suite.values import Code, File, Seconds, SecondsOrNone, Table
 from tutti.suite.wire import Identities, Receive, Send, Wire
@@ -87,7 +88,7 @@ class Run(Table):
         return self
 
 
-class ModalityFaults(Table):
+class ModalityFaults(HardwareFaults):
     loss: Share = 0
     duplicate: Share = 0
     delay: Share = 0
@@ -106,7 +107,13 @@ class ModalityFaults(Table):
 
     def for_workers(self) -> Faults:
         shares = self.model_dump(include={"loss", "duplicate", "delay", "reorder", "disconnect"})
-        return Faults(**shares, delay_s=self.delay_by, skew_s=self.clock_skew, offline_s=self.offline_for)
+        return Faults(
+            **shares,
+            delay_s=self.delay_by,
+            skew_s=self.clock_skew,
+            offline_s=self.offline_for,
+            hardware=self.hardware(),
+        )
 
 
 class Mqtt(Table):

@@ -39,5 +39,7 @@ def simulator_settings(suite: Suite, wrong: list[Problem]) -> dict[str, Settings
         for modality in (modality for modality in modalities if modality not in SIMULATORS):
             fix = did_you_mean(modality, SIMULATORS) or f"there are {', '.join(SIMULATORS)}"
             wrong.append(((table, modality), f"unknown modality `{modality}`; {fix}"))
+    for modality, faults in suite.faults.items():
+        wrong += ((("faults", modality, kind), problem) for kind, problem in faults.misfits(modality))
     found = {name: settings_of(name, given, wrong) for name, given in tables.items() if name in SIMULATORS}
     return {modality: settings for modality, settings in found.items() if settings}
