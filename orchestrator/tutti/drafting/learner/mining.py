@@ -31,17 +31,17 @@ class Tree:
     def leaves(self) -> list[Leaf]:
         return [leaf for child in self.children for leaf in child.leaves()] or [self.leaf]
 
-    def shortest(self, is_wanted: Callable[[Leaf], bool] | None = None) -> list[Leaf] | None:
-        """Of its traces that have a wanted leaf, if any is."""
+    def plainest(self, is_wanted: Callable[[Leaf], bool] | None = None) -> list[Leaf] | None:
+        """A short trace that takes the commonest choices, and has a wanted leaf if any is."""
         if self.operator == "leaf":
             return [self.leaf] if is_wanted is None or is_wanted(self.leaf) else None
         if self.operator == "option" and is_wanted is None:
             return []
-        ways = [(at, way) for at, child in enumerate(self.children) if (way := child.shortest(is_wanted)) is not None]
+        ways = [(at, way) for at, child in enumerate(self.children) if (way := child.plainest(is_wanted)) is not None]
         if self.operator in (">>", "|||"):
-            rest = [child.shortest() or [] for child in self.children]
+            rest = [child.plainest() or [] for child in self.children]
             ways = [(at, [leaf for part in (*rest[:at], way, *rest[at + 1 :]) for leaf in part]) for at, way in ways]
-        return min((way for _, way in ways), key=len, default=None)
+        return ways[0][1] if ways else None
 
     def last_leaves(self) -> list[Leaf]:
         if self.operator == "leaf":

@@ -149,9 +149,9 @@ class ModelText:
             self._settling[interaction] = whole
 
     def _readiness(self) -> Iterator[str]:
-        """The shortest exchange that has a reply. It checks no values, or a wrong one would leave no verdict."""
+        """The commonest exchange that has a reply. It checks no values, or a wrong one would leave no verdict."""
         study = self._study
-        steps: list[Interaction] = (study.tree and study.tree.shortest(lambda it: bool(study.expected[it].facts))) or []
+        steps: list[Interaction] = (study.tree and study.tree.plainest(lambda it: bool(study.expected[it].facts))) or []
         if steps and not study.listed:  # nobody uses that identity again
             del steps[1 + next(at for at, each in enumerate(steps) if study.expected[each].facts) :]
         for each in steps if len(steps) <= _LONGEST_READY else ():
