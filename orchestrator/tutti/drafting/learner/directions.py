@@ -19,7 +19,7 @@ def find_period(channel: Channel) -> None:
     gaps_s = [late - early for each in times.values() for early, late in pairwise(each)]
     usual_s = quantile(gaps_s, 0.5)
     steady = sum(abs(each - usual_s) <= 0.25 * usual_s for each in gaps_s)
-    if usual_s > 0.002 and steady >= max(_LEAST_BEATS, 0.8 * len(gaps_s)):
+    if usual_s > 0.002 and steady >= max(_LEAST_BEATS, 0.8 * len(gaps_s), 2 * len(times)):
         channel.period_s = usual_s
 
 

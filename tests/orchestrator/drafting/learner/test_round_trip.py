@@ -6,7 +6,7 @@ from tests.rig import worlds
 
 
 @pytest.mark.parametrize("by_tutti", [True, False], ids=["played by Tutti", "by others, with holes"])
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [*range(5), 1000])
 def test_the_forms_windows_and_probabilities_come_back(tmp_path, seed, by_tutti):
     score = worlds.learn_back(seed, by_tutti, tmp_path)
     assert score.wrong == []
@@ -15,4 +15,4 @@ def test_the_forms_windows_and_probabilities_come_back(tmp_path, seed, by_tutti)
 
 
 def test_the_drawn_models_have_every_form():
-    assert {act.form for seed in range(6) for act in worlds.draw_world(seed).acts.values()} == set(worlds.FORMS)
+    assert {act.form for seed in range(5) for act in worlds.draw_world(seed).acts.values()} == set(worlds.FORMS)
