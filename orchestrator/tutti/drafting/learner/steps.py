@@ -80,14 +80,14 @@ def _parse(
         step = next(filter(None, (_fuse(inputs, at, each) for each in fused[first.kind])), None)
         if step is None and fused[first.kind] and not first.replies:
             step = Step((first,), None, is_probe=True)
-            tried.update(fused[first.kind])
+            for each in set(fused[first.kind]) - tried:
+                each.probes += 1
+                tried.add(each)
         elif step is None:
             step = Step(
                 (first,), plain.get(first.kind) or plain.setdefault(first.kind, Interaction(frozenset([first.kind])))
             )
         if not step.is_probe:
-            if step.of in tried and step.of:
-                step.of.probes += 1
             tried.clear()
         at += len(step.inputs)
         yield step
