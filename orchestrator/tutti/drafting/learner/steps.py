@@ -134,7 +134,8 @@ def _settle_outputs(interaction: Interaction, before: dict[Step, Interaction | N
     places = Counter(before.get(step) for step in ranked[0][1])
     for (outputs, twice), others in ranked[1:]:
         elsewhere = [step for step in others if before.get(step) and not places[before.get(step)]]
-        if len(elsewhere) >= max(FEW, (1 - 2 * NOISE) * len(others)) and not twice:
+        lost = NOISE / 5 * len(steps) * bool(outputs)  # the reply to a lost input seems to follow the one before
+        if len(elsewhere) >= max(FEW, (1 - 2 * NOISE) * len(others), lost) and not twice:
             used = frozenset(seen.kind for step in elsewhere for seen in step.inputs)
             own = Interaction(used, interaction.fusion if len(used) > 1 else None, outputs, steps=elsewhere)
             for step in elsewhere:

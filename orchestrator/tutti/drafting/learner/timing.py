@@ -78,9 +78,10 @@ def _learn_windows(timing: Timing, fused: Sequence[Interaction], has_times: bool
     shared_s = _round_within(low_s, high_s) if low_s <= high_s else None
     settings = {}
     for each, fusion in fusions.items():
-        window_s = max(
-            _LEAST_WINDOW_S, shared_s or _round_within(fusion.longest_s, fusion.shortest_s or fusion.longest_s)
-        )
+        ends_s = fusion.longest_s, fusion.shortest_s or fusion.longest_s
+        # Far from the middle of a wide stretch, the margin would leave no room for any gap.
+        is_near = shared_s and abs(shared_s - fusion.window_s()) <= max(0.03, (ends_s[1] - ends_s[0]) / 10)
+        window_s = max(_LEAST_WINDOW_S, (is_near and shared_s) or _round_within(*ends_s))
         timing.windows_s[each], settings[each] = window_s, (window_s, _margin_s(fusion, window_s))
     usual = max(
         settings.values(),
