@@ -31,6 +31,7 @@ benchmarks: install .venv/peers
 	$(BIN)/python -m benchmarks.compiling
 	$(BIN)/python -m benchmarks.generate
 	$(BIN)/python -m benchmarks.sensors
+	$(BIN)/python -m benchmarks.fitting
 	$(BIN)/python -m benchmarks.worker
 	$(BIN)/python -m benchmarks.holding
 	$(BIN)/python -m benchmarks.orchestrator

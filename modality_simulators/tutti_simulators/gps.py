@@ -11,7 +11,7 @@ import pydantic
 from tutti_simulators import geodesy
 from tutti_simulators.body import Body
 from tutti_simulators.car import STEP_S, TOP_SPEED_M_S, Car
-from tutti_simulators.receiver import SKIES, Receiver
+from tutti_simulators.receiver import SKIES, Receiver, Sky
 from tutti_simulators.routes import Route
 from tutti_simulators.simulator import (
     MOST_SAMPLES,
@@ -22,6 +22,7 @@ from tutti_simulators.simulator import (
     Sample,
     Settings,
     Simulator,
+    named_or,
     underscored,
 )
 from tutti_simulators.ways import Pose, pose_of
@@ -33,13 +34,17 @@ PACES_M_S = {"walk": (1.1, 1.6), "cycle": (4.0, 6.5), "drive": (11.0, 16.0)}
 
 class GpsSettings(Settings):
     hz: float = pydantic.Field(default=1, ge=0.01, le=10, description="Fixes a second, at device level")
-    profile: Annotated[Literal["ideal", "open_sky", "city", "indoors"], underscored] = pydantic.Field(
-        default="open_sky", description="The sky; see below"
-    )
+    profile: Annotated[
+        Literal["ideal", "open_sky", "city", "indoors"] | pydantic.InstanceOf[Sky], named_or(Sky, SKIES), underscored
+    ] = pydantic.Field(default="open_sky", description="The sky; see below. Or [a file](fitting.md)")
     mode: Literal["walk", "cycle", "drive"] = pydantic.Field(
         default="walk", description="Sets the usual speed. With `drive`, [it moves as a car can](#one-body)"
     )
     routes: dict[str, pydantic.InstanceOf[Route]] = {}
+
+    @property
+    def sky(self) -> Sky:
+        return SKIES[self.profile] if isinstance(self.profile, str) else self.profile
 
 
 class Gps(Simulator):
@@ -72,7 +77,7 @@ class Gps(Simulator):
     def __init__(self, body: Body, noise: Random, settings: Settings | None = None) -> None:
         super().__init__(body, noise, settings)
         self._pace_m_s = noise.uniform(*PACES_M_S[self.settings.mode])
-        self._receiver = Receiver(SKIES[self.settings.profile], noise)
+        self._receiver = Receiver(self.settings.sky, noise)
         self._route: Route | None = None
         self._route_s = self._route_m = 0.0
         self._backwards = False

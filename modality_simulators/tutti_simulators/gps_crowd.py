@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tutti_simulators import geodesy
 from tutti_simulators.body import Body
 from tutti_simulators.gps import PACES_M_S, GpsSettings
-from tutti_simulators.receiver import REFLECTION_S, SKIES, SPEED_ERROR, changes_in, quality
+from tutti_simulators.receiver import REFLECTION_S, SPEED_ERROR, changes_in, quality
 from tutti_simulators.simulator import RAW
 
 _Floats = NDArray[np.float64]
@@ -52,7 +52,7 @@ class GpsCrowd:
     def __init__(self, body: Body, noises: Sequence[Random], settings: GpsSettings) -> None:
         self.name = RAW if settings.level == "device" else "fix"
         self._body, self._noises, self._period_s = body, list(noises), 1 / settings.hz
-        self._sky = sky = SKIES[settings.profile]
+        self._sky = sky = settings.sky
         self._lat, self._lon = np.full(len(noises), float(body.lat)), np.full(len(noises), float(body.lon))
         self._pace_m_s = np.array([noise.uniform(*PACES_M_S[settings.mode]) for noise in noises])
         self._satellites = np.array([noise.randint(*sky.satellites) for noise in noises])

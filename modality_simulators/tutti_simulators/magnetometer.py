@@ -7,25 +7,24 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from random import Random
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import pydantic
 
 from tutti_simulators import geodesy
 from tutti_simulators.body import Body
 from tutti_simulators.movement import minimum_jerk, sample_times
-from tutti_simulators.simulator import RAW, Argument, Block, Field, Sample, Settings, Simulator
+from tutti_simulators.simulator import RAW, Argument, Block, Field, Sample, Settings, Simulator, named_or
 from tutti_simulators.ways import pose_of
 
 Vector = tuple[float, float, float]
 _SETTLE_S = 0.05
-_DISTURBANCE_S = 3.0
+DISTURBANCE_S = 3.0
 _UNITS_PER_UT = 10_000  # the resolution of every device is a whole number of these
-_IDENTITY = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)  # a matrix, row by row
 _LOOKING_ROUND_DEG_S = 10.0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Device:
     hard_iron: float = field(default=0, metadata={"meaning": "Hard iron: deviation of each axis's offset, µT"})
     soft_iron_share: float = field(default=0, metadata={"meaning": "Soft iron: deviation of each entry of its matrix"})
@@ -33,6 +32,10 @@ class Device:
     step: float = field(default=0.0001, metadata={"meaning": "Resolution, µT"})
     disturbance: float = field(default=0, metadata={"meaning": "Deviation of a disturbance, which lasts 3 s, µT"})
     disturbance_every_s: float = field(default=math.inf, metadata={"meaning": "Mean time between disturbances, s"})
+    offset: Vector = field(default=(0, 0, 0), metadata={"own": "This device's hard iron: x, y and z, µT"})
+    matrix: tuple[Vector, Vector, Vector] = field(
+        default=((1, 0, 0), (0, 1, 0), (0, 0, 1)), metadata={"own": "This device's soft iron, row by row"}
+    )
 
 
 DEVICES = {
@@ -59,14 +62,22 @@ def earth_field_ut(lat: float, lon: float, alt_m: float, year: float) -> Vector:
 
 @lru_cache(maxsize=4096)
 def _surroundings(
-    lat: float, lon: float, alt_m: float, year: float, profile: str
+    lat: float, lon: float, alt_m: float, year: float, device: Device
 ) -> tuple[float, float, float, float, float, float]:
     """The Earth's field, its declination, and the declination and accuracy as a device reports them."""
     north, east, down = earth_field_ut(lat, lon, alt_m, year)
-    device, declination_deg = DEVICES[profile], math.degrees(math.atan2(east, north))
+    declination_deg = math.degrees(math.atan2(east, north))
     error = math.hypot(device.hard_iron, device.noise, device.soft_iron_share * math.hypot(north, east, down))
+    if own := _own_error(device, math.hypot(north, east, down)):
+        error = math.hypot(error, own)
     accuracy_deg = math.degrees(math.atan2(2 * error, math.hypot(north, east)))
     return north, east, down, declination_deg, round(declination_deg, 2), round(accuracy_deg, 1)
+
+
+def _own_error(device: Device, field_ut: float) -> float:
+    """What one device's own iron adds to a level axis, as a deviation."""
+    bent = [entry - (row == column) for row in (0, 1) for column, entry in enumerate(device.matrix[row])]
+    return math.hypot(math.hypot(*device.offset[:2]) / math.sqrt(2), field_ut * math.hypot(*bent) / math.sqrt(6))
 
 
 def _turned(a: float, b: float, angle_deg: float) -> tuple[float, float]:
@@ -77,8 +88,11 @@ def _turned(a: float, b: float, angle_deg: float) -> tuple[float, float]:
 
 class MagnetometerSettings(Settings):
     hz: float = pydantic.Field(default=25, ge=0.01, le=100, description="Readings a second, at device level")
-    profile: Literal["ideal", "calibrated", "uncalibrated", "indoors"] = pydantic.Field(
-        default="calibrated", description="The device and its surroundings; see below"
+    profile: Annotated[
+        Literal["ideal", "calibrated", "uncalibrated", "indoors"] | pydantic.InstanceOf[Device],
+        named_or(Device, DEVICES),
+    ] = pydantic.Field(
+        default="calibrated", description="The device and its surroundings; see below. Or [a file](fitting.md)"
     )
     year: float | None = pydantic.Field(
         default=None, ge=2000, le=2100, description="Of the field. By default, mid-year"
@@ -107,11 +121,12 @@ class Magnetometer(Simulator):
 
     def __init__(self, body: Body, noise: Random, settings: Settings | None = None) -> None:
         super().__init__(body, noise, settings)
-        self._device = device = DEVICES[self.settings.profile]
+        profile = self.settings.profile
+        self._device = device = DEVICES[profile] if isinstance(profile, str) else profile
         self._year = self.settings.year or datetime.now(UTC).year + 0.5
         self._turn_rate_deg_s = noise.uniform(240, 400)
-        hard = [noise.gauss(0.0, device.hard_iron) for _ in range(3)]
-        soft = [entry + noise.gauss(0.0, device.soft_iron_share) for entry in _IDENTITY]
+        hard = [own + noise.gauss(0.0, device.hard_iron) for own in device.offset]
+        soft = [entry + noise.gauss(0.0, device.soft_iron_share) for row in device.matrix for entry in row]
         self._iron = array("d", hard + soft)  # a fifth of the size of lists
         self._disturbance: Vector = 0.0, 0.0, 0.0
         self._disturbed_s = 0.0
@@ -161,7 +176,7 @@ class Magnetometer(Simulator):
         # The field changes by about a part in ten thousand over a kilometre, and is slow to work out.
         alt_m = body.alt_m and round(body.alt_m, -2)
         x, y, z, declination_deg, told_deg, accuracy_deg = _surroundings(
-            round(body.lat, 2), round(body.lon, 2), alt_m, self._year, self.settings.profile
+            round(body.lat, 2), round(body.lon, 2), alt_m, self._year, self._device
         )
         if nearness := self._passing(elapsed_s):
             north, east, down = self._disturbance
@@ -203,8 +218,8 @@ class Magnetometer(Simulator):
             self._disturbed_s = left_s
         elif self.noise.random() < elapsed_s / self._device.disturbance_every_s:
             gauss, size = self.noise.gauss, self._device.disturbance
-            self._disturbance, self._disturbed_s = (gauss(0, size), gauss(0, size), gauss(0, size)), _DISTURBANCE_S
+            self._disturbance, self._disturbed_s = (gauss(0, size), gauss(0, size), gauss(0, size)), DISTURBANCE_S
         else:
             self._disturbed_s = 0.0
             return 0.0
-        return math.sin(math.pi * self._disturbed_s / _DISTURBANCE_S) ** 2
+        return math.sin(math.pi * self._disturbed_s / DISTURBANCE_S) ** 2

@@ -1,7 +1,8 @@
 """The fixes in a log of NMEA sentences, in the order of their dates and times."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from itertools import pairwise
 from typing import Any
@@ -10,39 +11,54 @@ Fix = tuple[float, float, float | None, float | None]  # latitude, longitude, al
 _DAY_S = 86_400
 _NEAR_S = 600  # sentences may be this far out of order
 _PLACED = ("GGA", "GNS", "RMC", "GLL")
+_SAID = {"numSV": "satellites", "HDOP": "hdop", "spd": "knots", "cog": "course_deg"}
 
 
 @dataclass(slots=True)
-class _Moment:
+class Moment:
     """Sentences that follow each other with one time of day. Only some kinds have a date."""
 
     clock_s: float
     day: int | None
     place: tuple[float, float] | None = None
     alt_m: float | None = None
+    said: dict[str, float] = field(default_factory=dict)  # those of `_SAID` that a sentence gave
+    voids: int = 0  # how often the receiver said that it had no fix, since its last
 
 
 def read_log(text: str) -> tuple[list[Fix], int]:
     """And how many lines could not be read."""
-    moments: list[_Moment] = []
-    skipped, alt_m = 0, None
+    moments, skipped = read_moments(text)
+    return [(*each.place, each.alt_m, at_s) for at_s, each in moments if each.place], skipped
+
+
+def read_moments(text: str) -> tuple[list[tuple[float, Moment]], int]:
+    """The same, as each fix's time and all that the receiver said of it."""
+    moments: list[Moment] = []
+    skipped, alt_m, voids = 0, None, Counter[str]()
     for read in _sentences(text):
         if read is None:
             skipped += 1
             continue
         kind, new = read
+        if new is None:
+            voids[kind] += 1
+            continue
         last = moments[-1] if moments else None
         if last is None or last.clock_s != new.clock_s or (last.day and new.day and last.day != new.day):
             moments.append(last := new)
+        if voids and new.place:
+            last.voids, voids = max(last.voids, *voids.values()), Counter()
         last.day = last.day or new.day
+        last.said |= new.said
         last.place = last.place or new.place if kind == "GLL" else new.place or last.place  # GLL has the fewest digits
         last.alt_m = alt_m = alt_m if new.alt_m is None else new.alt_m
     by_time = {at_s: each for each, at_s in zip(moments, _times_s(moments), strict=True) if each.place}
-    return [(*each.place, each.alt_m, at_s) for at_s, each in sorted(by_time.items()) if each.place], skipped
+    return sorted(by_time.items()), skipped
 
 
-def _sentences(text: str) -> Iterator[tuple[str, _Moment] | None]:
-    """Those of use, and None for each line that is unsound."""
+def _sentences(text: str) -> Iterator[tuple[str, Moment | None] | None]:
+    """Those of use, with no moment if they say that there is no fix, and None for each line that is unsound."""
     from pynmeagps import NMEAReader, exceptions
 
     unsound = (exceptions.NMEAParseError, exceptions.NMEATypeError, exceptions.NMEAMessageError)
@@ -51,13 +67,13 @@ def _sentences(text: str) -> Iterator[tuple[str, _Moment] | None]:
             continue
         try:
             sentence = NMEAReader.parse(line[line.index("$") : line.rindex("*") + 3].encode() + b"\r\n")
-            if sentence is not None and (moment := _moment(sentence)) is not None:
+            if sentence is not None and ((moment := _moment(sentence)) or sentence.msgID in _PLACED):
                 yield sentence.msgID, moment
         except (ValueError, TypeError, AttributeError, ArithmeticError, LookupError, *unsound):
             yield None
 
 
-def _moment(sentence: Any) -> _Moment | None:
+def _moment(sentence: Any) -> Moment | None:
     kind = sentence.msgID
     if kind not in _PLACED and not (kind == "ZDA" and sentence.time and sentence.year):
         return None
@@ -67,15 +83,20 @@ def _moment(sentence: Any) -> _Moment | None:
         return None
     clock, alt_m = sentence.time, getattr(sentence, "alt", None)
     day = date(sentence.year, sentence.month, sentence.day) if kind == "ZDA" else getattr(sentence, "date", None)
-    return _Moment(
+    return Moment(
         clock.hour * 3600 + clock.minute * 60 + clock.second + clock.microsecond / 1e6,
         day.toordinal() if isinstance(day, date) else None,
         None if kind == "ZDA" else (float(sentence.lat), float(sentence.lon)),
         alt_m if isinstance(alt_m, int | float) else None,
+        {
+            ours: value
+            for theirs, ours in _SAID.items()
+            if isinstance(value := getattr(sentence, theirs, ""), int | float)
+        },
     )
 
 
-def _times_s(moments: list[_Moment]) -> list[float]:
+def _times_s(moments: list[Moment]) -> list[float]:
     """A moment with no date is on the day of a neighbour, or past the midnight between them.
 
     Its neighbour is the next one if that is dated and near, as a receiver that is switched on is slow to give the date.

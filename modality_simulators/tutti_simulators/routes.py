@@ -62,7 +62,7 @@ class Route:
         return *geodesy.destination(start.lat, start.lon, self.bearings_deg[leg], gone_m), alt_m, self.bearings_deg[leg]
 
 
-def read_route(path: Path) -> Route:
+def read_recording(path: Path) -> str:
     """Raises ValueError, with the file's name and the cause."""
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
@@ -73,6 +73,12 @@ def read_route(path: Path) -> Route:
         raise ValueError(f"{path}: this file is larger than the limit of {MAX_BYTES >> 20} MiB")
     if "\0" in text[:4]:
         raise ValueError(f"{path}: this file is not UTF-8 text; save it as UTF-8")
+    return text
+
+
+def read_route(path: Path) -> Route:
+    """Raises ValueError, likewise."""
+    text = read_recording(path)
     found, skipped = _from_gpx(path, text.strip()) if text.lstrip().startswith("<") else read_log(text)
     points = [
         Point(lat, lon, alt_m if alt_m is not None and abs(alt_m) < _HIGHEST_M else None, at_s)
@@ -87,6 +93,12 @@ def read_route(path: Path) -> Route:
 
 
 def _from_gpx(path: Path, text: str) -> tuple[list[Fix], int]:
+    return [
+        (p.latitude, p.longitude, p.elevation, unix_s(p.time) if p.time else None) for p in gpx_points(path, text)
+    ], 0
+
+
+def gpx_points(path: Path, text: str) -> list[Any]:
     import gpxpy
     from gpxpy.gpx import GPXException
 
@@ -97,11 +109,10 @@ def _from_gpx(path: Path, text: str) -> tuple[list[Fix], int]:
     except (GPXException, RecursionError, ValueError, OverflowError) as error:
         raise ValueError(f"{path}: this is not valid GPX: {error}") from None
     tracked: list[Any] = [point for track in gpx.tracks for segment in track.segments for point in segment.points]
-    points = tracked or [point for route in gpx.routes for point in route.points] or gpx.waypoints
-    return [(p.latitude, p.longitude, p.elevation, _unix_s(p.time) if p.time else None) for p in points], 0
+    return tracked or [point for route in gpx.routes for point in route.points] or gpx.waypoints
 
 
-def _unix_s(moment: datetime) -> float | None:
+def unix_s(moment: datetime) -> float | None:
     """GPX's times are in UTC, unless they say otherwise."""
     try:
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from random import Random
@@ -16,6 +16,17 @@ from tutti_simulators.ways import Pose
 RAW = "sample"  # the name of a sample at device level
 MOST_SAMPLES = 100_000  # in one block
 underscored = BeforeValidator(lambda name: name.replace("-", "_").replace(" ", "_") if isinstance(name, str) else name)
+
+
+def named_or(kind: type, names: Collection[str]) -> BeforeValidator:
+    """For a profile that may be one's own. Without it, a wrong name is an error for each side of the union."""
+
+    def checked(given: object) -> object:
+        if not isinstance(given, kind) and not (isinstance(given, str) and given in names):
+            raise ValueError(f"this must be {', '.join(map(repr, names))} or a profile's file")
+        return given
+
+    return BeforeValidator(checked)
 
 
 @dataclass(slots=True)  # a frozen one takes four times as long to make

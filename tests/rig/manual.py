@@ -22,7 +22,8 @@ def table(heads, rows):
 def settings(simulator):
     for name, field in simulator.settings_type.model_fields.items():
         if field.description:
-            choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+            kinds = (field.annotation, *get_args(field.annotation)[: name == "profile"])
+            choices = next((get_args(kind) for kind in kinds if get_origin(kind) is Literal), ())
             low, high = (next((getattr(m, k) for m in field.metadata if hasattr(m, k)), None) for k in ("ge", "le"))
             allowed = ", ".join(f"`{each}`" for each in choices) or (f"{low:g} to {high:g}" if high else "")
             default = "" if field.default in (None, {}) else f"`{json.dumps(field.default)}`"
@@ -36,7 +37,7 @@ def figure(value):
 
 
 def profiles(named):
-    fields = dataclasses.fields(next(iter(named.values())))
+    fields = [each for each in dataclasses.fields(next(iter(named.values()))) if "meaning" in each.metadata]
     rows = [
         [field.metadata["meaning"], *(figure(getattr(each, field.name)) for each in named.values())] for field in fields
     ]

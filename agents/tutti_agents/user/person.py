@@ -31,7 +31,8 @@ def ideal(settings: Mapping[str, Settings]) -> dict[str, Settings]:
     given = {modality: settings.get(modality) or kind.settings_type() for modality, kind in SIMULATORS.items()}
     return {
         modality: each.model_copy(update={"profile": "ideal"})
-        if (profile := type(each).model_fields.get("profile")) and "ideal" in get_args(profile.annotation)
+        if (profile := type(each).model_fields.get("profile"))
+        and any("ideal" in get_args(kind) for kind in (profile.annotation, *get_args(profile.annotation)))
         else each
         for modality, each in given.items()
     }

@@ -19,6 +19,7 @@ from tutti.cli import (
     design,
     explore,
     explorer,
+    fit,
     generate,
     import_,
     init,
@@ -52,6 +53,7 @@ for command in (
     replay.replay,
     shrink.shrink,
     simulate.simulate,
+    fit.fit,
     design.design,
     explore.explore,
 ):

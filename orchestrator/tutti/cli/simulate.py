@@ -28,7 +28,9 @@ def simulate(
     pty: Annotated[bool, Option("--pty", help="Write to a pseudo-terminal, as a serial device does.")] = False,
     form: Annotated[str, Option("--format", metavar="NAME", help="native, a preset or an encoding.")] = "native",
     route: Annotated[Path | None, Option(metavar="FILE", help="A GPX file or an NMEA log to follow.")] = None,
-    profile: Annotated[str | None, Option(metavar="NAME", help="The errors; `ideal` has none.")] = None,
+    profile: Annotated[
+        str | None, Option(metavar="NAME", help="The errors: a name, or a file from `fit`. `ideal` has none.")
+    ] = None,
     start: Annotated[str | None, Option(metavar="LAT,LON", help="Where the devices start.")] = None,
     setting: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any key of a suite's [simulators.MODALITY].")

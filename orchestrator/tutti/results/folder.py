@@ -27,6 +27,7 @@ def new_folder(out: Path | None, setup: Setup, loaded: Loaded | None, *, again: 
     """With `again`, it may hold what an earlier try at this run wrote before its store."""
     path = out or Path(RUNS_FOLDER) / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{setup.run}"
     copies = {SUITE_FILE: loaded.text, loaded.suite.model.name: loaded.model.source.text} if loaded else {}
+    copies |= loaded.profiles if loaded else {}
     for name in (SUMMARY_FILE, REPORT_FILE, STORE_FILE, LOG_FILE, EXPLORED_FILE, _RESERVE_FILE, *copies):
         is_ours = again and (name == _RESERVE_FILE or (name in copies and _holds(path / name, copies[name])))
         if (path / name).exists() and not is_ours:

@@ -15,6 +15,7 @@ from tutti.suite.encodings import Problem
 from tutti.suite.formats import parse_sends
 from tutti.suite.hardware import HardwareFaults
 from tutti.suite.presets import presets, with_presets
+from tutti.suite.profiles import Profiles
 from tutti.suite.schema import BodyStart
 from tutti.suite.simulators import settings_of
 from tutti.suite.wire import Send
@@ -78,7 +79,7 @@ def read_settings(modality: str, pairs: list[str], named: dict[str, Any], route:
         )
         given["routes"] = {"route": way}
     wrong: list[Problem] = []
-    if (settings := settings_of(modality, given, wrong)) is None:
+    if (settings := settings_of(modality, given, Profiles(Path()), wrong)) is None:
         raise BadInput("\n".join(problem.replace(f"simulators.{modality}.", "") for _, problem in wrong))
     return settings
 

@@ -25,15 +25,19 @@ _MISSING = ("n/a", "#n/a", "na", "nan", "null")
 _TRUTHS = {"true": True, "false": False}
 
 
-def read_csv(path: Path) -> LoadedTable:
-    """The first row names the columns. A column is of numbers, or of truths, if all its filled cells are."""
-    text = read_text(path)
+def filled_rows(path: Path, text: str) -> list[tuple[int, list[str]]]:
+    """Each with the number of its line. The first says what separates the cells."""
     try:
         delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-        lines = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if any(map(str.strip, row))]
+        return [(reader.line_num, [cell.strip() for cell in row]) for row in reader if any(map(str.strip, row))]
     except csv.Error as error:
         raise BadInput(f"{path}:{reader.line_num}: this is not CSV: {error}") from None
+
+
+def read_csv(path: Path) -> LoadedTable:
+    """The first row names the columns. A column is of numbers, or of truths, if all its filled cells are."""
+    lines = filled_rows(path, read_text(path))
     if not lines or len(lines) > MAX_ROWS or len(lines[0][1]) > MAX_COLUMNS:
         raise BadInput(f"{path}: a table has a row of names, and at most {MAX_ROWS:,} rows and {MAX_COLUMNS} columns")
     names = [re.sub(r"\W+", "_", name) for name in lines[0][1]]

@@ -8,6 +8,7 @@ from typing import Any
 from tutti import design
 from tutti.errors import did_you_mean
 from tutti.suite.encodings import Problem
+from tutti.suite.profiles import Profiles
 from tutti.suite.schema import Design, Suite
 from tutti.suite.simulators import settings_of
 from tutti_agents.choices import Expectation, Row
@@ -18,7 +19,9 @@ _MOST_ROWS = 50_000
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
-def design_rows(suite: Suite, program: Program, wrong: list[Problem], notes: list[str]) -> tuple[Row, ...]:
+def design_rows(
+    suite: Suite, program: Program, profiles: Profiles, wrong: list[Problem], notes: list[str]
+) -> tuple[Row, ...]:
     if (given := suite.design) is None:
         return ()
     with warnings.catch_warnings(record=True, action="always") as caught:
@@ -29,7 +32,7 @@ def design_rows(suite: Suite, program: Program, wrong: list[Problem], notes: lis
         if not 0 < len(cases) <= _MOST_ROWS:
             raise ValueError(f"it has {len(cases):,} cases, and a run takes 1 to {_MOST_ROWS:,}; give a `strength`")
         targets, outputs = _targets(given, cases[0], program), _outputs(given, cases, program)
-        return tuple(_row(case, targets, outputs, suite, program) for case in cases)
+        return tuple(_row(case, targets, outputs, suite, program, profiles) for case in cases)
     except ValueError as error:
         wrong.append((("design",), f"`design`: {error}"))
     return ()
@@ -104,7 +107,12 @@ def _fits(value: Any, kind: str) -> bool:
 
 
 def _row(
-    case: design.Case, targets: Mapping[str, str], outputs: Mapping[str, str], suite: Suite, program: Program
+    case: design.Case,
+    targets: Mapping[str, str],
+    outputs: Mapping[str, str],
+    suite: Suite,
+    program: Program,
+    profiles: Profiles,
 ) -> Row:
     values, params, settings = dict(_flat(case.values or {})), {}, dict[str, dict[str, Any]]()
     shown = ", ".join(f"{name} = {str(value)[:30]}" for name, value in values.items() if value is not None)
@@ -120,7 +128,7 @@ def _row(
             raise ValueError(f"the param `{target}` is {kind}, and {title} gives it {value!r}")
     for modality, changes in settings.items():
         problems: list[Problem] = []
-        if (checked := settings_of(modality, suite.simulators.get(modality, {}) | changes, problems)) is None:
+        if (checked := settings_of(modality, suite.simulators.get(modality, {}) | changes, profiles, problems)) is None:
             raise ValueError(f"for {title}, {problems[0][1]}")
         settings[modality] = {key: getattr(checked, key) for key in changes}
     expectations = []

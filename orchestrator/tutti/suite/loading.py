@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import UnionType
 from typing import Any, get_args, get_origin
@@ -19,6 +19,7 @@ from tutti.suite.csv_tables import read_csv
 from tutti.suite.encodings import Problem
 from tutti.suite.formats import compile_formats
 from tutti.suite.presets import with_presets
+from tutti.suite.profiles import Profiles
 from tutti.suite.schema import Suite
 from tutti.suite.simulators import simulator_settings
 from tutti.suite.thresholds import unknown_tasks
@@ -49,13 +50,14 @@ class Loaded:
     cases: Path | None = None  # the folder of saved cases, which need not exist
     rows: tuple[Row, ...] = ()  # of its design
     notes: tuple[str, ...] = ()  # warnings
+    profiles: dict[str, str] = field(default_factory=dict)  # the text of each file, by the name of its copy
 
     def body(self) -> Body:
         return Body(*self.suite.body.start, self.suite.body.heading % 360)
 
 
 def load_suite(path: Path, copies: Path | None = None, *, needs_code: bool = True) -> Loaded:
-    """With `copies`, a run's folder, the suite and the model are read from there, and the rest from beside `path`.
+    """With `copies`, a run's folder, the suite, the model and profiles are read from there, and the rest as usual.
 
     Without `needs_code`, the Python modules that the suite names may be missing.
     """
@@ -89,16 +91,17 @@ def load_suite(path: Path, copies: Path | None = None, *, needs_code: bool = Tru
     wrong: list[Problem] = [
         (("run", "thresholds"), each) for each in unknown_tasks(suite.run.thresholds, model.program)
     ]
-    simulators = simulator_settings(suite, wrong)
+    profiles = Profiles(path.parent, copies)
+    simulators = simulator_settings(suite, profiles, wrong)
     formats = compile_formats(suite, model.program, set(tables.get("receive", ())), simulators, wrong)
     rows, notes = tuple[Row, ...](), list[str]()
     if suite.design is not None:
         from tutti.suite.design import design_rows  # which takes as long to import as all the rest
 
-        rows = design_rows(suite, model.program, wrong, notes)
+        rows = design_rows(suite, model.program, profiles, wrong, notes)
     if wrong:
         raise BadInput("\n".join(_at(path, text, keys, problem) for keys, problem in dict.fromkeys(wrong)))
-    return Loaded(path, text, suite, model, formats, simulators, cases, rows, tuple(notes))
+    return Loaded(path, text, suite, model, formats, simulators, cases, rows, tuple(notes), profiles.texts)
 
 
 def _model_errors(folder: Path, tables: dict[str, Any]) -> Iterator[str]:
@@ -128,9 +131,9 @@ def _at(path: Path, text: str, keys: Sequence[str], problem: str) -> str:
 
 def _tables(model: type[BaseModel], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], list[str]]]:
     """Each table with its keys. `*` stands for a name that the user chooses."""
-    yield path, [field.alias or name for name, field in model.model_fields.items()]
-    for name, field in model.model_fields.items():
-        kind: Any = field.annotation
+    yield path, [each.alias or name for name, each in model.model_fields.items()]
+    for name, each in model.model_fields.items():
+        kind: Any = each.annotation
         inner = (*path, name)
         while get_origin(kind) is dict:
             kind, inner = get_args(kind)[1], (*inner, "*")

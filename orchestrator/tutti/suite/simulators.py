@@ -5,18 +5,21 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from tutti.errors import did_you_mean, nearest
+from tutti.errors import BadInput, did_you_mean, nearest
 from tutti.suite.encodings import Problem
+from tutti.suite.profiles import Profiles
 from tutti.suite.schema import Suite
 from tutti_simulators.catalogue import SIMULATORS
 from tutti_simulators.routes import Route, read_route
 from tutti_simulators.simulator import Settings
 
 
-def settings_of(modality: str, given: Mapping[str, Any], wrong: list[Problem]) -> Settings | None:
+def settings_of(modality: str, given: Mapping[str, Any], profiles: Profiles, wrong: list[Problem]) -> Settings | None:
     kind, keys = SIMULATORS[modality].settings_type, ("simulators", modality)
     try:
-        return kind.model_validate(given)
+        return kind.model_validate(profiles.read_into(modality, given))
+    except BadInput as refusal:
+        wrong += (((*keys, "profile"), line) for line in str(refusal).split("\n"))
     except ValidationError as errors:
         for error in errors.errors():
             where = (*keys, *(part for part in error["loc"] if isinstance(part, str)))
@@ -27,7 +30,7 @@ def settings_of(modality: str, given: Mapping[str, Any], wrong: list[Problem]) -
     return None
 
 
-def simulator_settings(suite: Suite, wrong: list[Problem]) -> dict[str, Settings]:
+def simulator_settings(suite: Suite, profiles: Profiles, wrong: list[Problem]) -> dict[str, Settings]:
     routes: dict[str, Route] = {}
     for name, file in suite.routes.items():
         try:
@@ -41,5 +44,5 @@ def simulator_settings(suite: Suite, wrong: list[Problem]) -> dict[str, Settings
             wrong.append(((table, modality), f"unknown modality `{modality}`; {fix}"))
     for modality, faults in suite.faults.items():
         wrong += ((("faults", modality, kind), problem) for kind, problem in faults.misfits(modality))
-    found = {name: settings_of(name, given, wrong) for name, given in tables.items() if name in SIMULATORS}
+    found = {name: settings_of(name, given, profiles, wrong) for name, given in tables.items() if name in SIMULATORS}
     return {modality: settings for modality, settings in found.items() if settings}

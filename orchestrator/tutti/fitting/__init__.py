@@ -1,0 +1,1 @@
+"""Estimates a simulator's profile from what a real sensor recorded."""
