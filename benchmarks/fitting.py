@@ -28,7 +28,7 @@ from tutti_simulators.receiver import SKIES
 SEEDS = range(7001, 7005)  # none was used while the estimates were worked out
 GPS = ("error_m", "memory_s", "satellites", "geometry", "loss_every_s", "loss_s", "reflection_every_s", "reflection_m")
 COMPASS = ("noise", "step", "disturbance", "disturbance_every_s")
-DEVICES_FOR_IRON, TWINS, LAGS_S, WINDOW_S = 60, 9, (10, 60), 30
+DEVICES_FOR_IRON, TWINS, LAGS_S, WINDOW_S = 60, 5, (10, 60), 30
 
 
 def simulated(folder: Path, modality: str, form: str, *options: object) -> Path:
@@ -64,7 +64,7 @@ def worst(true: Any, found: Sequence[Any]) -> str:
 
 def round_trips(folder: Path, modality: str, forms: Sequence[str], duration: str) -> None:
     named, keys = (SKIES, GPS) if modality == "gps" else (DEVICES, COMPASS)
-    heading(f"{modality}, {duration}: the worst of {len(SEEDS)} seeds", "Profile", *(f"`{key}`" for key in keys))
+    heading(f"{modality}, {duration}", *(f"`{key}`" for key in keys))
     for name, profile in named.items():
         options = ("--profile", name, "--duration", duration, "--seed")
         logs = (simulated(folder, modality, forms[seed % len(forms)], *options, seed) for seed in SEEDS)
@@ -74,7 +74,7 @@ def round_trips(folder: Path, modality: str, forms: Sequence[str], duration: str
 
 def iron(folder: Path) -> None:
     """A shipped profile gives how devices differ, so this fits many, each from two minutes' turning."""
-    heading(f"Iron, over {DEVICES_FOR_IRON} devices", "Profile", "`hard_iron`", "`soft_iron_share`")
+    heading(f"{DEVICES_FOR_IRON} devices", "`hard_iron`", "`soft_iron_share`")
     for name, device in DEVICES.items():
         options = ("--profile", name, "--duration", "2m", "--devices", DEVICES_FOR_IRON, "--seed", SEEDS[0])
         lines, fits = simulated(folder, "magnetometer", "native", *options).read_text().splitlines(), []
@@ -111,8 +111,8 @@ def figures(path: Path, *, moves: bool) -> Iterator[float]:
 
 
 def beside(folder: Path, logs: Sequence[Path]) -> None:
-    columns = ("Log", "", "Spread, m", "Correlation", "Satellites", "Losses", "Keys fitted")
-    heading(f"Recorded, and the median of {TWINS} simulated logs as long", *columns)
+    """Each log, and the median of simulated ones as long."""
+    heading("Log", "", "Spread, m", "Correlation", "Satellites", "Losses", "Keys fitted")
     for log in logs:
         fixes = cast("Fixes", read_sensor_log(log))
         told, moves = fitted(folder, log), strays_m(fixes)[0] is None
@@ -140,7 +140,7 @@ def main(logs: Sequence[str]) -> None:
         if logs:
             beside(Path(name), [Path(log).absolute() for log in logs])
         else:
-            round_trips(Path(name), "gps", ("nmea", "native", "nmea", "gpx"), "12h")
+            round_trips(Path(name), "gps", ("nmea", "native", "gpx", "native"), "12h")
             round_trips(Path(name), "magnetometer", ("native", "csv"), "1h")
             iron(Path(name))
 

@@ -20,7 +20,7 @@ from tutti.dispatch.broker import free_port, listening
 ROUTE = '<gpx><rte><rtept lat="45" lon="5"/><rtept lat="45.1" lon="5"/></rte></gpx>'
 MODEL = "interaction a -> a; interaction b -> b; task Main = a >> b;"
 TYPED = {"verdicts", "README", "tutorial", "importing", "design", "causes", "load", "simulators", "explorer"}
-TYPED |= {"asyncapi", "comparing", "learning"}
+TYPED |= {"asyncapi", "comparing", "learning", "fitting"}
 ON_A_CLUSTER = {"clusters", "deploying"}  # test_cluster.py types the first; the second needs containers
 
 
@@ -41,6 +41,8 @@ def type_out(tutti, name, changes=(), only=lambda line: True):
         program, *words = takewhile(">".__ne__, shlex.split(line, comments=True))
         if program.endswith("tutti"):
             runs.append(run := tutti(*words))
+            if " > " in line:
+                (tutti.folder / line.partition(" > ")[2].split()[0]).write_text(run.stdout)
             too_busy = (status, run.status) == (0, 3) and "inconclusive, which is over 1%" in run.stderr
             assert run.status == status or too_busy, f"{line}\n{run.stdout}\n{run.stderr}"
         elif words[-1] == "&":
@@ -93,6 +95,12 @@ def test_learning(tutti, mosquitto):
     changes = {"mqtt://localhost": mosquitto.url, "10m -o traffic": "100ms -o empty", " traffic.jsonl": " made.jsonl"}
     *_, checked = type_out(tutti, "learning", changes)
     assert re.findall(r"\d+  (\w+)/", checked.stdout) == ["weather"]
+
+
+def test_fitting(tutti):
+    _, fitted, _ = type_out(tutti, "fitting")
+    shown = next(each.text for each in blocks(ROOT / "docs/fitting.md") if each.text.startswith("walk.log"))
+    assert [line for line in shown.splitlines() if line not in [*fitted.stdout.splitlines(), "  ..."]] == []
 
 
 def test_importing(tutti, tmp_path):

@@ -21,12 +21,14 @@ from random import Random
 
 import yaml
 
-from tests.rig import worlds
+from tests.rig import recordings, worlds
 from tests.rig.needs import ROOT
 from tutti.design import load
 from tutti.drafting.asyncapi import write_suite
 from tutti.drafting.learner.learning import learn_suite
 from tutti.errors import BadInput
+from tutti.files import read_text
+from tutti.fitting.profile import write_profile
 from tutti.language.compiler import compile_file
 from tutti.language.generation import Generator
 from tutti.language.importing.conversion import convert
@@ -34,6 +36,9 @@ from tutti.previewing.messages import print_messages
 from tutti.suite.csv_tables import read_csv
 from tutti.suite.json_schemas import read_schema
 from tutti.suite.loading import load_suite
+from tutti.suite.profiles import parse_profile
+from tutti_simulators import Body
+from tutti_simulators.catalogue import SIMULATORS
 from tutti_simulators.routes import read_route
 
 CPU_S = 10  # for one input
@@ -101,6 +106,7 @@ GPX = """<?xml version="1.0"?><gpx version="1.1"><trk><trkseg>
 
 ASYNCAPI = [(each.name, each.read_text()) for each in sorted(ROOT.glob("tests/data/*.asyncapi.yaml"))]
 RECORDING = worlds.record_people(worlds.draw_world(2), 2, 30)
+FIXES = recordings.played("gps", 200, profile="city")
 SCHEMA = """{"type": "object", "required": ["a"], "patternProperties": {"^x-[a-z]{2}": {"$ref": "#"}},
 "properties": {"a": {"oneOf": [{"$ref": "#/$defs/b"}, {"pattern": "^(a|b){2}$"}]}}, "$defs": {"b": {"minimum": 0}}}"""
 
@@ -149,11 +155,29 @@ def _route(path):
     assert all(abs(each or 0) < 1e7 for each in route.place_at(route.along_m[-1] / 2))
 
 
-def _log(path):
+def _fit(path):
+    """What is written must be a profile."""
+    (out := path.with_name("fitted.toml")).unlink(missing_ok=True)
+    with warnings.catch_warnings(action="error", category=RuntimeWarning):
+        write_profile(path, out)
+    try:
+        _profile(out)
+    except BadInput as error:
+        raise AssertionError(error) from None
+
+
+def _profile(path):
+    """What is accepted must play."""
+    modality = "gps" if '"gps"' in path.read_text(errors="replace") else "magnetometer"
+    kind, profile = SIMULATORS[modality], parse_profile(path, read_text(path), modality)
+    assert kind(Body(), Random(0), kind.settings_type(profile=profile)).improvise()
+
+
+def _log(path, read=_route):
     """Checksums are put right, or few damaged lines would be looked at."""
     lines = (b"$%b*%02X\r\n" % (line, reduce(xor, line, 0)) for line in path.read_bytes().splitlines())
     path.write_bytes(b"".join(lines))
-    _route(path)
+    read(path)
 
 
 def _seeded(path):
@@ -191,6 +215,10 @@ READERS = {  # the files, or a name and a text, and what reads one
     "csv": ([("it.csv", TABLE)], read_csv),
     "nmea": ([("it.log", NMEA)], _log),
     "gpx": ([("it.gpx", GPX)], _route),
+    "fit": ([("it.gpx", recordings.gpx(FIXES)), ("it.jsonl", recordings.native("gps", FIXES))], _fit),
+    "fit-nmea": ([("it.log", re.sub(r"\$|\*\w\w\r", "", recordings.nmea(FIXES)))], lambda path: _log(path, _fit)),
+    "fit-csv": ([("it.csv", recordings.csv(recordings.played("magnetometer", 80, hz=1)))], _fit),
+    "profile": ([("it.toml", text) for text in recordings.PROFILES.values()], _profile),
     "pict": ([("it.pict", PICT), ("it.pict", PICT.replace("{ Type, Cluster } @ 2", ""))], load),
     "seed-rows": ([("it.txt", SEEDS)], _seeded),
     "tsl": ([("it.tsl", TSL)], lambda path: [load(path), load(path, strength=2)]),

@@ -126,5 +126,5 @@ def _times_s(names: list[list[str]], columns: list[list[str]]) -> Floats:
             scales = [_UNITS_S[word] for word in words if word in _UNITS_S]
             scales += [scale for scale in _UNITS_S.values() if 1e9 < known[0] * scale < 4e9]
             if scales := scales + [1] * bool(0 < np.median(abs(np.diff(known))) < 1):
-                return np.multiply(times, scales[0], dtype=float)
+                return np.array(times * scales[0])
     return np.full(len(columns[0]), np.nan)

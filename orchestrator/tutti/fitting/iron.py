@@ -36,12 +36,15 @@ def _level(field_ut: Floats) -> Iron | None:
     for _ in range(_ROUNDS):
         slope = np.linalg.lstsq(known[kept], heights[kept], rcond=None)[0]
         kept = _typical(above := heights - known @ slope)
-    sectors = np.unique(np.floor(np.arctan2(*true[kept].T) * 6 / math.pi) % 12)
-    if len(sectors) < 11 or np.median(abs(above)) > radius / 10 or math.hypot(*slope[:2]) > 0.35:
+    outside = np.linalg.norm(true, axis=1) - radius
+    # Disturbances alone may reach all round, but few of them lie on one ellipse.
+    sectors = np.floor(np.arctan2(*true.T) * 6 / math.pi).astype(int) % 12
+    covered = np.bincount(sectors, kept & _typical(outside)) > np.bincount(sectors) / 3
+    if covered.sum() < 11 or np.median(abs(above)) > radius / 10 or math.hypot(*slope[:2]) > 0.35:
         return None
     whole = np.eye(3)
     whole[:2, :2], whole[2, :2] = matrix, slope[:2]
-    return Iron(np.r_[centre, 0], whole, np.c_[np.linalg.norm(true, axis=1) - radius, above], is_level=True)
+    return Iron(np.r_[centre, 0], whole, np.c_[outside, above], is_level=True)
 
 
 def _tumbled(field_ut: Floats) -> Iron | None:

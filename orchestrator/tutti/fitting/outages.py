@@ -30,7 +30,8 @@ def find_outages(fixes: Fixes, *, moves: bool) -> Outages:
     paused = late & (gaps_s - voids * period_s > max(PAUSE_S, 10 * period_s))
     lost = late & ~paused & (voids > 0 if speaks else ~_rests(fixes) if moves else True)
     waits = np.r_[fixes.voids[0], voids[paused]] * period_s
-    is_regular = np.mean(abs(gaps_s / period_s - 1) < 0.25) > 0.7
+    rested = late & ~paused & ~lost  # if most gaps are such, it writes by distance and not by the clock
+    is_regular = np.mean(abs(gaps_s / period_s - 1) < 0.25) > 0.7 and rested.sum() <= max(lost.sum(), 5)
     missed = np.rint(gaps_s[lost] / period_s) - 1
     return Outages(missed, waits[waits > 0], int((late & ~lost).sum()), gaps_s[~late].sum(), speaks or bool(is_regular))
 

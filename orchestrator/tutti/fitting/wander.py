@@ -40,11 +40,12 @@ def strays_m(fixes: Fixes) -> tuple[Any, str]:
     return strays, "that stood still" if is_still else f"that went straight on at {abs(line[0]):.1f} m/s"
 
 
-def covariances(fixes: Fixes, strays: Any) -> Floats:
+def covariances(fixes: Fixes, strays: Any, counted: Any = True) -> Floats:
     """At each whole number of periods, over the pairs of fixes that there are."""
     steps = np.minimum(np.diff(fixes.at_s) / fixes.period_s, len(strays))  # no memory that can be told is longer
     slots = np.rint(np.r_[0, np.cumsum(steps)]).astype(int)
-    strays, slots = strays[slots < _MOST_SLOTS], slots[slots < _MOST_SLOTS]
+    counted = counted & (slots - slots[np.argmax(counted)] < _MOST_SLOTS)
+    strays, slots = strays[counted], slots[counted] - slots[counted][0]
     grid = np.zeros((2, 1 << int(2 * slots[-1] + 1).bit_length()), complex)
     grid[0, slots], grid[1, slots] = strays, 1
     sums, pairs = np.fft.ifft(abs(np.fft.fft(grid)) ** 2).real[:, : slots[-1] // 2 + 1]
@@ -69,13 +70,15 @@ def fit_wander(fixes: Fixes, strays: Any, seen_s: float) -> Estimates:
         why = "it strays no more than its digits are rounded"
         exact = {key: Estimate(value, why) for key, value in zip(KEYS, (0, 1, math.inf, 0), strict=True)}
         return exact if rounding_m < 0.5 else untold(why, *KEYS)
-    period_s, covariance = fixes.period_s, covariances(fixes, strays)
-    found, jumps_m2 = _jumps(fixes, strays, covariance, max(_SMALLEST_JUMP_M, 2 * rounding_m))
-    covariance -= min(jumps_m2, 0.9 * covariance[0]) * np.exp(-np.arange(len(covariance)) * period_s / REFLECTION_S)
+    found, jumped = _jumps(fixes, strays, max(_SMALLEST_JUMP_M, 2 * rounding_m))
+    mixed = ", with any jumps counted in" * (found["reflection_m"].value is None and not jumped.any())
+    if (clear := _clear_of(jumped, fixes)).mean() < 0.2:
+        return found | untold("it jumps too often to show the error in between", "error_m", "memory_s")
+    period_s, covariance, seen_s = fixes.period_s, covariances(fixes, strays, clear), seen_s * clear.mean()
     error_m, lasts_s = math.sqrt(covariance[0]), memory_s(covariance, period_s)
     memories = seen_s / max(lasts_s, period_s)
     for key, value, doubt in (("error_m", error_m, 0.5), ("memory_s", lasts_s, 1.2)):
-        found[key] = Estimate(value, f"{memories:,.0f} times the error's memory, ±{doubt / memories**0.5:.0%}")
+        found[key] = Estimate(value, f"{memories:,.0f} times the error's memory, ±{doubt / memories**0.5:.0%}{mixed}")
         if memories < _MEMORIES[key]:
             needed = span(_MEMORIES[key] * max(lasts_s, period_s))
             found |= untold(f"too short: at least {needed} are needed; so far it is {value:.3g}, likely too low", key)
@@ -91,20 +94,24 @@ def _rounding_m(fixes: Fixes) -> float:
     return next(fitting, 0) * geodesy.EQUATOR_DEGREE_M
 
 
-def _jumps(fixes: Fixes, strays: Any, covariance: Floats, smallest_m: float) -> tuple[Estimates, float]:
-    """And what they add to the variance. A reflection is a jump out and a jump back."""
-    period_s, gaps_s = fixes.period_s, np.diff(fixes.at_s)
-    kept = math.exp(-period_s / memory_s(covariance, period_s))
-    steps_m = abs(strays[1:] - kept * strays[:-1])[gaps_s < LATE * period_s]
-    least_m = max(_JUMP * float(np.median(steps_m)) / math.sqrt(2 * math.log(2)), smallest_m)
-    jumps_m, seen_s = steps_m[steps_m > least_m], len(steps_m) * period_s
+def _jumps(fixes: Fixes, strays: Any, smallest_m: float) -> tuple[Estimates, np.ndarray]:
+    """And which steps they are. A reflection is a jump out and a jump back."""
+    period_s, steps_m = fixes.period_s, abs(np.diff(strays))
+    prompt, none = np.diff(fixes.at_s) < LATE * period_s, np.zeros(len(steps_m), bool)
+    least_m = max(_JUMP * float(np.median(steps_m[prompt])) / math.sqrt(2 * math.log(2)), smallest_m)
+    jumps_m, steps = steps_m[jumped := prompt & (steps_m > least_m)], int(prompt.sum())
     if period_s > REFLECTION_S:
-        return untold(f"a jump may come and go between fixes that are {span(period_s)} apart", *_JUMPS), 0
-    if len(jumps_m) <= 3 + len(steps_m) / 1000 and (not len(jumps_m) or np.median(jumps_m) < 1.2 * least_m):
-        return recurring(_JUMPS, f"jumps of over {least_m:.2g} m", 0, seen_s, _ENOUGH_S), 0
-    if len(jumps_m) >= 2 * FEWEST_EVENTS and jumps_m.mean() < 1.3 * least_m:
-        return untold(f"its jumps are hardly larger than its usual steps, of up to {least_m:.2g} m", *_JUMPS), 0
-    begins, stays = len(jumps_m) / len(steps_m) / 2, math.exp(-period_s / REFLECTION_S)
-    every_s, share = -period_s / math.log1p(-begins), begins / (1 - stays * (1 - begins))
-    found = recurring(_JUMPS, "jumps", math.ceil(len(jumps_m) / 2), seen_s, _ENOUGH_S, every_s, jumps_m.mean())
-    return found, 0 if found["reflection_m"].value is None else share * float(np.mean(jumps_m**2))
+        return untold(f"a jump may come and go between fixes that are {span(period_s)} apart", *_JUMPS), none
+    if len(jumps_m) <= 3 + steps / 1000 and (not len(jumps_m) or np.median(jumps_m) < 1.2 * least_m):
+        return recurring(_JUMPS, f"jumps of over {least_m:.2g} m", 0, steps * period_s, _ENOUGH_S), none
+    if len(jumps_m) >= 2 * FEWEST_EVENTS and jumps_m.mean() < 1.6 * least_m:
+        return untold(f"its jumps are hardly larger than its usual steps, of up to {least_m:.2g} m", *_JUMPS), none
+    count, every_s = math.ceil(len(jumps_m) / 2), -period_s / math.log1p(-len(jumps_m) / steps / 2)
+    return recurring(_JUMPS, "jumps", count, steps * period_s, _ENOUGH_S, every_s, jumps_m.mean()), jumped
+
+
+def _clear_of(jumped: np.ndarray, fixes: Fixes) -> np.ndarray:
+    """Which fixes are in no reflection. Jumps and gaps cut the log up, and a short piece beside a jump may be one."""
+    pieces = np.r_[0, np.cumsum(jumped | (np.diff(fixes.at_s) >= LATE * fixes.period_s))]
+    is_short = np.bincount(pieces)[pieces] * fixes.period_s < 7 * REFLECTION_S
+    return np.asarray(~(is_short & np.isin(pieces, np.r_[pieces[:-1][jumped], pieces[1:][jumped]])))
