@@ -17,18 +17,18 @@ import numpy as np
 from benchmarks.measuring import heading, row, tutti
 from tutti.fitting.compass_csv import Readings
 from tutti.fitting.device import fit_device
-from tutti.fitting.estimates import span
 from tutti.fitting.logs import Fixes, read_sensor_log
 from tutti.fitting.outages import find_outages
+from tutti.fitting.stands import longest_stand
 from tutti.fitting.wander import covariances, strays_m
 from tutti_simulators.gpsd import iso_time
 from tutti_simulators.magnetometer import DEVICES
 from tutti_simulators.receiver import SKIES
 
-SEEDS = range(7001, 7005)  # none was used while the estimates were worked out
+SEEDS = range(8001, 8005)  # none was used while the estimates were worked out
 GPS = ("error_m", "memory_s", "satellites", "geometry", "loss_every_s", "loss_s", "reflection_every_s", "reflection_m")
 COMPASS = ("noise", "step", "disturbance", "disturbance_every_s")
-DEVICES_FOR_IRON, TWINS, LAGS_S, WINDOW_S = 60, 5, (10, 60), 30
+DEVICES_FOR_IRON, TWINS, LAGS_S = 60, 5, (10, 60)
 
 
 def simulated(folder: Path, modality: str, form: str, *options: object) -> Path:
@@ -90,49 +90,38 @@ def iron(folder: Path) -> None:
         row(f"`{name}`", worst(device.hard_iron, [hard]), worst(device.soft_iron_share, [soft]))
 
 
-def _local_strays_m(fixes: Fixes) -> Any:
-    """From a parabola through each half minute, which leaves the quick part of the error, and of the movement."""
-    strays, windows = fixes.places_m(), fixes.at_s // WINDOW_S
-    for window in np.unique(windows):
-        at_s = fixes.at_s[within := windows == window] % WINDOW_S
-        strays[within] -= np.polyval(np.polyfit(at_s, strays[within], 2), at_s) if len(at_s) > 3 else strays[within]
-    return strays
+def steady_part(fixes: Fixes) -> Fixes | None:
+    return next((it for it in (fixes, longest_stand(fixes)) if it and strays_m(it)[0] is not None), None)
 
 
-def figures(path: Path, *, moves: bool) -> Iterator[float]:
+def figures(path: Path) -> Iterator[float]:
     fixes = cast("Fixes", read_sensor_log(path))
-    strays, outages = _local_strays_m(fixes) if moves else strays_m(fixes)[0], find_outages(fixes, moves=moves)
-    covariance = covariances(fixes, strays)
-    yield math.sqrt(covariance[0])
-    lags_s = np.arange(len(covariance)) * fixes.period_s
-    yield from np.interp((2, 4) if moves else LAGS_S, lags_s, covariance / covariance[0])
+    if part := steady_part(fixes):
+        covariance = covariances(part, strays_m(part)[0])
+        yield math.sqrt(covariance[0])
+        yield from np.interp(LAGS_S, np.arange(len(covariance)) * part.period_s, covariance / covariance[0])
+    else:
+        yield from (math.nan,) * 3
     yield from np.quantile(fixes.satellites, (0.02, 0.98))
-    yield from (len(outages.missed), outages.missed.sum() * fixes.period_s) if outages.is_telling else (math.nan,) * 2
+    outages = find_outages(fixes, moves=part is not fixes)
+    hours, lost_s = outages.tracked_s / 3600 if outages.is_telling else math.nan, outages.missed.sum() * fixes.period_s
+    yield from (len(outages.missed) / hours, lost_s / hours)
 
 
 def beside(folder: Path, logs: Sequence[Path]) -> None:
-    """Each log, and the median of simulated ones as long."""
-    heading("Log", "", "Spread, m", "Correlation", "Satellites", "Losses", "Keys fitted")
+    """Each log, and the median of simulated ones that are as long as the part that shows its error."""
+    heading("Log", "", "Spread, m", "Correlation at 10 s, 60 s", "Satellites", "Losses an hour", "Keys fitted")
     for log in logs:
-        fixes = cast("Fixes", read_sensor_log(log))
-        told, moves = fitted(folder, log), strays_m(fixes)[0] is None
+        fixes, told = cast("Fixes", read_sensor_log(log)), fitted(folder, log)
         options = ("--profile", folder / "fitted.toml" if told else "open_sky", "--hz", 1 / fixes.period_s)
-        length = ("--duration", f"{fixes.at_s[-1]:.0f}s", "--seed")
-        twins = [
-            [*figures(simulated(folder, "gps", "native", *options, *length, SEEDS[0] + number), moves=moves)]
-            for number in range(TWINS)
-        ]
-        sides = {"recorded": [*figures(log, moves=moves)], "simulated": [*np.median(twins, axis=0)]}
+        length = ("--duration", f"{(steady_part(fixes) or fixes).at_s[-1]:.0f}s", "--seed")
+        twins = [[*figures(simulated(folder, "gps", "native", *options, *length, SEEDS[0] + n))] for n in range(TWINS)]
+        sides = {"recorded": [*figures(log)], "simulated": [*np.median(twins, axis=0)]}
         for side, (spread, near, far, fewest, most, losses, lost_s) in sides.items():
-            title = f"`{log.name}`, {span(fixes.at_s[-1])}, {'moving' if moves else 'still'}" * (side == "recorded")
-            cells = (
-                f"{spread:.2f}",
-                f"{near:.2f}, {far:.2f}",
-                f"{fewest:.0f} to {most:.0f}",
-                f"{losses:.0f}, {lost_s:.0f} s",
-            )
-            keys = ", ".join(f"`{key}`" for key in told) * (side == "simulated")
-            row(title, side, *("not known" if "nan" in cell else cell for cell in cells), keys)
+            cells = f"{spread:.2f}", f"{near:.2f}, {far:.2f}", f"{fewest:.0f} to {most:.0f}"
+            shown = ("not known" if "nan" in it else it for it in (*cells, f"{losses:.1f}, of {lost_s:.0f} s in all"))
+            keys = (", ".join(f"`{key}`" for key in told) or "none") * (side == "simulated")
+            row(f"`{log.name}`" * (side == "recorded"), side, *shown, keys)
 
 
 def main(logs: Sequence[str]) -> None:

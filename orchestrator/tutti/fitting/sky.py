@@ -5,6 +5,7 @@ import numpy as np
 from tutti.fitting.estimates import FEWEST_SAMPLES, Estimate, Estimates, span, untold
 from tutti.fitting.logs import Fixes
 from tutti.fitting.outages import find_outages, fit_outages
+from tutti.fitting.stands import longest_stand
 from tutti.fitting.wander import fit_wander, strays_m
 from tutti.suite.profiles import RANGES
 
@@ -18,8 +19,11 @@ def fit_sky(fixes: Fixes) -> tuple[str, Estimates]:
         return subject, untold(f"too short: at least {FEWEST_SAMPLES} fixes are needed", *RANGES["gps"])
     strays, motion = strays_m(fixes)
     outages = find_outages(fixes, moves=strays is None)
-    found = fit_wander(fixes, strays, outages.tracked_s) | fit_outages(outages, fixes.period_s)
-    found |= _constellation(fixes)
+    found = fit_wander(fixes, strays, outages.tracked_s)
+    if strays is None and (stand := longest_stand(fixes)) and (strays := strays_m(stand)[0]) is not None:
+        found = fit_wander(stand, strays, find_outages(stand, moves=False).tracked_s)
+        motion += f", and whose error is that of the {span(stand.at_s[-1])} for which it stayed in one place"
+    found |= fit_outages(outages, fixes.period_s) | _constellation(fixes)
     if found["error_m"].value == 0 and (found["first_fix_s"].value or found["loss_s"].value):
         found["error_m"] = Estimate(0.01, found["error_m"].basis)  # as an ideal receiver always has a fix
     pauses = f"; pauses of the logger, left out: {outages.pauses}" * bool(outages.pauses and outages.is_telling)

@@ -33,7 +33,7 @@ def strays_m(fixes: Fixes) -> tuple[Any, str]:
     says_so = len(velocity) and np.quantile(abs(velocity - velocity.mean()), 0.9) > 1.5
     # An error is rough or slow. What is smooth and quick is movement: in twice the time it goes twice as far.
     lag = max(1, min(round(2 / fixes.period_s), len(strays) // 4))
-    near, far = (np.quantile(abs(strays[each:] - strays[:-each]), 0.95) for each in (lag, 2 * lag))
+    near, far = (np.quantile(abs(strays[each:] - strays[:-each]), 0.8) for each in (lag, 2 * lag))
     is_smooth = near > 0.5 * lag * fixes.period_s and far > 1.75 * near
     if says_so or is_smooth or np.std(strays) > _WIDEST_M:
         return None, "that moved about"
@@ -81,7 +81,7 @@ def fit_wander(fixes: Fixes, strays: Any, seen_s: float) -> Estimates:
         found[key] = Estimate(value, f"{memories:,.0f} times the error's memory, ±{doubt / memories**0.5:.0%}{mixed}")
         if memories < _MEMORIES[key]:
             needed = span(_MEMORIES[key] * max(lasts_s, period_s))
-            found |= untold(f"too short: at least {needed} are needed; so far it is {value:.3g}, likely too low", key)
+            found |= untold(f"too short: at least {needed} are needed; so far it is {value:,.1f}, likely too low", key)
     if lasts_s < 0.7 * period_s:
         found |= untold(f"the error is forgotten between fixes that are {span(period_s)} apart", "memory_s")
     return found

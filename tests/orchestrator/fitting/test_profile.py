@@ -74,6 +74,15 @@ def test_a_receiver_that_moves_about_tells_its_satellites_and_losses_but_not_its
     assert "a turn cannot be told from an error" in said
 
 
+def test_a_journey_tells_the_error_of_its_longest_stand(fit):
+    def go(body, at_s):
+        body.walk(0 if 100 < at_s < 2500 else 10)
+
+    found, said = fit(native("gps", played("gps", 2600, move=go, profile=replace(SKIES["open_sky"], memory_s=5))))
+    assert (found["error_m"], found["memory_s"]) == pytest.approx((2, 5), rel=0.2)
+    assert "38 min for which it stayed in one place" in said
+
+
 def test_a_silence_is_a_pause_of_the_logger_if_the_receiver_says_when_it_has_no_fix(fit):
     log = [(at_s, it if (at_s - START_S) % 50 >= 5 else None) for at_s, it in played("gps", 1600)]
     found, said = fit(nmea([each for each in log if not 20 <= (each[0] - START_S) % 400 < 40]))
