@@ -14,7 +14,7 @@ import sys
 import tempfile
 import traceback
 import warnings
-from functools import reduce
+from functools import partial, reduce
 from operator import xor
 from pathlib import Path
 from random import Random
@@ -106,7 +106,14 @@ GPX = """<?xml version="1.0"?><gpx version="1.1"><trk><trkseg>
 
 ASYNCAPI = [(each.name, each.read_text()) for each in sorted(ROOT.glob("tests/data/*.asyncapi.yaml"))]
 RECORDING = worlds.record_people(worlds.draw_world(2), 2, 30)
-FIXES = recordings.played("gps", 200, profile="city")
+FIXES = recordings.played("gps", 150, profile="city")
+FITTED = [
+    ("it.gpx", recordings.gpx(FIXES)),
+    ("it.jsonl", recordings.native("gps", FIXES)),
+    ("it.log", re.sub(r"\$|\*\w\w\r", "", recordings.nmea([(0, None), *FIXES]))),
+    ("it.csv", recordings.csv(recordings.played("magnetometer", 80, hz=1))),
+    *(("it.toml", text) for text in recordings.PROFILES.values()),
+]
 SCHEMA = """{"type": "object", "required": ["a"], "patternProperties": {"^x-[a-z]{2}": {"$ref": "#"}},
 "properties": {"a": {"oneOf": [{"$ref": "#/$defs/b"}, {"pattern": "^(a|b){2}$"}]}}, "$defs": {"b": {"minimum": 0}}}"""
 
@@ -215,10 +222,7 @@ READERS = {  # the files, or a name and a text, and what reads one
     "csv": ([("it.csv", TABLE)], read_csv),
     "nmea": ([("it.log", NMEA)], _log),
     "gpx": ([("it.gpx", GPX)], _route),
-    "fit": ([("it.gpx", recordings.gpx(FIXES)), ("it.jsonl", recordings.native("gps", FIXES))], _fit),
-    "fit-nmea": ([("it.log", re.sub(r"\$|\*\w\w\r", "", recordings.nmea(FIXES)))], lambda path: _log(path, _fit)),
-    "fit-csv": ([("it.csv", recordings.csv(recordings.played("magnetometer", 80, hz=1)))], _fit),
-    "profile": ([("it.toml", text) for text in recordings.PROFILES.values()], _profile),
+    "fit": (FITTED, lambda path: {".log": partial(_log, read=_fit), ".toml": _profile}.get(path.suffix, _fit)(path)),
     "pict": ([("it.pict", PICT), ("it.pict", PICT.replace("{ Type, Cluster } @ 2", ""))], load),
     "seed-rows": ([("it.txt", SEEDS)], _seeded),
     "tsl": ([("it.tsl", TSL)], lambda path: [load(path), load(path, strength=2)]),

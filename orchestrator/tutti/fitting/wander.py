@@ -35,9 +35,17 @@ def strays_m(fixes: Fixes) -> tuple[Any, str]:
     lag = max(1, min(round(2 / fixes.period_s), len(strays) // 4))
     near, far = (np.quantile(abs(strays[each:] - strays[:-each]), 0.8) for each in (lag, 2 * lag))
     is_smooth = near > 0.5 * lag * fixes.period_s and far > 1.75 * near
-    if says_so or is_smooth or np.std(strays) > _WIDEST_M:
+    if says_so or is_smooth or np.std(strays) > _WIDEST_M or _goes_away(strays, fixes.period_s):
         return None, "that moved about"
     return strays, "that stood still" if is_still else f"that went straight on at {abs(line[0]):.1f} m/s"
+
+
+def _goes_away(strays: Any, period_s: float) -> bool:
+    """For a minute, and much further than it usually strays: a short trip in a long stand."""
+    away_m = abs(strays - complex(np.median(strays.real), np.median(strays.imag)))
+    size = min(max(15, round(60 / period_s)), len(away_m))
+    minutes_m = np.median(np.r_[away_m[: len(away_m) // size * size], away_m[-size:]].reshape(-1, size), axis=1)
+    return bool(minutes_m.max() > max(8 * np.median(away_m), 40))
 
 
 def covariances(fixes: Fixes, strays: Any, counted: Any = True) -> Floats:
