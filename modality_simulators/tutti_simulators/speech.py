@@ -3,15 +3,19 @@
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from random import Random
-from typing import Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import pydantic
 
 from tutti_simulators.body import Body
 from tutti_simulators.simulator import RAW, RECOGNISED, Argument, Block, Field, Sample, Settings, Simulator, recognised
 
+if TYPE_CHECKING:  # they bring NumPy, which only audio needs
+    from tutti_simulators.studio import Manner, Studio
+
 PARTIAL = "partial"
 _ONSET_S = 0.12
+_CHARACTERS_PER_S = (13, 19)  # about 140 to 200 words a minute
 _SUBSTITUTED, _DELETED = 0.65, 0.25  # of errors; the rest are insertions
 _FILLERS = ("uh", "a", "the", "and", "to")
 _LIKE_SOUNDS = dict(zip("bpdtgkmnfvszlraeiou", "pbtdkgnmvfzsrleieuo", strict=True))
@@ -37,6 +41,17 @@ def _timed(words: list[str], duration_s: float) -> list[dict[str, Any]]:
     return timed
 
 
+def _aligned(words: list[str], places: Sequence[int], spans: Sequence[tuple[float, float]]) -> list[dict[str, Any]]:
+    """Each word has the span of the one that was said at its place. An inserted one takes the first half of that."""
+    timed: list[dict[str, Any]] = []
+    for number, (word, place) in enumerate(zip(words, places, strict=True)):
+        start_s, end_s = spans[place]
+        if number and places[number - 1] == place:
+            start_s = timed[-1]["end_s"] = round((start_s + end_s) / 2, 3)
+        timed.append({"word": word, "start_s": start_s, "end_s": end_s})
+    return timed
+
+
 class SpeechSettings(Settings):
     profile: Literal["ideal", "human"] = pydantic.Field(
         default="human", description="`ideal` is always sure, and has no errors"
@@ -44,8 +59,38 @@ class SpeechSettings(Settings):
     phrases: dict[str, Texts] = pydantic.Field(default={}, description="For an event with no `text`, ways to say it")
     word_error_rate: float = pydantic.Field(default=0, ge=0, le=1, description="Of `text`")
     partials: bool = pydantic.Field(default=False, description="Send an event `partial` after each word but the last")
-    voices: Texts = pydantic.Field(default=["en-us"], description="espeak-ng's, at device level; each person has one")
+    voices: Texts = pydantic.Field(default=["en-us"], description="[Who speaks](#audio); each person has one")
+    rates: list[Annotated[float, pydantic.Field(ge=0.6, le=2)]] = pydantic.Field(
+        default=[1.0], min_length=1, description="Of the audio, 0.6 to 2 times a voice's own; each person has one"
+    )
+    language: str = pydantic.Field(default="en-us", description="Of recordings, as espeak-ng names it")
+    echo_s: float = pydantic.Field(default=0, ge=0, le=5, description="In which the room's echo falls by 60 dB")
+    distance_m: float = pydantic.Field(default=0.3, ge=0.3, le=20, description="From the microphone")
+    noise: str = pydantic.Field(default="white", description="`white`, `car`, `babble` or a WAV file")
     snr_db: float | None = pydantic.Field(default=None, ge=-20, le=120, description="Of the audio; by default no noise")
+    _studio: "Studio | None" = None  # which copies share
+
+    def studio(self) -> "Studio":
+        if self._studio is None:
+            from tutti_simulators.studio import Studio
+
+            self._studio = Studio()
+        return self._studio
+
+    def using(self, studio: "Studio") -> "SpeechSettings":
+        copy = self.model_copy()
+        copy._studio = studio
+        return copy
+
+    def manners(self, voice: str, rate: float) -> list["Manner"]:
+        """One for each speaker that the voice stands for."""
+        from tutti_simulators.studio import DRY, Manner
+
+        room = DRY if self.profile == "ideal" else (self.echo_s, self.distance_m)
+        return [Manner(speaker, rate, self.language, room) for speaker in self.studio().speakers(voice)]
+
+    def every_manner(self) -> list["Manner"]:
+        return [manner for voice in self.voices for rate in self.rates for manner in self.manners(voice, rate)]
 
 
 class Speech(Simulator):
@@ -68,38 +113,37 @@ class Speech(Simulator):
 
     def __init__(self, body: Body, noise: Random, settings: Settings | None = None) -> None:
         super().__init__(body, noise, settings)
-        self._characters_per_s = noise.uniform(13, 19)  # about 140 to 200 words a minute
+        self._characters_per_s = noise.uniform(*_CHARACTERS_PER_S)
         self._clarity = noise.uniform(15, 40)
         self._voice = noise.choice(self.settings.voices)
 
     @classmethod
     def prepare(cls, settings: Settings, texts: Sequence[str]) -> None:
-        if isinstance(settings, SpeechSettings) and settings.level == "device":
-            from tutti_simulators import audio
-
+        if isinstance(settings, SpeechSettings) and settings.level == "device" and not settings.studio().is_closed:
             phrases = [phrase for ways in (settings.phrases or _SMALL_TALK).values() for phrase in ways]
-            for text in (*phrases, *(each.replace("_", " ") for each in texts)):
-                for voice in settings.voices:
-                    audio.spoken(text, voice)
+            said = [each.replace("_", " ") for each in texts] + phrases
+            settings.studio().loop(settings.noise)
+            settings.studio().stock(settings.every_manner(), said)
 
     def perform(self, name: str, arguments: Mapping[str, Any]) -> Block:
         noise, settings = self.noise, self.settings
         said = arguments.get("text", noise.choice(settings.phrases.get(name) or (name.replace("_", " "),)))
         duration_s = round(_ONSET_S + len(said) / self._characters_per_s * noise.uniform(0.9, 1.1), 3)
-        samples = self._audio(said) if settings.level == "device" else []
+        samples, spans = self._audio(said) if settings.level == "device" else ([], None)
         duration_s = samples[-1].offset_s if samples else duration_s
         heard = spoken = said.split()
+        places: list[int] = []
         if settings.profile == "ideal":
             wrong, text, rival, drawn = False, said, said, 1.0
         else:
-            heard = self._misheard(spoken, settings.word_error_rate) if settings.word_error_rate else spoken
+            heard = self._misheard(spoken, settings.word_error_rate, places) if settings.word_error_rate else spoken
             wrong = heard != spoken
             drawn = round(noise.betavariate(4.0 if wrong else self._clarity, 2.0), 3)
             if wrong:
                 text, rival = " ".join(heard), said
             else:
                 text, rival = said, " ".join([*heard[:-1], self._sound_alike(heard[-1])]) if heard else ""
-        words = _timed(heard, duration_s)
+        words = _timed(heard, duration_s) if spans is None else _aligned(heard, places or range(len(heard)), spans)
         candidates = (text,) if rival == text else (text, rival)
         best = recognised("text", candidates, arguments.get("confidence", drawn), duration_s)
         if settings.partials:
@@ -113,16 +157,23 @@ class Speech(Simulator):
         name, ways = self.noise.choice(list((self.settings.phrases or _SMALL_TALK).items()))
         return self.render(name, text=self.noise.choice(ways)).after(self.noise.uniform(0.3, 1))
 
-    def _audio(self, said: str) -> list[Sample]:
+    def _audio(self, said: str) -> tuple[list[Sample], list[tuple[float, float]]]:
+        """Also returns when each word is said."""
         from tutti_simulators import audio
 
-        snr_db = None if self.settings.profile == "ideal" else self.settings.snr_db
-        sound = audio.with_noise(audio.spoken(said, self._voice), snr_db, self.noise.getrandbits(64))
-        return [Sample(at_s, RAW, {"audio": frame}) for at_s, frame in audio.frames(sound)]
+        # Rate and speaker follow from traits that are drawn anyway, so a seed gives the same events with any of them.
+        settings, (slowest, quickest) = self.settings, _CHARACTERS_PER_S
+        rates, pace = sorted(settings.rates), (self._characters_per_s - slowest) / (quickest - slowest)
+        manners = settings.manners(self._voice, rates[min(int(pace * len(rates)), len(rates) - 1)])
+        take = (studio := settings.studio()).take(said, manners[int(self._clarity * 1e6) % len(manners)])
+        snr_db = None if settings.profile == "ideal" else settings.snr_db
+        sound = audio.with_noise(take.sound, snr_db, self.noise.getrandbits(64), studio.loop(settings.noise))
+        return [Sample(at_s, RAW, {"audio": frame}) for at_s, frame in audio.frames(sound)], take.spans
 
-    def _misheard(self, words: list[str], rate: float) -> list[str]:
+    def _misheard(self, words: list[str], rate: float, places: list[int]) -> list[str]:
+        """`places` gets, for each word heard, that of the word said."""
         heard, earlier = [], 0.0
-        for word in words:
+        for place, word in enumerate(words):
             kind = self.noise.random() if self.noise.random() < rate else None
             # A deletion beside an insertion would be counted as one error, so of those only one kind comes.
             if kind is not None and kind >= _SUBSTITUTED:
@@ -133,6 +184,7 @@ class Speech(Simulator):
                 heard.append(self._sound_alike(word))
             elif kind >= _SUBSTITUTED + _DELETED:
                 heard += [self.noise.choice(_FILLERS), word]
+            places += [place] * (len(heard) - len(places))
         return heard
 
     def _sound_alike(self, word: str) -> str:

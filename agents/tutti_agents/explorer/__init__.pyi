@@ -8,7 +8,7 @@ from .rankings import weigh as weigh
 from .screens import Action as Action, BACK as BACK, RESTART as RESTART, Screen as Screen, fingerprint as fingerprint
 from .screens import make_screen as make_screen
 from .search import Search as Search, deed_of as deed_of
-from .texts import text_for as text_for
+from .texts import DICTATED as DICTATED, text_for as text_for
 from .troubles import CRASH as CRASH, SERVER_ERROR as SERVER_ERROR, Trouble as Trouble, UNCAUGHT_ERROR as UNCAUGHT_ERROR
 from .ui_trees import read_node as read_node, read_screen as read_screen, walk as walk
 from .views import Box as Box, Deed as Deed, Element as Element, HISTORY as HISTORY, Kind as Kind

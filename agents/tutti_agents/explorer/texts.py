@@ -23,6 +23,7 @@ _TEXTS = {
     r"\b(search|find|filter|query)\b": ("a", "milk", "e"),
     r"": ("Buy milk", "Water the plants", "Café at noon", "Fix the bicycle"),
 }
+DICTATED = tuple(text for texts in _TEXTS.values() for text in texts)
 TYPED = re.compile("|".join(re.escape(text) for texts in _TEXTS.values() for text in texts if len(text) > 5))
 
 

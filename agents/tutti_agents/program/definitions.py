@@ -93,6 +93,7 @@ class Event:
     role: int = 0
     texts: tuple[str, ...] = ()  # written in its arguments, so that a simulator can prepare for them
     parts: tuple["Event", ...] = ()  # of an event at task level, those that it stands for
+    written: tuple[tuple[str, str | None], ...] = ()  # each argument's name, and its text unless it is computed
 
     @classmethod
     def spelled_out(cls, label: str, line: int) -> "Event | None":

@@ -25,10 +25,11 @@ from tutti.suite.formats import pool_of
 from tutti.suite.loading import Loaded
 from tutti.suite.logins import with_secrets
 from tutti.suite.schema import EMBEDDED, Application, Mqtt
+from tutti.suite.speech import Speaking, with_sounds
 from tutti.suite.thresholds import unknown_tasks
 from tutti.virtual.broker import Bus
 from tutti.virtual.clock import EPOCH_S
-from tutti_agents.explorer import Exploring
+from tutti_agents.explorer import DICTATED, Exploring
 from tutti_agents.runtime import Brief, Claim, Ramp, Wiring, secret_pattern
 from tutti_agents.transport import Endpoint, connector, vanisher
 from tutti_agents.wire import CONTROL, DROP, Identities
@@ -217,9 +218,11 @@ def make_plan(loaded: Loaded, options: Options) -> Plan:
         ranking=suite.explore.ranking if suite.explore else None,
         pointer=suite.explore.pointer if suite.explore else None,
     )
+    most, dictated = None if lasting_s else load.scenarios or load.most, DICTATED if suite.explore else ()
+    speaking = Speaking(program, loaded.body(), loaded.rows, setup.seed, most, setup.max_steps, dictated)
     return Plan(
         *(
-            loaded,
+            replace(loaded, simulators=with_sounds(loaded.simulators, speaking)),
             options,
             setup,
             tuple(endpoints),

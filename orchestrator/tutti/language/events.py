@@ -39,7 +39,10 @@ def declare_event(model: Model, node: Node) -> None:
     if simulator.arguments is None:
         fields = {str(argument.children[0]): ANY for argument in arguments}
     texts = tuple(unquote(each.children[0]) for a in arguments for each in descendants(a) if each.data == "text")
-    event = Event(str(label), model.source.line_of(node), simulator.modality, unquote(name), routine, texts=texts)
+    given = (each.children for each in arguments)
+    written = tuple((fold(key), unquote(it.children[0]) if it.data == "text" else None) for key, it in given)
+    line = model.source.line_of(node)
+    event = Event(str(label), line, simulator.modality, unquote(name), routine, texts=texts, written=written)
     model.events.declare(label, KnownEvent(event, fields))
 
 

@@ -21,6 +21,7 @@ from tutti.suite.formats import compile_formats
 from tutti.suite.presets import with_presets
 from tutti.suite.schema import Suite
 from tutti.suite.simulators import simulator_settings
+from tutti.suite.speech import with_studio
 from tutti.suite.thresholds import unknown_tasks
 from tutti_agents.choices import Row
 from tutti_agents.wire import Formats
@@ -96,6 +97,7 @@ def load_suite(path: Path, copies: Path | None = None, *, needs_code: bool = Tru
         from tutti.suite.design import design_rows  # which takes as long to import as all the rest
 
         rows = design_rows(suite, model.program, wrong, notes)
+    simulators = with_studio(simulators, rows, path.parent, wrong)
     if wrong:
         raise BadInput("\n".join(_at(path, text, keys, problem) for keys, problem in dict.fromkeys(wrong)))
     return Loaded(path, text, suite, model, formats, simulators, cases, rows, tuple(notes))

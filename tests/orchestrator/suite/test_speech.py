@@ -1,0 +1,95 @@
+import pickle
+import shutil
+import wave
+from random import Random
+
+import pytest
+
+from tests.rig import needs
+from tests.rig.virtual import Bus, by_session, echo, play_suite
+from tutti.dispatch.options import Options
+from tutti.dispatch.plan import make_plan
+from tutti.errors import BadInput
+from tutti.suite.loading import load_suite
+from tutti_simulators import Body, Speech, espeak
+
+COMPUTED = 'event Say = speech("say", text: "turn " + one_of("on", "off")); interaction it = Say -> say; task T = it;'
+DEVICE = '[simulators.speech]\nlevel = "device"\n'
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path, monkeypatch):
+    needs.program("espeak-ng")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+def briefed(folder, model, tables):
+    (folder / "m.ttt").write_text(f"testctt M; {model}")
+    (folder / "tutti.toml").write_text(f'model = "m.ttt"\n{tables}')
+    plan = make_plan(load_suite(folder), Options(scenarios=10, seed=1, brokers=("mqtt://memory",), local=True))
+    return plan.brief(0, 0, (), 1.0)
+
+
+def record(folder, *texts):
+    folder.mkdir(parents=True)
+    for text in texts:
+        with wave.open(str(folder / f"{text}.wav"), "wb") as file:
+            file.setparams((1, 2, 16_000, 0, "NONE", ""))
+            file.writeframes(espeak.spoken(text, "en-us").tobytes())
+
+
+def test_a_worker_needs_no_file_and_no_synthesiser_for_any_designed_case(tmp_path, monkeypatch):
+    record(tmp_path / "sounds/ann", "turn on", "turn off")
+    (tmp_path / "rooms.pict").write_text("echo: 0.2, 0.6\nlevel: device")
+    design = (
+        '[design]\nfile = "rooms.pict"\nbind = { echo = "simulators.speech.echo_s", level = "simulators.speech.level" }'
+    )
+    speech = 'simulators.speech = { voices = ["recordings:sounds"], noise = "sounds/ann/turn on.wav", snr_db = 9 }\n'
+    brief = briefed(tmp_path, COMPUTED, speech + design)
+    simulators = pickle.loads(pickle.dumps(brief.simulators))
+    for folder in ("sounds", "cache"):
+        shutil.rmtree(tmp_path / folder)
+    monkeypatch.setenv("PATH", "")
+    people = [Speech(Body(), Random(1), row.simulators(simulators)["speech"]) for row in brief.rows]
+    for text in ("turn on", "turn off"):
+        short_s, long_s = sorted(each.render("say", text=text).duration_s for each in people)
+        assert long_s - short_s == pytest.approx(0.2, abs=0.001)
+
+
+def test_every_missing_recording_is_named_before_the_run(tmp_path):
+    record(tmp_path / "people/ann", "turn on")
+    model = COMPUTED.replace("T = it;", "T = it >> more; var n: int; interaction more = Speech_go_on -> go when n > 0;")
+    with pytest.raises(BadInput, match=r"recordings are missing: \S+/ann/go on.wav, \S+/ann/turn off.wav$"):
+        briefed(tmp_path, model, DEVICE + 'voices = ["recordings:people"]')
+
+
+@pytest.mark.parametrize(
+    ("setting", "problem"),
+    [
+        ('voices = ["recordings:nowhere"]', "nowhere is not a folder of WAV files"),
+        ('voices = ["piper:john"]', "`john` is no name like `en_US-john-medium`"),
+        ('voices = ["kokoro:x"]', "`kokoro:x` is no voice"),
+        ('voices = ["nobody-at-all"]', "cannot speak with the voice `nobody-at-all`"),
+        ('noise = "cafe"', "`cafe` is not `white`, `car` or `babble`"),
+        ('noise = "car"', "does nothing without `snr_db`"),
+        ('noise = "m.ttt"\nsnr_db = 3', "m.ttt is not a WAV file"),
+    ],
+)
+def test_a_wrong_voice_or_noise_is_refused_before_the_run(tmp_path, setting, problem):
+    with pytest.raises(BadInput, match=problem):
+        briefed(tmp_path, COMPUTED, DEVICE + setting)
+
+
+@pytest.mark.parametrize(
+    ("phrases", "verdict"), [("", "errored"), ('phrases.say = ["turn on!", "turn off!"]', "passed")]
+)
+def test_a_text_that_rests_on_a_reply_must_be_listed_and_never_fails_the_application(tmp_path, phrases, verdict):
+    model = """testctt M; var last: string = "nothing";
+        event Say = speech("say", text: "turn " + one_of("on", "off")); event Again = speech("say", text: last + "!");
+        interaction first = Say -> say; interaction second = Again -> say; task T = first >> second;
+        on say begin last = reply.text; end"""
+    bus = Bus()
+    bus.application = by_session(bus, lambda event, peer: event.name == "sample" or echo(event, peer))
+    results = play_suite(tmp_path, model, DEVICE + phrases, bus=bus, scenarios=4).results
+    assert [each.verdict for each in results] == [verdict] * 4
+    assert ["was not foreseen" in (each.cause or "") for each in results] == [verdict == "errored"] * 4
