@@ -2,17 +2,16 @@
 
 import sqlite3
 import sys
+import tomllib
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
-
-from tutti import design
 
 LEAST = {30: 0.85, 15: 0.75, 5: 0.3}  # by signal-to-noise ratio. Other levels are only reported
 
 
 def report(run: Path) -> bool:
-    levels = [case.values["snr_db"] for case in design.load(Path(__file__).with_name("noise.toml")) if case.values]
+    levels = tomllib.loads(Path(__file__).with_name("noise.toml").read_text())["variables"]["snr_db"]["values"]
     with closing(sqlite3.connect(f"{run.absolute().as_uri()}/run.sqlite?mode=ro", uri=True)) as store:
         verdicts = store.execute("SELECT scenario, verdict FROM scenarios").fetchall()
     counts, holds = Counter((levels[index % len(levels)], verdict) for index, verdict in verdicts), True
