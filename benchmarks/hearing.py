@@ -20,7 +20,7 @@ from transformers import pipeline
 from tutti_simulators import Body, Speech
 
 VOICES = ("piper:en_US-john-medium", "piper:en_US-ljspeech-medium", "piper:en_GB-cori-high")
-SNRS_DB = (-10, -5, 0, 5, 15)
+SNRS_DB = (-10, -5, 0, 5, 10, 15)
 CONDITIONS: dict[str, dict[str, Any]] = {
     "car": {"noise": "car"},
     "babble": {"noise": "babble"},
@@ -91,7 +91,7 @@ def plot(whisper: Any, commands: Sequence[str], file: Path) -> None:
     axes.set(xlabel="signal-to-noise ratio (dB)", ylabel="word error rate (%), cut off at 100", ylim=(0, 100))
     axes.set_title(f"whisper-base on Piper's voices, {len(commands)} commands a point")
     axes.grid(alpha=0.3)
-    axes.legend()
+    figure.legend(loc="outside lower center", ncols=3)
     figure.savefig(file, dpi=100)
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-LEAST = {30: 0.85, 15: 0.75, 5: 0.3}  # by signal-to-noise ratio. Other levels are only reported
+LEAST = {30: 0.85, 20: 0.8, 15: 0.75}  # by signal-to-noise ratio. Other levels are only reported
 
 
 def report(run: Path) -> bool:
@@ -15,13 +15,14 @@ def report(run: Path) -> bool:
     with closing(sqlite3.connect(f"{run.absolute().as_uri()}/run.sqlite?mode=ro", uri=True)) as store:
         verdicts = store.execute("SELECT scenario, verdict FROM scenarios").fetchall()
     counts, holds = Counter((levels[index % len(levels)], verdict) for index, verdict in verdicts), True
-    print("SNR (dB)  right  accuracy  threshold")
+    print("SNR (dB)  right  accuracy  undecided  threshold")
     for level in dict.fromkeys([*levels, *LEAST]):
         right, decided = counts[level, "passed"], counts[level, "passed"] + counts[level, "failed"]
         accuracy, least = right / (decided or 1), LEAST.get(level, 0)
         holds &= accuracy >= least
         judged = f"{least:.0%} {'held' if accuracy >= least else 'BROKEN'}" if least else "none"
-        print(f"{level:8}  {f'{right}/{decided}':>5}  {accuracy:8.0%}  {judged}")
+        undecided = counts[level, "inconclusive"] + counts[level, "errored"]
+        print(f"{level:8}  {f'{right}/{decided}':>5}  {accuracy:8.0%}  {undecided:9}  {judged}")
     return holds
 
 
