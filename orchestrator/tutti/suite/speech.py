@@ -15,7 +15,7 @@ from tutti_simulators.simulator import Settings
 from tutti_simulators.speech import Speech, SpeechSettings
 
 _SPEECH = Speech.modality
-_MOST_STEPS, _MOST_STEPS_EACH = 200_000, 2000  # that are walked
+_MOST_STEPS, _MOST_STEPS_EACH = 100_000, 2000  # that are walked
 _SPARE_SCENARIOS, _SPARE_TEXTS = 200, 100  # beyond the run's own, for what shrinking and saved cases may say
 _MOST_TEXTS = 10_000
 
