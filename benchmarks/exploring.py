@@ -20,7 +20,9 @@ from benchmarks.measuring import heading, row
 from tutti.dispatch.web_target import Target
 from tutti.exploring.chromium import chromium
 from tutti.exploring.tab import Tab
-from tutti_agents.explorer.rankings import Ranking, at_random, learned
+from tutti_agents.explorer.guesses import Ranking
+from tutti_agents.explorer.network import learned
+from tutti_agents.explorer.rankings import at_random
 from tutti_agents.explorer.screens import RESTART
 from tutti_agents.explorer.search import Search
 from tutti_agents.explorer.views import HISTORY, Deed, Element, Kind, View

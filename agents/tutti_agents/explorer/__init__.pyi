@@ -2,8 +2,9 @@ from .acts import Act as Act, ERROR as ERROR, Exploring as Exploring, Pointer as
 from .acts import acts_of as acts_of
 from .atlas import Atlas as Atlas, Move as Move, Road as Road, Site as Site
 from .features import Array as Array, FEATURES as FEATURES, ROLE_COLUMNS as ROLE_COLUMNS, describe as describe
-from .rankings import Learned as Learned, Ranking as Ranking, SHIPPED as SHIPPED
-from .rankings import largest_interactive as largest_interactive, learned as learned, ranking_named as ranking_named
+from .guesses import Ranking as Ranking
+from .network import Learned as Learned, SHIPPED as SHIPPED, learned as learned
+from .rankings import largest_interactive as largest_interactive, ranking_named as ranking_named
 from .rankings import weigh as weigh
 from .screens import Action as Action, BACK as BACK, RESTART as RESTART, Screen as Screen, fingerprint as fingerprint
 from .screens import make_screen as make_screen

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from random import Random
 
 from tutti_agents.explorer.forms import Forms
-from tutti_agents.explorer.rankings import Ranking, weigh
+from tutti_agents.explorer.guesses import Ranking
+from tutti_agents.explorer.rankings import weigh
 from tutti_agents.explorer.screens import RESTART, Action, Screen
 from tutti_agents.explorer.views import HISTORY, MOST_SCREENS, SCROLLS, Deed, Kind, View, centre
 

@@ -7,7 +7,7 @@ from tutti.errors import BadInput
 from tutti.learning import evaluation
 from tutti.learning.traces import read_steps
 from tutti.learning.weights import read_weights
-from tutti_agents.explorer.rankings import Learned
+from tutti_agents.explorer.network import Learned
 
 pytestmark = pytest.mark.slow
 
