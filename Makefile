@@ -27,7 +27,7 @@ format: install
 	$(BIN)/ruff format .
 
 benchmarks: install .venv/peers
-	cd benchmarks/peers && npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts
+	$(BIN)/python -m benchmarks.web.installing
 	$(BIN)/python -m benchmarks.compiling
 	$(BIN)/python -m benchmarks.generate
 	$(BIN)/python -m benchmarks.sensors

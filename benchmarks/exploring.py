@@ -1,139 +1,25 @@
-"""JavaScript functions that four ways of exploring reach in three applications, and the time of a prediction."""
+"""What each way of exploring reaches and finds in real web applications, and the time of a prediction."""
 
-import asyncio
-import subprocess
+import sys
 import tempfile
-import threading
 import timeit
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager, suppress
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
-from random import Random
 from statistics import median
 
-from playwright.async_api import CDPSession, Error
-
 from benchmarks.measuring import heading, row
-from tutti.dispatch.web_target import Target
-from tutti.exploring.chromium import chromium
-from tutti.exploring.tab import Tab
-from tutti_agents.explorer.guesses import Ranking
+from benchmarks.web.applications import Application
+from benchmarks.web.gremlins import GREMLINS
+from benchmarks.web.installing import MODULES
+from benchmarks.web.runs import Run, perform, read_runs
+from benchmarks.web.tables import FULL, print_tables
+from benchmarks.web.tuning import TUNING
 from tutti_agents.explorer.network import learned
-from tutti_agents.explorer.rankings import at_random
-from tutti_agents.explorer.screens import RESTART
-from tutti_agents.explorer.search import Search
 from tutti_agents.explorer.views import HISTORY, Deed, Element, Kind, View
 
-MODULES = Path(__file__).with_name("peers") / "node_modules"
-ACTIONS, SEEDS = 300, range(1, 6)
-ARMS = ("gremlins.js", "A monkey, through our driver", "Our search, random ranking", "Our search, learned ranking")
-PAGES = {"TodoMVC": "backbone/", "JSONEditor": "editor.html", "TiddlyWiki": "wiki/index.html"}
-EDITOR = """<!doctype html><meta charset="utf-8"><link rel="stylesheet" href="jsoneditor/dist/jsoneditor.css">
-<script src="jsoneditor/dist/jsoneditor.js"></script><div id="editor" style="height: 760px"></div><script>
-new JSONEditor(editor, {mode: "tree", modes: ["tree", "code", "form", "text", "view", "preview"]},
-  {list: [3, 1, 2], ready: true, colour: "#3366cc", nothing: null, count: 7, box: {a: "b"}, title: "Hello"})</script>"""
-# Every species, as by default. A horde ends with its page, so it takes a few actions at a time, and says how many.
-HORDE = """async ([seed, nb]) => {
-    let acted = 0;
-    await gremlins.createHorde({
-        randomizer: new gremlins.Chance(seed), mogwais: [gremlins.mogwais.alert()],
-        species: gremlins.allSpecies.map((make) => (tools) => { const act = make(tools); return () => act(acted++); }),
-        strategies: [gremlins.strategies.distribution({nb, delay: 40})],
-        logger: {log() {}, info() {}, warn() {}, error() {}},
-    }).unleash();
-    return acted;
-}"""
-FEW = 10  # actions between two counts
-
-
-class CountingTab(Tab):
-    """Notes each function of the application that has run, over all fresh starts."""
-
-    reached: set[tuple[str, int, int]]
-    _profiler: CDPSession
-
-    async def open_page(self) -> None:
-        await super().open_page()
-        self._profiler = await self.page.context.new_cdp_session(self.page)
-        await self._profiler.send("Profiler.enable")
-        await self._profiler.send("Profiler.startPreciseCoverage", {"callCount": False, "detailed": False})
-
-    async def count(self) -> None:
-        with suppress(Error):  # the page has crashed
-            for script in (await self._profiler.send("Profiler.takePreciseCoverage"))["result"]:
-                if script["url"].startswith(("http:", "$:/")):  # what the arms inject has no address
-                    spans = (function["ranges"][0] for function in script["functions"])
-                    url = script["url"].partition("#")[0]
-                    self.reached |= {(url, each["startOffset"], each["endOffset"]) for each in spans if each["count"]}
-
-
-async def gremlins(tab: CountingTab, seed: int) -> None:
-    source, acted = (MODULES / "gremlins.js/dist/gremlins.min.js").read_text(encoding="utf-8"), 0
-    for number in range(ACTIONS):
-        try:
-            if not await tab.page.evaluate("'gremlins' in window"):
-                await tab.attend(asyncio.sleep(0))  # brings it back if it has left, as for the other arms
-                await tab.page.evaluate(f"() => {{ {source}\n}}")
-            acted += await tab.page.evaluate(HORDE, [seed * 1000 + number, min(FEW, ACTIONS - acted)])
-        except Error:  # it has left the page, and these actions are given again
-            await asyncio.sleep(0.1)
-        await tab.count()
-        if acted >= ACTIONS:
-            return
-    raise SystemExit(f"gremlins.js took only {acted} actions")
-
-
-async def drive(tab: CountingTab, ranking: Ranking | None, random: Random) -> None:
-    """With no ranking, as a monkey."""
-    search = Search(tab.screen, ranking, random, can_restart=True) if ranking else None
-    for number in range(ACTIONS):
-        action = (search.choose() if search else random.choice(tab.screen.actions or (RESTART,))) or RESTART
-        if action is RESTART or number % FEW == 0:
-            await tab.count()
-        await tab.act(tab.move_for(action, random))
-        if search:
-            search.observe(action, tab.screen)
-
-
-def reach(url: str, arm: str | None, seed: int) -> int:
-    async def visit() -> int:
-        async with chromium(target) as browser:
-            tab, random = CountingTab(browser, target), Random(seed)
-            tab.reached = set()
-            await tab.start()
-            await tab.count()
-            if arm == ARMS[0]:
-                await gremlins(tab, seed)
-            elif arm:
-                rankings: dict[str, Ranking] = {ARMS[2]: at_random(random), ARMS[3]: learned()}
-                await drive(tab, rankings.get(arm), random)
-            await tab.count()
-            return len(tab.reached)
-
-    target = Target(url=url)
-    return asyncio.run(visit())
-
-
-class Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *_: object, **__: object) -> None: ...
-
-
-@contextmanager
-def served() -> Iterator[str]:
-    with tempfile.TemporaryDirectory() as name:
-        folder, wiki = Path(name), MODULES / "tiddlywiki"
-        for application in (MODULES / "todomvc/examples/backbone", MODULES / "jsoneditor"):
-            (folder / application.name).symlink_to(application)
-        (folder / "editor.html").write_text(EDITOR, encoding="utf-8")
-        building = [wiki / "tiddlywiki.js", wiki / "editions/empty", "--output", folder / "wiki", "--build", "index"]
-        subprocess.run(["node", *map(str, building)], check=True)
-        with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=name)) as server:
-            threading.Thread(target=server.serve_forever, daemon=True).start()
-            yield f"http://127.0.0.1:{server.server_port}/"
-            server.shutdown()
+SETS = {"tuning": TUNING}
 
 
 def prediction_ms(count: int) -> float:
@@ -143,17 +29,55 @@ def prediction_ms(count: int) -> float:
     return 1000 * median(timeit.repeat(lambda: learned()(view, history), number=1, repeat=101))
 
 
+def _options() -> Namespace:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--set", choices=SETS, default="tuning")
+    parser.add_argument("--apps", nargs="+", metavar="NAME", help="only these of the set")
+    parser.add_argument("--arms", nargs="*", default=["learned", "heuristic", "random", GREMLINS], metavar="NAME")
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(1, 6), metavar="SEED")
+    parser.add_argument("--actions", type=int, default=FULL)
+    parser.add_argument("--jobs", type=int, default=2, help="browsers at a time")
+    parser.add_argument("--out", type=Path, help="a JSON line for each run; those that it has finished are skipped")
+    options = parser.parse_args()
+    if unknown := set(options.apps or ()) - {each.name for each in SETS[options.set]}:
+        parser.error(f"the set {options.set} has no {', '.join(sorted(unknown))}")
+    if not MODULES.is_dir():
+        parser.error("first run `python -m benchmarks.web.installing`")
+    return options
+
+
+def _explore(applications: Sequence[Application], options: Namespace, out: Path) -> None:
+    done = {key for key, run in read_runs(out).items() if run.actions >= options.actions and not run.failure}
+    wanted = (
+        Run(application=application.name, arm=arm, seed=seed, actions=options.actions)
+        for seed in options.seeds
+        for application in applications
+        for arm in options.arms
+    )
+    with ProcessPoolExecutor(options.jobs) as pool:
+        for future in as_completed([pool.submit(_perform, run) for run in wanted if run.key() not in done]):
+            run = future.result()
+            with out.open("a", encoding="utf-8") as file:
+                file.write(f"{run.model_dump_json()}\n")
+            outcome = run.failure or f"reached {run.reach_at(run.actions):,}, and found {len(run.defects)}"
+            print(*run.key(), f"in {run.wall_s:.0f} s:", outcome, file=sys.stderr)
+
+
+def _perform(run: Run) -> Run:
+    """An application holds functions, and cannot be sent to another process."""
+    return perform(next(each for some in SETS.values() for each in some if each.name == run.application), run)
+
+
 def main() -> None:
+    options = _options()
+    applications = [each for each in SETS[options.set] if each.name in (options.apps or [each.name])]
     heading("Elements", "A prediction")
     for count in (20, 200, 2000):
         row(f"{count:,}", f"{prediction_ms(count):.1f} ms")
-    heading("Application", "On loading", *ARMS)
-    with served() as root, ProcessPoolExecutor(4) as pool:  # nothing from here on is timed
-        for name in PAGES:
-            loading = pool.submit(reach, root + PAGES[name], None, 0)
-            arms = [pool.map(partial(reach, root + PAGES[name], arm), SEEDS) for arm in ARMS]
-            cells = (f"{median(counts):,g} ({min(counts):,} to {max(counts):,})" for counts in map(list, arms))
-            row(name, f"{loading.result():,}", *cells)
+    with tempfile.TemporaryDirectory() as folder:
+        out = options.out or Path(folder) / "runs.jsonl"
+        _explore(applications, options, out)
+        print_tables(applications, list(read_runs(out).values()))
 
 
 if __name__ == "__main__":

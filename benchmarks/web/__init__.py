@@ -1,0 +1,1 @@
+"""Real web applications, and how much of each a way of exploring reaches."""
