@@ -44,6 +44,7 @@ def answer(client, _, message):
     if name == "wave" and flaw == "crowded":
         opened.add(who)
         assert len(opened) < 3, "too many hands"
+        return threading.Timer(0.5, say, [name]).start()  # so that they overlap on a busy machine too
     if flaw == "stalls" and count % 400 == 0:
         time.sleep(1.4)
     if flaw == "garbles" and latest.get(who) == event["seq"]:

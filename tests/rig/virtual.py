@@ -51,7 +51,7 @@ class Bus:
         self.events = []
         self.sent, self.knocks = [], 0
         self.retained = {}
-        self.properties = {}  # the latest on each topic
+        self.properties = {}  # by topic, of its latest message if that had any
         self.connections, self.logins = [], []
         self.application = None
         self._free_s = self._down_until_s = 0.0
@@ -60,7 +60,8 @@ class Bus:
         self._free_s = asyncio.get_running_loop().time() + seconds
 
     def publish(self, topic, payload, qos=None, retain=False, properties=None, *, by_tutti=False):
-        self.properties[topic] = properties
+        self.properties.pop(topic, None)
+        self.properties |= {topic: properties} if properties else {}
         loop = asyncio.get_running_loop()
         self._free_s = max(self._free_s + 1e-7, loop.time() + self.delay_s)
         if not self.drop(topic, payload):

@@ -64,7 +64,9 @@ def narrow(trial: Trial, suspects: Sequence[Suspect], until_s: float) -> list[Su
         for group in _groups([numbers[id(each)] for each in ranked([*left.values()])], cleared, whole=not are_deadly):
             if time.monotonic() > until_s:
                 return [*left.values()] if are_deadly else None
-            if played := trial([left[number].case for number in group]):
+            # Where it takes several, one that a trial cut short may leave before the others have come.
+            whence = dict(enumerate(suspects)) if are_deadly and 2 * len(group) > len(left) else left
+            if played := trial([whence[number].case for number in group]):
                 left, are_deadly = dict(zip(group, played, strict=True)), True
                 break
             cleared.update(group)

@@ -46,7 +46,7 @@ def test_a_signal_is_a_crash_unless_it_is_one_that_operators_and_the_kernel_send
 
 @pytest.mark.slow
 def test_a_crash_that_takes_several_scenarios_blames_none(tutti):
-    model = "interaction wave = Gesture_wave -> wave; user rest 1s; task T = wave >> rest;"
+    model = "think 10ms; deadline 5s; interaction wave = Gesture_wave -> wave; task T = wave;"
     suite = write_suite(tutti.folder, model, "app.it.restarts = 1", "crowded")
     run = tutti("run", suite, "--scenarios", 8, "--local", "--json")
     finding = only_finding(run)

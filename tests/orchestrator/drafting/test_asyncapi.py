@@ -116,7 +116,7 @@ def test_a_reply_that_breaks_its_schema_at_a_boundary_is_found(draft):
 @pytest.mark.parametrize("kind", ["string", "integer"])
 def test_a_reply_goes_to_the_address_given_and_needs_the_requests_id(draft, place, kind, is_echoed):
     def application(topic, payload, bus):
-        asked, said = json.loads(payload), bus.properties[topic] or {}
+        asked, said = json.loads(payload), bus.properties.get(topic, {})
         reply = json.dumps({"id": asked["id"] if is_echoed else asked["id"] * 2}).encode()
         echo = {"correlation_data": said.get("correlation_data", b"") * is_echoed}
         bus.publish(said.get("response_topic") or asked["back"], reply, properties=echo)
