@@ -12,14 +12,16 @@ from statistics import median
 from benchmarks.measuring import heading, row
 from benchmarks.web.applications import Application
 from benchmarks.web.gremlins import GREMLINS
+from benchmarks.web.held_out import HELD_OUT
 from benchmarks.web.installing import MODULES
+from benchmarks.web.proving import prove
 from benchmarks.web.runs import Run, perform, read_runs
 from benchmarks.web.tables import FULL, print_tables
 from benchmarks.web.tuning import TUNING
 from tutti_agents.explorer.network import learned
 from tutti_agents.explorer.views import HISTORY, Deed, Element, Kind, View
 
-SETS = {"tuning": TUNING}
+SETS = {"tuning": TUNING, "held-out": HELD_OUT}
 
 
 def prediction_ms(count: int) -> float:
@@ -38,6 +40,7 @@ def _options() -> Namespace:
     parser.add_argument("--actions", type=int, default=FULL)
     parser.add_argument("--jobs", type=int, default=2, help="browsers at a time")
     parser.add_argument("--out", type=Path, help="a JSON line for each run; those that it has finished are skipped")
+    parser.add_argument("--prove", action="store_true", help="only follow the scripted path to each defect")
     options = parser.parse_args()
     if unknown := set(options.apps or ()) - {each.name for each in SETS[options.set]}:
         parser.error(f"the set {options.set} has no {', '.join(sorted(unknown))}")
@@ -71,6 +74,8 @@ def _perform(run: Run) -> Run:
 def main() -> None:
     options = _options()
     applications = [each for each in SETS[options.set] if each.name in (options.apps or [each.name])]
+    if options.prove:
+        sys.exit(0 if prove(applications) else 1)
     heading("Elements", "A prediction")
     for count in (20, 200, 2000):
         row(f"{count:,}", f"{prediction_ms(count):.1f} ms")

@@ -31,9 +31,9 @@ class Counted:
 
     def __call__(self, request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
         with self._turn:
+            address = f"{request['PATH_INFO']}?{request['QUERY_STRING']}"  # before the application changes them
             status, headers, body = self._count() if request["PATH_INFO"] == COUNT else self._answer(request)
             named = {name.lower(): value for name, value in headers}
-            address = f"{request['PATH_INFO']}?{request['QUERY_STRING']}"
             line = f"{request['REQUEST_METHOD']} {address} {status[:3]} {named.get('location', '')}"
             self._tripped += [marker for marker, pattern in self._defects.items() if re.match(pattern, line)]
             # A redirect must still be followed, so the page that it leads to carries the error.

@@ -10,7 +10,7 @@ ROOT = Path(__file__).parents[2]
 PEERS = ROOT / "benchmarks" / "peers"
 INSTALLED = Path(os.environ.get("TUTTI_WEBAPPS") or PEERS / "installed").absolute()
 MODULES, PYTHON, DATA = INSTALLED / "node_modules", INSTALLED / "venv/bin/python", INSTALLED / "data"
-SITES = ("shop",)  # modules of `peers`, each with `prepare` and `application`
+SITES = ("shop", "tracker")  # modules of `peers`, each with `prepare` and `application`
 
 
 def _run(*command: object, folder: Path = INSTALLED) -> None:
