@@ -9,7 +9,7 @@ from tutti_agents.explorer.views import MOST_SCREENS, Box, Kind
 _MOST_ROADS = 10_000
 MOST_SIGHTS = 6
 _MOST_SPOTS = 300
-_VERBS = {Kind.INPUT_TEXT: "fill", Kind.BACK: "go back"}
+_VERBS = {Kind.INPUT_TEXT: "fill", Kind.BACK: "go back", Kind.KEY: "press", Kind.UPLOAD: "fill"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,12 +17,13 @@ class Move:
     """An action as it was taken."""
 
     action: Action
-    text: str = ""  # that was typed
+    text: str = ""  # that was typed; or a file's name, or the way of a drag
 
     def __str__(self) -> str:
         action = self.action
         what = f'"{action.label}"' if action.label else action.place.rpartition(">")[2]
-        parts = _VERBS.get(action.kind, action.kind.replace("_", " ")), what, self.text and f'with "{self.text}"'
+        how = self.text if action.kind is Kind.DRAG else self.text and f'with "{self.text}"'
+        parts = _VERBS.get(action.kind, action.kind.replace("_", " ")), what, how
         return " ".join(filter(None, parts)) + f" ({action.nth + 1})" * bool(action.nth)
 
 

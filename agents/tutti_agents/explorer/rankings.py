@@ -1,6 +1,7 @@
 """Interchangeable guesses at where a person acts next, and how."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from random import Random
 
 import numpy as np
@@ -24,8 +25,20 @@ def at_random(random: Random) -> Ranking:
     return lambda view, history: however(np.array([random.random() for _ in view.elements]))
 
 
+@dataclass(frozen=True, slots=True)
+class Curious:
+    """Has a search order controls by its `Curiosity`, to which the guess at people is one sign among many."""
+
+    people: Ranking
+
+    def __call__(self, view: View, history: Sequence[Deed]) -> Guess:
+        return self.people(view, history)
+
+
 def ranking_named(name: Name, random: Random, weights: bytes | None = None) -> Ranking:
-    return learned(weights) if name == "learned" else at_random(random) if name == "random" else largest_interactive
+    if name == "learned":
+        return Curious(learned(weights))
+    return learned(weights) if name == "people" else at_random(random) if name == "random" else largest_interactive
 
 
 def weigh(guess: Guess, view: View, actions: Sequence[Action]) -> list[float]:
@@ -36,7 +49,7 @@ def weigh(guess: Guess, view: View, actions: Sequence[Action]) -> list[float]:
     leaves = np.array([each[:4] for each in view.elements], float)
     middles = (leaves[:, :2] + leaves[:, 2:]) / 2
     own = {each[:4]: number for number, each in enumerate(view.elements)}
-    for kind in {action.kind for action in actions} - {Kind.BACK}:
+    for kind in {action.kind for action in actions} - {Kind.BACK, Kind.KEY}:
         column = PREDICTED.index(kind if kind in PREDICTED else Kind.LONG_TOUCH)
         heat, free = guess.where * (guess.how[:, column] + _SELDOM), np.ones(len(leaves), bool)
         for number in sorted((n for n, a in enumerate(actions) if a.kind is kind), key=lambda n: area(actions[n].box)):

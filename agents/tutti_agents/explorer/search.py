@@ -1,158 +1,187 @@
-"""Takes the likeliest untried action here, or else the shortest known way to a screen that has one."""
+"""Goes for the untried control that is worth most for the actions that it takes to get there."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
 from random import Random
 
-from tutti_agents.explorer.forms import Forms
+from tutti_agents.explorer.curiosity import Curiosity
+from tutti_agents.explorer.forms import Filling, form_of
 from tutti_agents.explorer.guesses import Ranking
-from tutti_agents.explorer.rankings import weigh
+from tutti_agents.explorer.habit import Habit, Taste, is_fresh, place_of
+from tutti_agents.explorer.meanings import Meaning
+from tutti_agents.explorer.memory import Control, Memory, id_of, keep
+from tutti_agents.explorer.rankings import Curious, weigh
 from tutti_agents.explorer.screens import RESTART, Action, Screen
-from tutti_agents.explorer.views import HISTORY, MOST_SCREENS, SCROLLS, Deed, Kind, View, centre
+from tutti_agents.explorer.views import HISTORY, MOST_ELEMENTS, SCROLLS, Deed, Kind, View, centre
+from tutti_agents.explorer.ways import START_AGAIN, Prospect, prospects
 
-_SIBLINGS_TRIED = 2  # to no gain, before the rest of a list is put off
-_FAILED_JOURNEYS = 2  # before a screen is given up as a goal
 _STALE_STEPS = 40  # with nothing new, before starting afresh
-_WHIM = 0.5  # the deviation of a score's logarithm, so that two seeds go different ways
-_Wanted = Callable[[str, Action], bool]
+_RESTARTS_BEFORE_LEAVING = 2  # with nothing new, before it may log out
+_WHIM = 0.3  # the deviation of a worth's logarithm, so that two seeds go different ways
+_FLEETING = 1.5  # how much more a control is worth that has just come into view, and will soon be out of it
+_PLACE_GAIN, _REQUEST_GAIN, _MOST_MARKS = 4, 10, 10  # in functions run
+_DEEPEST = 10  # dialogs or pages over each other
 
 
 class Search:
     """Call `choose`, act, and call `observe` with the screen that followed."""
 
-    def __init__(self, first: Screen, ranking: Ranking, random: Random, *, can_restart: bool) -> None:
+    def __init__(
+        self, first: Screen, ranking: Ranking, random: Random, *, can_restart: bool, memory: Memory | None = None
+    ) -> None:
         self._ranking, self._random = ranking, random
-        self._actions: dict[str, tuple[Action, ...]] = {}  # by screen
-        self._edges: dict[str, dict[str, str]] = {}  # by screen and action, where it led last
+        self._memory = memory = memory or Memory()
+        self.taste: Taste = Curiosity(memory) if isinstance(ranking, Curious) else Habit(memory)
         self._start = first.key if can_restart else None
-        self._marks: set[str] = set()
-        self._tries = Counter[str]()  # by action, on any screen
-        self._fruitless = Counter[str]()  # those that showed nothing new
-        self._idle = Counter[str]()  # those that changed nothing at all
-        self._fruitless_places = Counter[tuple[Kind, str]]()
         self._history: deque[Deed] = deque(maxlen=HISTORY)
-        self._route: deque[tuple[str, str]] = deque()  # each action, and where it should lead
-        self._failures = Counter[str]()  # by goal
-        self._forms = Forms()
-        self._stale = 0
-        self._arrive(first)
+        self._route: deque[str] = deque()  # which ends with the goal
+        self._claim = ""
+        self._filling: Filling | None = None
+        self._last: Control | None = None
+        self._fleeting: set[str] = set()
+        self._covered: deque[tuple[str, set[str]]] = deque(maxlen=_DEEPEST)  # screens, with the controls that went
+        self._stale = self._stale_at_start = 0
+        self.screen, self._here = first, memory.arrive(first, "")
+        self._gain(first)
 
     def choose(self) -> Action | None:
         """None if there is nothing to do, and no way to start again."""
-        screen = self.screen
-        if self._route and (action := self._on_route()):
-            return action
-        if action := self._forms.next_on(screen):
-            return action
-        # Controls that were never tried anywhere come first. A screen's key changes far more often than they do.
-        for wanted in (self._is_fresh, self._is_untried):
-            if wanted == self._is_untried and self._stale >= _STALE_STEPS and self._start:
-                self._stale = 0
-                return RESTART
-            if candidates := [action for action in screen.actions if wanted(screen.key, action)]:
-                return self._likeliest(candidates)
-            self._route = self._way_to(wanted)
-            if self._route and (action := self._on_route()):
-                return action
-        if screen.actions:  # the application may count, or remember, what no screen shows
-            return self._likeliest(list(screen.actions))
-        return RESTART if self._start and self._history else None
+        if self._filling and (name := self._filling.next_on(self._here)):
+            return self._here[name]
+        self._filling = None
+        self._route = self._route or self._plan()
+        if not self._route:
+            return RESTART if self._start and self._history else None
+        if (name := self._route[0]) == START_AGAIN:
+            return RESTART
+        if fields := self._control(name).fields:
+            self._filling = Filling(fields, name)
+            name = self._filling.next_on(self._here) or name
+        return self._here[name]
 
     def observe(self, action: Action, after: Screen) -> None:
-        before, key = self.screen, action.key()
-        gained = not after.marks <= self._marks
-        self._stale = 0 if gained else self._stale + 1
-        if self._route and self._route[0][1] != after.key:
-            self._abandon_route()
-        elif self._route:
-            self._route.popleft()
-        if action.kind is Kind.RESTART:
-            self._start = after.key
-            self._history.clear()
-        else:
-            self._edges.get(before.key, {})[key] = after.key
+        memory, before, was_here, name = self._memory, self.screen, self._here, id_of(action)
+        control = None if action.kind is Kind.RESTART else self._control(name)
+        if control is not None:
+            self.taste.learn(control, self._last, gain := self._gain(after))
+            self._count(control, gain, is_idle=(after.content, after.key) == (before.content, before.key))
             self._history.append(deed_of(before.view, action))
-            self._tries[key] += 1
-            self._idle[key] += after.content == before.content and after.key == before.key
-            self._fruitless[key] += not gained
-            self._fruitless_places[action.kind, action.place] += not gained
-        self._arrive(after)
-        for button in self._forms.note(action, after):
-            self._renew(button)
+            memory.edges.get(before.key, {})[name] = after.key
+        else:
+            self._start, self._filling, gain = after.key, None, self._gain(after)
+            self._history.clear()
+            self._covered.clear()
+        self._stale = 0 if gain else self._stale + 1
+        self._stale_at_start = min(self._stale_at_start, self._stale) if control else self._stale
+        self.screen, self._here = after, memory.arrive(after, name if control else "")
+        if control is not None:
+            self._note_changes(control, before, was_here)
+        self._advance(name, control)
+        self._last = control
+        if control is not None and action.fills:
+            self._note_field(name, control)
 
-    def _arrive(self, screen: Screen) -> None:
-        self.screen = screen
-        self._marks |= screen.marks
-        if screen.key in self._actions or len(self._actions) < MOST_SCREENS:
-            self._actions[screen.key] = screen.actions
-            self._edges.setdefault(screen.key, {})
+    def _control(self, name: str) -> Control:
+        """Of this screen, which another browser may have crowded out of the memory."""
+        return self._memory.controls.setdefault(name, Control(self._here[name]))
 
-    def _renew(self, action: Action) -> None:
-        self._edges.get(self.screen.key, {}).pop(action.key(), None)
-        del self._fruitless[action.key()], self._fruitless_places[action.kind, action.place]
+    def _gain(self, screen: Screen) -> float:
+        count_new, places = self._memory.count_new, {place_of(each) for each in screen.actions if each.inviting}
+        shown = _PLACE_GAIN * min(count_new(places), _MOST_MARKS) + min(count_new(screen.marks), _MOST_MARKS)
+        return shown + count_new(screen.functions) + _REQUEST_GAIN * count_new(screen.requests)
 
-    def _is_untried(self, screen: str, action: Action) -> bool:
-        key = action.key()
-        return key not in self._edges.get(screen, ()) and self._idle[key] < _SIBLINGS_TRIED
+    def _count(self, control: Control, gain: float, *, is_idle: bool) -> None:
+        places, place = self._memory.fruitless_places, place_of(control.action)
+        control.tries += 1
+        control.idle += is_idle and not gain and not control.action.is_surface()
+        control.fruitless += not gain
+        keep(places, place, places.get(place, 0) + (not gain))
 
-    def _is_fresh(self, screen: str, action: Action) -> bool:
-        # Siblings with names of their own, as in a menu, each deserve a try.
-        is_named = bool(action.label) and not action.nth and not action.label.isdecimal()
-        return (
-            action.inviting
-            and not self._fruitless[action.key()]
-            and (is_named or self._fruitless_places[action.kind, action.place] < _SIBLINGS_TRIED)
-            and self._is_untried(screen, action)
-        )
+    def _note_changes(self, control: Control, before: Screen, was_here: dict[str, Action]) -> None:
+        here, action = self._here, control.action
+        came, went = [each for each in here if each not in was_here], was_here.keys() - here.keys()
+        self._fleeting = {each for each in self._fleeting if each in here} if not came else set(came)
+        depth = len(self._covered)
+        while self._covered and 2 * len(self._covered[-1][1] & here.keys()) > len(self._covered[-1][1]):
+            self._covered.pop()
+        if len(self._covered) < depth:
+            self._fleeting.clear()
+        elif went and came and action.kind not in SCROLLS:
+            self._covered.append((before.key, went))
+        if not action.is_exit():  # which leads to wherever one came from
+            revealed = list(here) if before.address != self.screen.address else came
+            control.reveals = list(dict.fromkeys([*revealed, *control.reveals]))[:MOST_ELEMENTS]
+        if action.kind is Kind.TOUCH and control.tries == 1:  # it may have picked a tool
+            edges = self._memory.edges.get(self.screen.key, {})
+            for name in (name for name, each in here.items() if each.is_surface()):
+                edges.pop(name, None)
 
-    def _likeliest(self, candidates: list[Action]) -> Action:
+    def _advance(self, name: str, control: Control | None) -> None:
+        route = self._route
+        if route and route[0] == name:
+            route.popleft()
+            if route and route[0] not in (*self._here, START_AGAIN):
+                if control is not None:
+                    control.letdowns += 1
+                    control.reveals = [each for each in control.reveals if each in self._here]
+                if goal := self._memory.controls.get(route[-1]):
+                    goal.missed += 1
+        if not route or route[0] not in self._here:
+            route.clear()
+            self._memory.claimed.discard(self._claim)
+
+    def _note_field(self, name: str, control: Control) -> None:
+        if name not in self._here:  # filling it has sent its form
+            control.fields = [each for each in self._filling.needed if each != name] if self._filling else []
+            return
+        fields, buttons = form_of(name, self._here)
+        if self._filling is None and control.action.kind is not Kind.TOUCH:
+            self._filling = Filling(fields, next(iter(buttons), None), filled=name)
+        if self._filling and (button := self._filling.button) in buttons[:1]:
+            sender = self._control(button)
+            sender.fields = list(dict.fromkeys([*sender.fields, *self._filling.needed]))
+        for button in buttons[:1] if control.tries == 1 else ():  # which may now do what it did not
+            self._memory.edges.get(self.screen.key, {}).pop(button, None)
+            self._control(button).fruitless = self._control(button).idle = 0
+
+    def _plan(self) -> deque[str]:
+        memory, here = self._memory, self._here
+        exits = {name: self._covered[-1][0] for name, each in here.items() if self._covered and each.is_exit()}
+        found = prospects(memory, self.screen.key, self._start, exits)
+        staying = [each for each in found if each.control.action.meaning() is not Meaning.LEAVE]
+        has_more = any(is_fresh(each.control, memory) and not each.control.tries for each in staying)
+        if not has_more and self._start and self._stale - self._stale_at_start >= _STALE_STEPS:
+            return deque([START_AGAIN])
+        if staying and (has_more or self._stale < _STALE_STEPS * _RESTARTS_BEFORE_LEAVING):
+            found = staying
+        # With nothing untried it goes on, as the application may count, or remember, what no screen shows.
+        if not (found := found or [Prospect(name, self._control(name), (), 0) for name in here]):
+            return deque()
+        self._look()
+        worths = self.taste.worths([each.control for each in found], self._last)
+        rates = [
+            worth * self._random.lognormvariate(0, _WHIM) * self._urgency(each) / (1 + each.cost)
+            for worth, each in zip(worths.tolist(), found, strict=True)
+        ]
+        best = found[rates.index(max(rates))]
+        memory.claimed.add(best.name)
+        self._claim = best.name
+        return deque([*best.way, best.name])
+
+    def _urgency(self, prospect: Prospect) -> float:
+        return _FLEETING if prospect.name in self._fleeting else 1
+
+    def _look(self) -> None:
         screen = self.screen
         scores = weigh(self._ranking(screen.view, self._history), screen.view, screen.actions)
-        by_key = {action.key(): score for action, score in zip(screen.actions, scores, strict=True)}
-
-        def worth(action: Action) -> float:
-            key, siblings = action.key(), self._fruitless_places[action.kind, action.place]
-            wear = (1 + self._tries[key]) * (1 + self._idle[key]) ** 2 * (1 + siblings)
-            return by_key[key] / wear * self._random.lognormvariate(0, _WHIM)
-
-        return max(candidates, key=worth)
-
-    def _on_route(self) -> Action | None:
-        key = self._route[0][0]
-        if (action := RESTART if key == RESTART.key() else self.screen.find(key)) is None:
-            self._edges.get(self.screen.key, {}).pop(key, None)
-            self._abandon_route()
-        return action
-
-    def _abandon_route(self) -> None:
-        self._failures[self._route[-1][1]] += 1
-        self._route.clear()
-
-    def _ways_out(self, screen: str) -> Iterator[tuple[str, str]]:
-        # Of two ways that are equally long, the less trodden may leave the application in another state.
-        yield from sorted(self._edges.get(screen, {}).items(), key=lambda edge: self._tries[edge[0]])
-        if self._start is not None:
-            yield RESTART.key(), self._start
-
-    def _way_to(self, wanted: _Wanted) -> deque[tuple[str, str]]:
-        """Breadth first. Empty if there is none."""
-        ways: dict[str, tuple[tuple[str, str], ...]] = {self.screen.key: ()}
-        queue = deque(ways)
-        while queue:
-            way = ways[screen := queue.popleft()]
-            is_goal = way and self._failures[screen] < _FAILED_JOURNEYS
-            if is_goal and any(wanted(screen, action) for action in self._actions.get(screen, ())):
-                return deque(way)
-            for key, target in self._ways_out(screen):
-                if target not in ways:
-                    ways[target] = (*way, *((field, screen) for field in self._forms.fields_of(key)), (key, target))
-                    queue.append(target)
-        return deque()
+        peers, total = Counter(map(place_of, screen.actions)), sum(scores)
+        for action, score in zip(screen.actions, scores, strict=True):
+            control = self._control(id_of(action))
+            control.appeal, control.peers = float(score * len(scores) / total), peers[place_of(action)]
 
 
 def deed_of(view: View, action: Action) -> Deed:
     """Its target is the element with the action's box, or else the first inside that."""
-    if action.kind in (*SCROLLS, Kind.BACK):
+    if action.kind in (*SCROLLS, Kind.BACK, Kind.KEY):
         return Deed(view, action.kind, None, -1)
     x0, y0, x1, y1 = action.box
     inside = [n for n, e in enumerate(view.elements) if x0 <= e.x0 and y0 <= e.y0 and e.x1 <= x1 and e.y1 <= y1]

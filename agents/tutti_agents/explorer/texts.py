@@ -3,6 +3,8 @@
 import re
 from random import Random
 
+from tutti_agents.explorer.meanings import words_of
+
 # The first pattern that matches decides.
 _TEXTS = {
     r"datetime": ("2030-03-14T09:30",),
@@ -27,6 +29,10 @@ DICTATED = tuple(text for texts in _TEXTS.values() for text in texts)
 TYPED = re.compile("|".join(re.escape(text) for texts in _TEXTS.values() for text in texts if len(text) > 5))
 
 
+def texts_for(field: str) -> tuple[str, ...]:
+    words = words_of(field)
+    return next(texts for pattern, texts in _TEXTS.items() if re.search(pattern, words))
+
+
 def text_for(field: str, random: Random) -> str:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", field).lower()
-    return random.choice(next(texts for pattern, texts in _TEXTS.items() if re.search(pattern, words)))
+    return random.choice(texts_for(field))

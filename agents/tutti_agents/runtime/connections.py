@@ -84,7 +84,7 @@ class Connections:
         self.on_stray: Callable[[str, bytes], None] = lambda topic, payload: None
         self.long_silence_s = math.inf  # of the application, after which the next is called with its start and end
         self.on_silence: Callable[[float, float], None] = lambda since_s, until_s: None
-        self.rivals = wiring.claim and Rivals(wiring.claim)
+        self.rivals = None if wiring.claim is None else Rivals(wiring.claim)
         self._overhearing: Connection | None = None
         self._closing: asyncio.Task[None] | None = None
         self._inbox: list[tuple[str, bytes, bool, float, tuple[Any, ...]]] = []

@@ -6,17 +6,32 @@ import time
 from collections import Counter
 from collections.abc import Awaitable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from urllib.parse import urlsplit
 
-from playwright.async_api import Browser, Dialog, Error, HttpCredentials, Page, Request, Response, ViewportSize
+from playwright.async_api import (
+    Browser,
+    Dialog,
+    Error,
+    FileChooser,
+    HttpCredentials,
+    Page,
+    Request,
+    Response,
+    ViewportSize,
+)
 from pydantic import ValidationError
 
 from tutti.dispatch.web_target import PASSWORD, USERNAME, Target, endpoint
 from tutti.errors import NoVerdict
 from tutti.exploring.chromium import first_line
+from tutti.exploring.effects import Effects
+from tutti.exploring.samples import payload_of, sample_for
 from tutti.exploring.sightings import Offer, Sighting
+from tutti.exploring.strokes import IN_PAGE, Stroke, perform, strokes_of, way_for
+from tutti.exploring.typist import Typist
 from tutti_agents.explorer import (
     CRASH,
     SERVER_ERROR,
@@ -30,14 +45,12 @@ from tutti_agents.explorer import (
     text_for,
 )
 
-IN_PAGE = "window[Symbol.for('tutti')]"
+_SCRIPTS = ("page.js", "traits.js", "gestures.js", "look.js")
 SIZE = ViewportSize(width=1280, height=800)
 PATIENCE_S = 30.0  # for a page to load, or to answer at all
 _SETTLE_S = 2.0  # at most, for a page that keeps changing
 _LOOKS = 100
 _MOST_KEPT = 100
-_WAYS = {Kind.SCROLL_UP: (0, -1), Kind.SCROLL_DOWN: (0, 1), Kind.SCROLL_LEFT: (-1, 0), Kind.SCROLL_RIGHT: (1, 0)}
-_PICKED = ("date", "datetime-local", "time", "month", "week", "color", "range")  # inputs that are not typed into
 _SERVER_GONE = ("ERR_CONNECTION_", "ERR_EMPTY_RESPONSE")
 _NOTHING = make_screen(View((SIZE["width"], SIZE["height"]), ()), (), "", ["Crashed"], [])
 
@@ -55,6 +68,10 @@ class Tab:
         self._pending: set[Request] = set()
         self._popups: list[Page] = []
         self._has_crashed = False
+        self._typist = Typist()
+        self._doing = ""  # the words of the latest control
+        self.effects = Effects(target)
+        self.chosen_file = ""  # for a dialog that the latest action opened
         self.screen = _NOTHING
         self.troubles: list[Trouble] = []  # during the latest action
         self.refused_now: list[str] = []  # endpoints, likewise
@@ -88,7 +105,7 @@ class Tab:
             accept_downloads=False,
             reduced_motion="reduce",
         )
-        await context.add_init_script(path=Path(__file__).with_name("page.js"))
+        await context.add_init_script("".join(Path(__file__).with_name(each).read_text("utf-8") for each in _SCRIPTS))
         context.on("response", self._on_response)
         context.on("requestfailed", self._on_failure)
         context.on("weberror", lambda event: self._on_error(event.error))
@@ -98,16 +115,28 @@ class Tab:
         page.on("crash", self._on_crash)
         page.on("popup", lambda popup: self._popups.append(popup))
         page.on("dialog", (lambda dialog: None) if self._windowed else _accept)
+        if not self._windowed:
+            page.on("filechooser", self._on_chooser)
+        await self.effects.watch(page)
 
     def move_for(self, action: Action, random: Random) -> Move:
-        if action.kind is not Kind.INPUT_TEXT:
+        if action.kind not in (Kind.INPUT_TEXT, Kind.UPLOAD, Kind.DRAG):
             return Move(action)
-        options = self._offers[action.key()][1].options
-        return Move(action, random.choice(options) if options else text_for(action.fills, random))
+        offer = self._offers[action.key()][1]
+        if action.kind is Kind.UPLOAD:
+            return Move(action, sample_for(offer.rules.accept, f"{action.label} {action.hints}"))
+        return Move(action, way_for(offer, random) if action.kind is Kind.DRAG else self._typist.text(offer, random))
+
+    def strokes(self, move: Move) -> list[Stroke]:
+        """The screen must offer its action."""
+        if move.action.kind is Kind.BACK:
+            return [Stroke("back")]
+        return strokes_of(move, *self._offers[move.action.key()])
 
     async def act(self, move: Move) -> None:
         """The screen must offer its action."""
-        self.troubles, self.refused_now = [], []
+        self.troubles, self.refused_now, self.chosen_file = [], [], ""
+        self._doing = f"{move.action.label} {move.action.hints}"
         await (self.start() if move.action.kind is Kind.RESTART else self.attend(self._perform(move)))
 
     async def attend(self, deed: Awaitable[object]) -> None:
@@ -117,7 +146,8 @@ class Tab:
                 with suppress(Error):  # the element has gone, or the page has moved on
                     await deed
                 if seen := await self._look_patiently():
-                    self.screen = seen.screen()
+                    functions, requests = await self.effects.take()
+                    self.screen = replace(seen.screen(), functions=functions, requests=requests)
                     keys = (action.key() for action in self.screen.actions)
                     self._offers = dict(zip(keys, enumerate(seen.actions), strict=False))
                     return
@@ -133,28 +163,12 @@ class Tab:
         return None
 
     async def _perform(self, move: Move) -> None:
-        page, action = self.page, move.action
-        if action.kind is Kind.BACK:
-            await page.go_back(wait_until="commit")
-            return
-        number, offer = self._offers[action.key()]
-        if action.kind in _WAYS:
-            await page.evaluate(f"(all) => {IN_PAGE}.scroll(...all)", [number, *_WAYS[action.kind]])
-        elif offer.options is not None or action.fills.partition(" ")[0] in _PICKED:
-            if node := (await page.evaluate_handle(f"(n) => {IN_PAGE}.node(n)", number)).as_element():
-                await (
-                    node.fill(move.text, force=True)
-                    if offer.options is None
-                    else node.select_option(label=move.text, force=True, timeout=1000)
-                )
-        else:
-            clicks = 2 if action.kind is Kind.DOUBLE_TOUCH else 1
-            await page.mouse.click(
-                *offer.point, click_count=clicks, button="right" if action.kind is Kind.LONG_TOUCH else "left"
-            )
-            if action.kind is Kind.INPUT_TEXT:
-                await page.keyboard.press("ControlOrMeta+a")
-                await page.keyboard.type(move.text + "\n" * offer.enter)
+        point = (0.0, 0.0)
+        if move.action.kind is not Kind.BACK:
+            number, offer = self._offers[move.action.key()]
+            point = await self.page.evaluate(f"(n) => {IN_PAGE}.reach(n)", number) if offer.away else offer.point
+        for stroke in self.strokes(move):
+            await perform(self.page, stroke, point)
 
     async def _look_patiently(self) -> Sighting | None:
         """None if the page has gone. One that answers, but cannot be read, is not to blame for that."""
@@ -199,6 +213,11 @@ class Tab:
     def _on_error(self, error: Error) -> None:
         frames = [line.strip() for line in (error.stack or "").splitlines() if line.lstrip().startswith("at ")]
         self._note(UNCAUGHT_ERROR, ": ".join(filter(None, [error.name, error.message])), "".join(frames[:1]))
+
+    async def _on_chooser(self, chooser: FileChooser) -> None:
+        with suppress(Error):
+            self.chosen_file = sample_for(await chooser.element.get_attribute("accept") or "", self._doing)
+            await chooser.set_files(payload_of(self.chosen_file))
 
     def _on_crash(self, page: Page) -> None:
         self._has_crashed = True
