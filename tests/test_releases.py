@@ -9,7 +9,10 @@ from tests.rig import traces
 from tests.rig.command import rows
 from tests.rig.needs import ROOT
 from tests.rig.surface import promised, surface
+from tutti.learning.traces import read_steps
+from tutti.learning.weights import read_weights
 from tutti.results.store import SCHEMA_VERSION
+from tutti_agents.explorer import learned
 
 RELEASES = sorted(path for path in (ROOT / "tests/data/released").iterdir() if path.is_dir())
 
@@ -65,6 +68,16 @@ def test_weights_rank_as_they_were_trained_to(tutti, tmp_path, stored):
     ranked = tutti("explorer", "rank", traces.write(tmp_path / "it.jsonl", 4), "--weights", "weights.safetensors")
     firsts = [json.loads(line)["ranking"][0] for line in ranked.stdout.splitlines()]
     assert firsts == [line["target"] for line in traces.lines(4)]
+
+
+@pytest.mark.parametrize("name", ["0.1.0/weights.safetensors", "weights-2.safetensors"])
+def test_weights_of_each_format_give_the_very_guesses_that_they_gave(name):
+    """A made-up episode holds them: `where` for each element, and `how` for the third."""
+    path = ROOT / "tests/data/released/guesses.jsonl"
+    ranking = learned(read_weights(path.parent / name))
+    for step, line in zip(read_steps([path]), path.read_text().splitlines(), strict=True):
+        guess, gave = ranking(step.deed.view, step.history), json.loads(line)["guesses"][name]
+        assert [*guess.where, *guess.how[2]] == pytest.approx(gave["where"] + gave["how"], rel=1e-3)
 
 
 @pytest.mark.slow

@@ -1,7 +1,7 @@
 from .acts import Act as Act, ERROR as ERROR, Exploring as Exploring, Pointer as Pointer, SCREEN as SCREEN
 from .acts import acts_of as acts_of
 from .atlas import Atlas as Atlas, Move as Move, Road as Road, Site as Site
-from .features import Array as Array, FEATURES as FEATURES, ROLE_COLUMNS as ROLE_COLUMNS, describe as describe
+from .features import Array as Array, FEATURES as FEATURES, HEURISTIC as HEURISTIC, describe as describe
 from .guesses import Ranking as Ranking
 from .network import Learned as Learned, SHIPPED as SHIPPED, learned as learned
 from .rankings import largest_interactive as largest_interactive, ranking_named as ranking_named

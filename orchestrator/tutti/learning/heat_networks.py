@@ -17,6 +17,7 @@ from tutti.learning.traces import Step
 from tutti_agents.explorer import PREDICTED, Array
 
 _FRAMES = 4
+_NEIGHBOURS = 4  # steps that stay together, since they share frames
 _L2 = 1e-5
 
 
@@ -38,6 +39,12 @@ class _Heat(Network):
     @staticmethod
     def learns_from(step: Step) -> bool:
         return step.deed.point is not None and step.deed.kind in PREDICTED
+
+    @staticmethod
+    def order(steps: Sequence[Step], random: Random) -> list[Step]:
+        groups = [steps[start : start + _NEIGHBOURS] for start in range(0, len(steps), _NEIGHBOURS)]
+        random.shuffle(groups)
+        return [step for group in groups for step in group]
 
     def levels(self, steps: Sequence[Step], canvas: Canvas) -> tuple[list[Tensor], Tensor]:
         """Each distinct frame after each convolution, and the four frames of each step. Neighbours share frames."""
@@ -78,7 +85,7 @@ class _Heat(Network):
 
 
 class Published(_Heat):
-    epochs, rate, batch, evens_families = 3, 1e-3, 16, False
+    epochs, rate, batch = 3, 1e-3, 16
     canvas = Canvas(180, 320)
 
     def __init__(self) -> None:
@@ -105,7 +112,7 @@ class Published(_Heat):
 class Compact(_Heat):
     """Half the resolution and two more channels. One small LSTM serves every cell, so it learns no place by heart."""
 
-    epochs, rate, batch = 4, 3e-3, 16
+    epochs, rate, batch, evens_families = 4, 3e-3, 16, True
     canvas = Canvas(96, 160, rich=True)
 
     def __init__(self) -> None:

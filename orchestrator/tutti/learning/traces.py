@@ -4,14 +4,16 @@ import gzip
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from tutti.errors import BadInput
-from tutti_agents.explorer import HISTORY, MOST_ELEMENTS, Deed, Element, Kind, View
+from tutti_agents.explorer import HISTORY, MOST_ELEMENTS, Deed, Element, Kind, View, describe
 
 _LONGEST_LINE = 1 << 20
 _Length = Annotated[float, Field(ge=1)]
@@ -39,11 +41,16 @@ class Line(BaseModel, allow_inf_nan=False):
         return self
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Step:
     family: str
     history: tuple[Deed, ...]
     deed: Deed
+
+    @cached_property
+    def features(self) -> NDArray[np.float32]:
+        """Kept, since they cost far more than to learn from them."""
+        return describe(self.deed.view, self.history)
 
 
 def _lines(path: Path) -> Iterator[Line]:

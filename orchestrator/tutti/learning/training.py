@@ -21,7 +21,6 @@ from tutti_agents.explorer import Array
 NETWORKS: dict[str, type[Network]] = {"elements": Elements, "compact": Compact, "published": Published}
 WEIGHTS_FILE, CHECKPOINT_FILE = "weights.safetensors", "checkpoint.safetensors"
 _CHECKPOINT_EVERY_S = 60
-_NEIGHBOURS = 4  # steps that stay together, since they share frames
 
 
 def _on_best_device() -> torch.device:
@@ -52,8 +51,9 @@ class Training:
         torch.manual_seed(seed)
         with self.device:
             self._network = kind()
-        self._adam = torch.optim.AdamW(self._network.parameters(), kind.rate, weight_decay=kind.decay)
+        self._adam = torch.optim.Adam(self._network.parameters(), kind.rate)
         self._made = Provenance(
+            format=2 if kind is Elements else 1,
             network=name,
             epochs=epochs or kind.epochs,
             seed=seed,
@@ -72,7 +72,8 @@ class Training:
         self._save(CHECKPOINT_FILE)  # finds out now, and not after hours, whether it can be written
         while self.done < self.total and not is_stopped():
             epoch, number = divmod(self.done, self._each_epoch)
-            order = order if order and number else self._order(epoch)
+            if not order or not number:
+                order = self._network.order(self._steps, Random(f"{self._made.seed} {epoch}"))
             with self.device:
                 tell(self._learn(order[number * size : (number + 1) * size]))
             if time.monotonic() > saved_s + _CHECKPOINT_EVERY_S:
@@ -81,12 +82,6 @@ class Training:
         self._save(CHECKPOINT_FILE)
         if self.done == self.total:
             self._save(WEIGHTS_FILE)
-
-    def _order(self, epoch: int) -> list[Step]:
-        size = 1 if isinstance(self._network, Elements) else _NEIGHBOURS
-        groups = [self._steps[start : start + size] for start in range(0, len(self._steps), size)]
-        Random(f"{self._made.seed} {epoch}").shuffle(groups)
-        return [step for group in groups for step in group]
 
     def _learn(self, batch: list[Step]) -> float:
         network, random = self._network, Random(f"{self._made.seed} batch {self.done}")
@@ -111,7 +106,11 @@ class Training:
 
     def _resume(self, path: Path) -> None:
         made = read_provenance(path)
-        if differing := [key for key, value in made if key != "batches" and value != getattr(self._made, key)]:
+        if made.network == self._made.network and made.format != self._made.format:
+            raise BadInput(f"{path} is of an earlier design, which ranks but is not trained; choose another --out")
+        if differing := [
+            key for key, value in made if key not in ("format", "batches") and value != getattr(self._made, key)
+        ]:
             what = differing[0] if differing[0] in ("network", "epochs", "seed") else "traces"
             raise BadInput(f"{path} is of a training that differs in its {what}; choose another --out")
         tensors, adam = load_file(path), self._adam.state_dict()

@@ -18,7 +18,7 @@ _KEY = "tutti"
 
 
 class Provenance(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1  # only `elements` has a second
     network: NetworkName
     epochs: int
     seed: int

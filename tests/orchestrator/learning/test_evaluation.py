@@ -30,7 +30,7 @@ def test_a_ranking_does_not_look_at_what_was_done_in_its_own_step(tutti):
     assert list(map(sorted, printed[0])) == [[0, 1, 2, 3]] * 3 + [[]]
 
 
-def test_the_shipped_network_beats_every_heuristic_on_pages_that_it_has_not_seen(tutti):
+def test_the_shipped_network_beats_every_heuristic_on_pages_that_it_learnt_from(tutti):
     rows = tutti("explorer", "evaluate", needs.shared("gui-traces/test.jsonl.gz"), "--json").json
     best = {row["ranking"]: row["top"]["1"] for row in rows}
     assert ({row["steps"] for row in rows}, max(best, key=best.get)) == ({2299}, "shipped")
