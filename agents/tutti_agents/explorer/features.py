@@ -21,12 +21,12 @@ _FARTHEST = 1e9  # in pixels, so that no area overflows
 
 def _lift(liking: Array | Mask) -> Array:
     """The logarithm of one more than a rule's probability over chance, so a choice among many counts for more."""
-    return np.asarray(np.log1p(liking * (len(liking) / (liking.sum() or 1))), float)
+    return np.log1p(liking * (len(liking) / (liking.sum() or 1)))
 
 
 def _ranks(values: Array) -> Array:
     """The least is 1, and equal values share a rank."""
-    return np.searchsorted(np.sort(values), values) + 1.0
+    return np.searchsorted(np.sort(values), values).astype(float) + 1
 
 
 def _first(among: Mask) -> Mask:
