@@ -26,7 +26,7 @@ def _lift(liking: Array | Mask) -> Array:
 
 def _ranks(values: Array) -> Array:
     """The least is 1, and equal values share a rank."""
-    return np.searchsorted(np.sort(values), values).astype(float) + 1
+    return np.asarray(np.searchsorted(np.sort(values), values) + 1, np.float64)
 
 
 def _first(among: Mask) -> Mask:
