@@ -3,9 +3,10 @@
 import asyncio
 import re
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from playwright.async_api import Browser, CDPSession, Error
@@ -15,6 +16,7 @@ from benchmarks.web.applications import Application
 from benchmarks.web.serving import Served, served
 from tutti.dispatch.web_target import Target
 from tutti.exploring.chromium import chromium
+from tutti.exploring.effects import Effects
 from tutti.exploring.tab import Tab
 
 _MARKER = re.compile(r"seeded-[\w-]+")
@@ -23,12 +25,25 @@ _PATIENCE_S = 10
 _HOLD = "addEventListener('beforeunload', () => { debugger; })"
 
 
+class _SharedEffects(Effects):
+    """The profiler tells of a function once, to whoever asks first."""
+
+    def __init__(self, target: Target, count: Callable[[list[dict[str, Any]]], None]) -> None:
+        super().__init__(target)
+        self._count = count
+
+    async def scripts(self) -> list[dict[str, Any]]:
+        self._count(scripts := await super().scripts())
+        return scripts
+
+
 class MeteredTab(Tab):
     """Both are kept over all fresh starts."""
 
     def __init__(self, browser: Browser, target: Target, server: Served) -> None:
         super().__init__(browser, target)
         self.markers: set[str] = set()
+        self.effects = _SharedEffects(target, self._count)
         self._server = server
         self._functions: set[tuple[str, int, int]] = set()
         self._profiler: CDPSession | None = None
@@ -63,18 +78,21 @@ class MeteredTab(Tab):
             return
         with suppress(Error, TimeoutError):  # the page has crashed, or hangs
             taken = await asyncio.wait_for(self._profiler.send("Profiler.takePreciseCoverage"), _PATIENCE_S)
-            for script in taken["result"]:
-                if not script["url"].startswith(("http:", "$:/")):  # what the arms inject has no address
-                    continue
-                path = urlsplit(script["url"]).path
-                is_inline = not path.endswith(".js")
-                for function in script["functions"]:
-                    name, span = function["functionName"], function["ranges"][0]
-                    # An inline function is the same on every page. The top level of a script or of an attribute
-                    # holds that page's data, and is left out.
-                    is_top = span["startOffset"] == 0 and (not name or name.startswith("on"))
-                    if span["count"] and not (is_inline and is_top):
-                        self._functions.add((name if is_inline else path, span["startOffset"], span["endOffset"]))
+            self._count(taken["result"])
+
+    def _count(self, scripts: list[dict[str, Any]]) -> None:
+        for script in scripts:
+            if not script["url"].startswith(("http:", "$:/")):  # what the arms inject has no address
+                continue
+            path = urlsplit(script["url"]).path
+            is_inline = not path.endswith(".js")
+            for function in script["functions"]:
+                name, span = function["functionName"], function["ranges"][0]
+                # An inline function is the same on every page. The top level of a script or of an attribute
+                # holds that page's data, and is left out.
+                is_top = span["startOffset"] == 0 and (not name or name.startswith("on"))
+                if span["count"] and not (is_inline and is_top):
+                    self._functions.add((name if is_inline else path, span["startOffset"], span["endOffset"]))
 
 
 async def _log_in(browser: Browser, application: Application, url: str, storage: Path) -> None:
