@@ -45,7 +45,7 @@ GRAPESJS = Application(
     ),
 )
 
-_PREVIEW = ".fjs-pgl-form-container"
+_PREVIEW = ".fjs-pgl-section:has-text('Form Preview')"
 _BOOK = click(f"{_PREVIEW} button:text-is('Book')")
 _GUEST = fill(f"{_PREVIEW} .fjs-form-field-textfield input", "Ann")
 FORM_JS = Application(

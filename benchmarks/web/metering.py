@@ -21,6 +21,7 @@ from tutti.exploring.tab import Tab
 
 _MARKER = re.compile(r"seeded-[\w-]+")
 _PATIENCE_S = 10
+_LATE_S = 0.5  # for what an application loads after its page
 # The profiler forgets a page when it is left, so the page is held for a last count.
 _HOLD = "addEventListener('beforeunload', () => { debugger; })"
 
@@ -115,6 +116,5 @@ async def opened(application: Application) -> AsyncIterator[MeteredTab]:
                 await _log_in(browser, application, server.url, target.storage)
             tab = MeteredTab(browser, target, server)
             await tab.start()
-            await tab.page.wait_for_load_state("networkidle")
-            await tab.attend(asyncio.sleep(0))
+            await tab.attend(asyncio.sleep(_LATE_S))
             yield tab

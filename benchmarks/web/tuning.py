@@ -39,8 +39,16 @@ TIDDLYWIKI = Application(
             "seeded-tiddlywiki-rename",
             "saving a tiddler under a changed title",
             Patch(_TIDDLYWIKI_HTML, "this.wiki.deleteTiddler(draftOf);"),
-            (click("[aria-label='new tiddler']"), fill("input.tc-titlebar", "Beans"), click("[aria-label=ok]")),
-            refused=(click("[aria-label='new tiddler']"), fill("input.tc-titlebar", ""), click("[aria-label=ok]")),
+            (
+                click("[title='Create a new tiddler']"),
+                fill("input.tc-titlebar", "Beans"),
+                click("[title^='Confirm changes']"),
+            ),
+            refused=(
+                click("[title='Create a new tiddler']"),
+                fill("input.tc-titlebar", ""),
+                click("[title^='Confirm changes']"),
+            ),
         ),
     ),
 )
