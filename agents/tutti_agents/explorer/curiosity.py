@@ -23,7 +23,22 @@ _KINDS = ("itself", "place", "parent", "label", "handler", "link", "role", "open
 _DEEDS = {Kind.INPUT_TEXT, Kind.LONG_TOUCH, Kind.DOUBLE_TOUCH, Kind.HOVER, Kind.DRAG, Kind.KEY, Kind.UPLOAD, Kind.BACK}
 _LOOKS = (
     *sorted(_DEEDS),
-    *("scroll", "plain", "opens", "chosen", "tab", "toggle", "select", "twin", "unnamed", "number", "long", "in form"),
+    *(
+        "scroll",
+        "plain",
+        "opens",
+        "chosen",
+        "tab",
+        "toggle",
+        "select",
+        "twin",
+        "unnamed",
+        "number",
+        "long",
+        "in form",
+        "surface",
+        "required",
+    ),
     *(f"says {each}" for each in Meaning),
 )
 NAMES = (
@@ -51,6 +66,7 @@ def _looks(action: Action) -> tuple[bool, ...]:
         *(action.kind in SCROLLS, not action.inviting, "opens" in role, "chosen" in role, "tab" in role.split()),
         *(action.kind is Kind.TOUCH and bool(action.fills), "select" in role, action.nth > 0, not label),
         *(gist(label).strip(" .,:%-") == "0", len(label) > 30, bool(action.form)),
+        *(action.is_surface(), bool(action.field and action.field.is_required)),
         *(action.meaning() is each for each in Meaning),
     )
 
@@ -73,6 +89,8 @@ def _own_kinds(action: Action) -> tuple[tuple[str, ...], ...]:
 
 def _kinds(control: Control, last: Control | None) -> tuple[tuple[str, ...], ...]:
     *own, words = _own_kinds(control.action)
+    if control.action.is_surface():  # which is as good as new with each tool
+        own[0] = (f"{own[0][0]} {last and last.action.key()}",)
     after = f"{last.action.kind} {last.action.place.rpartition('>')[0]}" if last else ""
     return *own, (f"opener {control.opener} {control.action.kind}",), (f"after {after} {own[2][0]}",), words
 

@@ -1,5 +1,6 @@
 """Finishes a form that was begun: fills what it lacks, sends it, and puts right what it complains of."""
 
+import re
 from collections.abc import Mapping
 from itertools import takewhile
 
@@ -11,6 +12,7 @@ Here = Mapping[str, Action]
 _BUTTONS = 4  # after the fields, among which is the one that sends them
 _MOST_OPTIONAL = 6  # fields that are filled in passing, of a form that marks its required ones
 _ROUNDS = 3
+_SEEKING = re.compile("search|filter", re.IGNORECASE)  # a field that narrows a list, and is not sent
 _NEVER = (Meaning.DISMISS, Meaning.DESTROY, Meaning.LEAVE, Meaning.RETURN)
 
 
@@ -44,6 +46,21 @@ def form_of(name: str, here: Here) -> tuple[list[str], list[str]]:
     return fields, buttons
 
 
+def refused_form(name: str, here: Here) -> list[str]:
+    """The fields of the form that a button sends, if they are not as they must be."""
+    action = here[name]
+    if not action.form or not _is_button(action) or not _sends(action):
+        return []
+    fields = {name: each.field for name, each in here.items() if each.form == action.form and each.field}
+    is_refused = any(each.complaint or (each.is_empty and each.is_required) for each in fields.values())
+    return list(fields) if is_refused else []
+
+
+def _sends(action: Action) -> bool:
+    meaning = action.meaning()
+    return meaning is Meaning.CONFIRM or ("submit" in action.role and meaning not in _NEVER)
+
+
 class Filling:
     """One form, from its first field until it has been accepted or given up."""
 
@@ -62,7 +79,8 @@ class Filling:
         is_marked = any(each.field and each.field.is_required for each in fields.values())
         for name, action in fields.items():
             is_wanted = action.field is None or action.field.is_required or bool(action.field.complaint)
-            has_room = not is_marked or (self._rounds == 1 and len(self._filled) < _MOST_OPTIONAL)
+            has_room = self._rounds == 1 and (not is_marked or len(self._filled) < _MOST_OPTIONAL)
+            has_room = (has_room or name in self.needed) and not _SEEKING.search(action.fills)
             if name not in self._filled and _is_lacking(action) and (is_wanted or has_room):
                 self._filled.add(name)
                 self.needed += [name] * (name not in self.needed)

@@ -38,7 +38,7 @@ class Curious:
 def ranking_named(name: Name, random: Random, weights: bytes | None = None) -> Ranking:
     if name == "learned":
         return Curious(learned(weights))
-    return learned(weights) if name == "people" else at_random(random) if name == "random" else largest_interactive
+    return at_random(random) if name == "random" else largest_interactive
 
 
 def weigh(guess: Guess, view: View, actions: Sequence[Action]) -> list[float]:

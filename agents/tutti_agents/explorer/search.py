@@ -4,7 +4,7 @@ from collections import Counter, deque
 from random import Random
 
 from tutti_agents.explorer.curiosity import Curiosity
-from tutti_agents.explorer.forms import Filling, form_of
+from tutti_agents.explorer.forms import Filling, form_of, refused_form
 from tutti_agents.explorer.guesses import Ranking
 from tutti_agents.explorer.habit import Habit, Taste, is_fresh, place_of
 from tutti_agents.explorer.meanings import Meaning
@@ -79,6 +79,8 @@ class Search:
         self._last = control
         if control is not None and action.fills:
             self._note_field(name, control)
+        elif control and control.tries == 1 and not self._filling and name in self._here:
+            self._filling = Filling(fields, name) if (fields := refused_form(name, self._here)) else None
 
     def _control(self, name: str) -> Control:
         """Of this screen, which another browser may have crowded out of the memory."""
@@ -136,7 +138,7 @@ class Search:
         fields, buttons = form_of(name, self._here)
         if self._filling is None and control.action.kind is not Kind.TOUCH:
             self._filling = Filling(fields, next(iter(buttons), None), filled=name)
-        if self._filling and (button := self._filling.button) in buttons[:1]:
+        if self._filling and (button := self._filling.button) in self._here:
             sender = self._control(button)
             sender.fields = list(dict.fromkeys([*sender.fields, *self._filling.needed]))
         for button in buttons[:1] if control.tries == 1 else ():  # which may now do what it did not

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Literal, NamedTuple
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
-Name = Literal["learned", "people", "heuristic", "random"]  # of a ranking
+Name = Literal["learned", "heuristic", "random"]  # of a ranking
 MOST_SCREENS = 1000  # that a graph keeps
 MOST_ELEMENTS = 2000
 HISTORY = 20  # deeds that a ranking is given

@@ -157,5 +157,8 @@
     return [r.left + r.width / 2, r.top + r.height / 2];
   }
 
-  Object.assign(page, { look, scroll, reach, node: (number) => nodes[number] });
+  // As one text, which leaves the page many times faster than objects do. A `toJSON` that the page has added is passed over.
+  const { stringify } = JSON, tell = () => stringify(look(), function (key) { return this[key]; });
+
+  Object.assign(page, { look, tell, scroll, reach, node: (number) => nodes[number] });
 })();

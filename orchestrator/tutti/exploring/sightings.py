@@ -18,6 +18,7 @@ class Rules(BaseModel):
     maxlength: str = ""
     placeholder: str = ""
     accept: str = ""
+    holds_number: bool = False
     options: list[str] | None = None  # of a `select`
 
 

@@ -64,7 +64,7 @@ def strokes_of(move: Move, node: int, offer: Offer) -> list[Stroke]:
     if offer.rules.options is not None or action.fills.partition(" ")[0] in _PICKED:
         return [Stroke("fill" if offer.rules.options is None else "select", node, move.text)]
     # A path of version 0.1 tells nothing of its fields, and pressed Enter in any that had no form.
-    enter = offer.enter or (action.field is None and not offer.form and offer.role == "input")
+    enter = offer.enter or (action.field is None and not offer.form.startswith("form") and offer.role == "input")
     typing = [Stroke("click", node), Stroke("press", text="ControlOrMeta+a"), Stroke("type", text=move.text)]
     return typing + [Stroke("press", text="Enter")] * enter
 

@@ -176,7 +176,7 @@ class Tab:
             if self._has_crashed or self.page.is_closed():
                 return None
             try:
-                return Sighting.model_validate(await self._look())
+                return Sighting.model_validate_json(await self._look())
             except Error as error:  # usually in the middle of a navigation
                 cause = first_line(error)
             except ValidationError:
@@ -184,11 +184,11 @@ class Tab:
             await asyncio.sleep(0.05)
         raise NoVerdict(f"cannot read the page: {cause}")
 
-    async def _look(self) -> object:
+    async def _look(self) -> str:
         page, until_s = self.page, time.monotonic() + _SETTLE_S
         while True:
             left_ms = 1000 * max(0.0, until_s - time.monotonic())
-            seen = await page.evaluate(f"(ms) => {IN_PAGE}.settle(ms).then({IN_PAGE}.look)", left_ms)
+            seen = await page.evaluate(f"(ms) => {IN_PAGE}.settle(ms).then({IN_PAGE}.tell)", left_ms)
             if self._popups:
                 await self._follow(self._popups.pop())
             elif not self._target.holds(page.url):
@@ -197,7 +197,7 @@ class Tab:
                     await page.goto(self._target.url, wait_until="domcontentloaded")
             elif not self._pending or not left_ms:
                 self._pending.clear()  # what stays open is a stream
-                return seen
+                return str(seen)
 
     async def _follow(self, popup: Page) -> None:
         """There is only ever one tab."""

@@ -3,7 +3,7 @@
   const page = window[Symbol.for("tutti")], { tidy, isField, listenerOf } = page;
   const CHOSEN = "[aria-selected=true], [aria-pressed=true], [aria-current]:not([aria-current=false])";
   const OPENS = "[aria-haspopup]:not([aria-haspopup=false], [aria-expanded=true]), [aria-expanded=false], details:not([open]) > summary, [popovertarget]";
-  const GROUPS = "dialog, [role=dialog], [role=form], fieldset, [class*=dialog], [class*=modal]";
+  const DIALOGS = ":is(dialog, [role=dialog], [role=form], [class*=dialog], [class*=modal]):not(body, html)";
   const ERRORS = "[role=alert], [class*=error], [class*=invalid]";
   const sums = new WeakMap();
 
@@ -17,7 +17,12 @@
 
   // Without values, which may be secrets, and with a 0 for each part that counts.
   const shapeOf = (url) => (url.pathname + url.hash.split(/[?=]/)[0]).replace(/[^/#]*\d[^/#]*/g, "0") + [...new URLSearchParams(url.search).keys()].map((key) => "?" + key).join("");
-  const formOf = (el) => el.form ? "form " + [...el.ownerDocument.forms].indexOf(el.form) : "";
+
+  function dialogOf(el) {
+    const dialog = el?.closest(DIALOGS);
+    return dialog && (dialogOf(dialog.parentElement) ?? dialog);
+  }
+  const formOf = (el) => el.form ? "form " + [...el.ownerDocument.forms].indexOf(el.form) : dialogOf(el) ? "dialog" : "";
 
   function traitsOf(el) {
     const host = el.getRootNode().host, icon = el.querySelector("i, svg, img, span"), link = el.localName === "a" && el.pathname ? shapeOf(el) : "";
@@ -54,12 +59,12 @@
       .map((name) => [name, (el.getAttribute(name) ?? "").slice(0, 300).toWellFormed()]));
     const options = el.localName === "select" ? [...el.options].filter((each) => !each.disabled).slice(0, 100) : null;
     const others = options?.filter((each) => each.value && !each.selected);
-    return { ...rules, options: options && (others.length ? others : options).map((each) => each.label) };
+    return { ...rules, holds_number: el.type !== "password" && /^-?\d+(\.\d+)?$/.test(el.value), options: options && (others.length ? others : options).map((each) => each.label) };
   }
 
   // Whether its form, or else its dialog, has nothing else to be filled.
   function isLast(el) {
-    const others = [...(el.form?.elements ?? el.closest(GROUPS)?.querySelectorAll("input, select, textarea") ?? [])];
+    const others = [...(el.form?.elements ?? dialogOf(el)?.querySelectorAll("input, select, textarea") ?? [])];
     return !others.some((other) => {
       if (other === el || other.disabled || !other.matches("input, select, textarea") || !other.checkVisibility()) return false;
       const { is_empty, is_required, complaint } = stateOf(other);

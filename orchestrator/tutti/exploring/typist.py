@@ -30,6 +30,7 @@ _WANTS = {
     r"e-?mail": "email",
     r"\burl\b": "url",
     r"\bdate\b": "date",
+    r"\btime\b": "time",
 }
 
 
@@ -41,7 +42,7 @@ class Typist:
         rules, kind = offer.rules, offer.fills.partition(" ")[0]
         if rules.options is not None:
             return random.choice(rules.options or [""])
-        sort, complaint = texts_for(offer.fills), offer.field.complaint if offer.field else ""
+        sort, complaint = _sort_of(offer), offer.field.complaint if offer.field else ""
         if _AGAIN.search(offer.fills) and sort in self._latest:
             return self._latest[sort]
         if bounds := _BETWEEN.search(complaint):
@@ -58,9 +59,16 @@ class Typist:
         return text
 
 
+def _sort_of(offer: Offer) -> tuple[str, ...]:
+    if offer.rules.holds_number:
+        return texts_for("number")
+    sorts = (texts_for(each) for each in (offer.fills, offer.hints))
+    return next((each for each in sorts if each != texts_for("")), texts_for(""))
+
+
 def _ideas(offer: Offer, complaint: str, random: Random) -> Iterator[str]:
     """The best first."""
-    placeholder, usual = offer.rules.placeholder, texts_for(offer.fills)
+    placeholder, usual = offer.rules.placeholder, _sort_of(offer)
     if _TAKEN.search(complaint):
         name, at, domain = random.choice(usual).partition("@")
         yield f"{name}{random.randrange(100, 10_000)}{at}{domain}"
