@@ -1,11 +1,13 @@
 """Tutti's search under a named ranking."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from random import Random
 from typing import cast, get_args
 
 from tutti.exploring.tab import Tab
 from tutti_agents.explorer.curiosity import Curiosity
+from tutti_agents.explorer.features import Array
+from tutti_agents.explorer.habit import Taste
 from tutti_agents.explorer.memory import Control, Memory
 from tutti_agents.explorer.rankings import ranking_named
 from tutti_agents.explorer.screens import RESTART
@@ -14,9 +16,14 @@ from tutti_agents.explorer.views import Name
 
 
 class _Noting(Curiosity):
-    def __init__(self, memory: Memory, lessons: list[list[float]]) -> None:
+    """Learns from any ranking's actions, and leaves the choice to that."""
+
+    def __init__(self, chooser: Taste, memory: Memory, lessons: list[list[float]]) -> None:
         super().__init__(memory)
-        self._lessons = lessons
+        self._chooser, self._lessons = chooser, lessons
+
+    def worths(self, controls: Sequence[Control], last: Control | None) -> Array:
+        return self._chooser.worths(controls, last)
 
     def learn(self, control: Control, last: Control | None, gain: float) -> None:
         self._lessons.append([gain, *(round(float(each), 3) for each in self.describe(control, last))])
@@ -29,8 +36,7 @@ async def search(tab: Tab, ranking: str, seed: int, lessons: list[list[float]]) 
         raise ValueError(f"there is no ranking {ranking}")
     random, memory = Random(seed), Memory()
     explorer = Search(tab.screen, ranking_named(cast(Name, ranking), random), random, can_restart=True, memory=memory)
-    if isinstance(explorer.taste, Curiosity):
-        explorer.taste = _Noting(memory, lessons)
+    explorer.taste = _Noting(explorer.taste, memory, lessons)
     while True:
         action = explorer.choose() or RESTART
         await tab.act(move := tab.move_for(action, random))

@@ -28,3 +28,13 @@ def test_an_application_that_ends_is_a_crash_with_the_path_that_ended_it(tutti):
     [finding] = run.json["findings"]
     assert (run.status, finding["task"], finding["path"][-1]["action"]["label"]) == (1, "crash", "Cancel")
     assert tutti(*finding["replay"].split()[1:]).status == 1
+
+
+def test_a_finding_replays_by_its_path_though_the_search_has_changed(tutti):
+    run = tutti(
+        "run", kiosk(tutti, "--fault group"), "--local", "--seed", 1, "--scenarios", 3, "--out", "out", "--json"
+    )
+    [finding], copy = run.json["findings"], tutti.folder / "out/tutti.toml"
+    copy.write_text(copy.read_text().replace("[explore]", '[explore]\nranking = "random"'))
+    replay = tutti(*finding["replay"].split()[1:], "--json").json
+    assert (replay["came_back"], len(replay["tasks"])) == (True, len(finding["path"]))

@@ -1,6 +1,6 @@
 """A scenario's choices, step by step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -44,6 +44,7 @@ class Cue:
     case: Case
     on_message: Callable[[Any], None] | None = None
     sent_gap_s: float | None = None  # a gap that was forced, as it really left
+    path: Sequence[Any] = ()  # moves for an explorer to follow, as its search may have changed since it made them
 
     def recording(self, progress: Progress) -> "Recording":
         raise NotImplementedError

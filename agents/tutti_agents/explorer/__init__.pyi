@@ -3,7 +3,7 @@ from .acts import acts_of as acts_of
 from .atlas import Atlas as Atlas, Move as Move, Road as Road, Site as Site
 from .features import Array as Array, FEATURES as FEATURES, HEURISTIC as HEURISTIC, describe as describe
 from .guesses import Ranking as Ranking
-from .meanings import words_of as words_of
+from .meanings import ASKS_AGAIN as ASKS_AGAIN, Meaning as Meaning, words_of as words_of
 from .memory import Memory as Memory
 from .network import Learned as Learned, SHIPPED as SHIPPED, learned as learned
 from .rankings import largest_interactive as largest_interactive, ranking_named as ranking_named

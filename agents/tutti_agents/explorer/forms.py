@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from itertools import takewhile
 
-from tutti_agents.explorer.meanings import Meaning
+from tutti_agents.explorer.meanings import ASKS_AGAIN, Meaning
 from tutti_agents.explorer.screens import Action
 from tutti_agents.explorer.views import Kind
 
@@ -42,6 +42,8 @@ def form_of(name: str, here: Here) -> tuple[list[str], list[str]]:
         fields, buttons = [each for each in (*reversed(earlier), *later) if here[each].fills], []
     buttons = buttons or [each for each in names[names.index(name) :] if _is_button(here[each])][:_BUTTONS]
     buttons = [each for each in buttons if here[each].meaning() not in _NEVER]
+    if here[name].field is not None:  # a web page has many a field that no button sends
+        buttons = [each for each in buttons if _sends(here[each]) or here[each].meaning() is Meaning.CREATE]
     buttons.sort(key=lambda each: (here[each].meaning() is not Meaning.CONFIRM, "submit" not in here[each].role))
     return fields, buttons
 
@@ -81,7 +83,8 @@ class Filling:
             is_wanted = action.field is None or action.field.is_required or bool(action.field.complaint)
             has_room = self._rounds == 1 and (not is_marked or len(self._filled) < _MOST_OPTIONAL)
             has_room = (has_room or name in self.needed) and not _SEEKING.search(action.fills)
-            if name not in self._filled and _is_lacking(action) and (is_wanted or has_room):
+            is_outdated = self._rounds > 1 and self._filled and ASKS_AGAIN.search(action.fills)
+            if name not in self._filled and (is_outdated or (_is_lacking(action) and (is_wanted or has_room))):
                 self._filled.add(name)
                 self.needed += [name] * (name not in self.needed)
                 return name

@@ -41,6 +41,7 @@ _WORDS = {
     Meaning.READ: "help|about|docs|documentation|licen[cs]e|privacy|terms|credits|skip",
 }
 _PATTERNS = {meaning: re.compile(rf"\b({words})\b") for meaning, words in _WORDS.items()}
+ASKS_AGAIN = re.compile(r"confirm|repeat|again|re-?(type|enter)|verif", re.IGNORECASE)  # of a field
 _CROSSES = ("\N{MULTIPLICATION SIGN}", "✕", "✖", "x")
 _BREAKS = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 

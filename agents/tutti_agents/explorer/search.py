@@ -18,7 +18,7 @@ _STALE_STEPS = 40  # with nothing new, before starting afresh
 _RESTARTS_BEFORE_LEAVING = 2  # with nothing new, before it may log out
 _WHIM = 0.3  # the deviation of a worth's logarithm, so that two seeds go different ways
 _FLEETING = 1.5  # how much more a control is worth that has just come into view, and will soon be out of it
-_PLACE_GAIN, _REQUEST_GAIN, _MOST_MARKS = 4, 10, 10  # in functions run
+_PLACE_GAIN, _REQUEST_GAIN, _MOST_MARKS = 2, 10, 10  # in functions run
 _DEEPEST = 10  # dialogs or pages over each other
 
 
@@ -121,13 +121,12 @@ class Search:
         route = self._route
         if route and route[0] == name:
             route.popleft()
-            if route and route[0] not in (*self._here, START_AGAIN):
-                if control is not None:
-                    control.letdowns += 1
-                    control.reveals = [each for each in control.reveals if each in self._here]
-                if goal := self._memory.controls.get(route[-1]):
-                    goal.missed += 1
+            if route and route[0] not in self._here and control is not None:
+                control.letdowns += 1
+                control.reveals = [each for each in control.reveals if each in self._here]
         if not route or route[0] not in self._here:
+            if route and (goal := self._memory.controls.get(route[-1])):
+                goal.missed += 1
             route.clear()
             self._memory.claimed.discard(self._claim)
 
@@ -136,7 +135,7 @@ class Search:
             control.fields = [each for each in self._filling.needed if each != name] if self._filling else []
             return
         fields, buttons = form_of(name, self._here)
-        if self._filling is None and control.action.kind is not Kind.TOUCH:
+        if self._filling is None and not self._route and control.action.kind is not Kind.TOUCH:
             self._filling = Filling(fields, next(iter(buttons), None), filled=name)
         if self._filling and (button := self._filling.button) in self._here:
             sender = self._control(button)

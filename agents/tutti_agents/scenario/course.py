@@ -209,7 +209,7 @@ class Course:
         self._watch()
         yield from self._last() if judge.follows else self.player.follow(self.script.actions())
         if self._visitor is not None:
-            yield from self._visitor.explore(self.script)
+            yield from self._visitor.explore(self.script, self.cue.path if self.cue else ())
         yield from self._settle()
         judge.count_assertions()
         judge.task = root

@@ -1,5 +1,6 @@
 """Explores an application that publishes its UI tree, as a part of an ordinary scenario."""
 
+from collections.abc import Iterator, Sequence
 from random import Random
 from typing import NoReturn
 
@@ -20,6 +21,15 @@ _SETTLE_S = 0.05  # for a second screen that follows the first
 _SIGHTSEEING = 3  # scenarios whose first screens the report shows
 
 
+def _searching(search: Search, random: Random) -> Iterator[Move]:
+    while action := search.choose():
+        yield Move(action, text_for(action.fills, random) if action.kind is Kind.INPUT_TEXT else "")
+
+
+def _following(path: Sequence[Move], search: Search) -> Iterator[Move]:
+    return (Move(action, move.text) for move in path if (action := search.screen.find(move.action.key())))
+
+
 class Visitor:
     """Make it before the first event. Each scenario has a graph of its own, so its seed and the replies repeat it."""
 
@@ -30,7 +40,8 @@ class Visitor:
         self.path: list[Move] = []
         self.unanswered_s: float | None = None  # when the latest move ended, if no screen has come since
 
-    def explore(self, script: Script) -> Waiting[None]:
+    def explore(self, script: Script, path: Sequence[Move] = ()) -> Waiting[None]:
+        """With a `path`, it makes those moves that the screens still offer, and no others."""
         judge, state, sums, how, settings = self._judge, self._state, self._sums, self._how, self._judge.task_settings()
         since_s, random = judge.sent_s or state.started_s, generator(state.seed, state.index, Stream.EXPLORING)
         yield from waiting.expect(judge, Deadline(since_s, since_s + settings.deadline_s), self._has_news)
@@ -40,10 +51,10 @@ class Visitor:
         search = Search(screen, ranking_named(how.ranking, random, how.weights), random, can_restart=False)
         sums.atlas.arrive(screen, starting=True)
         self._look_for_error(screen)
-        while not script.out_of_steps() and (action := search.choose()):
+        moves = _following(path, search) if path else _searching(search, random)
+        while not script.out_of_steps() and (move := next(moves, None)):
             if state.index < _SIGHTSEEING and sums.atlas.wants_sight_of(screen):  # which must cost the search no draw
                 sums.atlas.see(screen, ranking_named(how.ranking, Random(0), how.weights)(screen.view, ()).where)
-            move = Move(action, text_for(action.fills, random) if action.kind is Kind.INPUT_TEXT else "")
             state.step += 1
             yield from waiting.pause(judge, state.now_s + state.timing.uniform(*settings.think_s))
             for act in acts_of(move, screen.view.size, how.pointer):
@@ -55,7 +66,7 @@ class Visitor:
             if after is not None:  # silence checks nothing
                 judge.count(UNCAUGHT_ERROR, Property.INVARIANT)
             sums.atlas.travel(screen, move, after or screen, answered=after is not None)
-            search.observe(action, screen := after or screen)
+            search.observe(move.action, screen := after or screen)
 
     def _has_news(self) -> bool:
         return self._judge.kept[SCREEN] is not None or self._judge.kept[ERROR] is not None

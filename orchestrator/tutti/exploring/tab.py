@@ -9,10 +9,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from random import Random
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from playwright.async_api import (
     Browser,
+    Cookie,
     Dialog,
     Error,
     FileChooser,
@@ -38,6 +40,7 @@ from tutti_agents.explorer import (
     UNCAUGHT_ERROR,
     Action,
     Kind,
+    Meaning,
     Move,
     Trouble,
     View,
@@ -68,6 +71,7 @@ class Tab:
         self._pending: set[Request] = set()
         self._popups: list[Page] = []
         self._has_crashed = False
+        self._has_left = False  # whether it may have logged out
         self._typist = Typist()
         self._doing = ""  # the words of the latest control
         self.effects = Effects(target)
@@ -91,7 +95,10 @@ class Tab:
         await self.attend(asyncio.sleep(0))
 
     async def open_page(self) -> None:
+        latest = {}  # a server may give a visitor a new cookie at any time, and refuse the old one from then on
         for earlier in self._browser.contexts:
+            if self._target.storage and not self._has_left:
+                latest = {_name_of(each): each for each in await earlier.cookies()}
             await earlier.close()
         self._pending.clear()
         self._popups.clear()
@@ -105,6 +112,9 @@ class Tab:
             accept_downloads=False,
             reduced_motion="reduce",
         )
+        renewed = [latest[name] for each in await context.cookies() if (name := _name_of(each)) in latest]
+        await context.add_cookies(cast(Any, renewed))
+        self._has_left = False
         await context.add_init_script("".join(Path(__file__).with_name(each).read_text("utf-8") for each in _SCRIPTS))
         context.on("response", self._on_response)
         context.on("requestfailed", self._on_failure)
@@ -136,6 +146,7 @@ class Tab:
     async def act(self, move: Move) -> None:
         """The screen must offer its action."""
         self.troubles, self.refused_now, self.chosen_file = [], [], ""
+        self._has_left |= move.action.meaning() is Meaning.LEAVE
         self._doing = f"{move.action.label} {move.action.hints}"
         await (self.start() if move.action.kind is Kind.RESTART else self.attend(self._perform(move)))
 
@@ -235,6 +246,10 @@ class Tab:
                 self.refused[host] += 1
         elif self._target.holds(request.url) and any(sign in (request.failure or "") for sign in _SERVER_GONE):
             self._note(SERVER_ERROR, f"{_named(request)} got no answer ({request.failure})")
+
+
+def _name_of(cookie: Cookie) -> tuple[str, str, str]:
+    return cookie["name"], cookie["domain"], cookie["path"]
 
 
 def _named(request: Request) -> str:

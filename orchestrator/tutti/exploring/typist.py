@@ -12,13 +12,14 @@ import regex
 from rstr.xeger import Xeger
 
 from tutti.exploring.sightings import Offer, Rules
-from tutti_agents.explorer import texts_for
+from tutti_agents.explorer import ASKS_AGAIN, texts_for
 
 _LONGEST = 200
 _DRAWS = 20  # from a pattern
+_MOST_REPEATS = 8
+_MOST_COMPLAINTS = 1000
 _MATCH_S = 0.05
 _DATED = ("date", "datetime-local", "time", "month", "week")  # whose values sort as text
-_AGAIN = re.compile(r"confirm|repeat|again|re-?(type|enter)|verif", re.IGNORECASE)
 _TAKEN = re.compile(r"already|taken|exists|unique|in use|duplicate", re.IGNORECASE)
 _EXAMPLE = re.compile(r"(?:e\.g\.|for example|such as|like)[,:]?\s*[\"“]?([^\s\"”)]*[^\s\"”).,])", re.IGNORECASE)
 _AT_LEAST = re.compile(r"(?:at least|minimum(?: of)?|min\.?) (\d{1,3}) char", re.IGNORECASE)
@@ -37,13 +38,17 @@ _WANTS = {
 class Typist:
     def __init__(self) -> None:
         self._latest: dict[tuple[str, ...], str] = {}  # by sort of text, for a field that asks for it again
+        self._complaints: dict[str, str] = {}  # by field, as it will say the same next time
 
     def text(self, offer: Offer, random: Random) -> str:
         rules, kind = offer.rules, offer.fills.partition(" ")[0]
         if rules.options is not None:
             return random.choice(rules.options or [""])
         sort, complaint = _sort_of(offer), offer.field.complaint if offer.field else ""
-        if _AGAIN.search(offer.fills) and sort in self._latest:
+        if complaint and len(self._complaints) < _MOST_COMPLAINTS:
+            self._complaints[offer.fills] = complaint
+        complaint = complaint or self._complaints.get(offer.fills, "")
+        if ASKS_AGAIN.search(offer.fills) and sort in self._latest:
             return self._latest[sort]
         if bounds := _BETWEEN.search(complaint):
             text = _number("1", rules.model_copy(update={"min": bounds[1], "max": bounds[2]}))
@@ -53,7 +58,7 @@ class Typist:
             text = min(max(random.choice(texts_for(kind)), rules.min), rules.max or "a")
         else:
             texts = [_fitted(each, rules, complaint) for each in _ideas(offer, complaint, random)]
-            fitting = (each for each in texts if _matches(rules.pattern, each))
+            fitting = (each for each in texts if _is_vast(rules.pattern) or _matches(rules.pattern, each))
             text = next(fitting, None) or _drawn(rules, random) or texts[0]
         self._latest[sort] = text
         return text
@@ -102,6 +107,13 @@ def _fitted(text: str, rules: Rules, complaint: str) -> str:
     return name.ljust(least - rest, name[-1:] or "a")[: max(1, most - rest)].strip() + at + domain
 
 
+def _is_vast(pattern: str) -> bool:
+    """Whether its repeats, if they are nested, could fill the memory when it is compiled or drawn from."""
+    counts = sorted(max(1, int(each)) for each in re.findall(r"(?<=[{,])\d+(?=[,}])", pattern))
+    open_ended = pattern.count(")*") + pattern.count(")+")
+    return bool(math.prod(counts[-pattern.count("){") - 1 :]) * _MOST_REPEATS**open_ended > _LONGEST**2)
+
+
 def _matches(pattern: str, text: str) -> bool:
     with suppress(regex.error, TimeoutError):  # a browser ignores one that it cannot read
         return not pattern or regex.fullmatch(pattern, text, timeout=_MATCH_S) is not None
@@ -109,11 +121,7 @@ def _matches(pattern: str, text: str) -> bool:
 
 
 def _drawn(rules: Rules, random: Random) -> str | None:
-    counts = [int(each) for each in re.findall(r"[{,](\d+)[,}]", rules.pattern)]
-    repeats = sum(map(rules.pattern.count, (")*", ")+")))
-    if math.prod(sorted(counts)[-rules.pattern.count("){") - 1 :]) * 8**repeats > _LONGEST**2:
-        return None
-    (least, most), xeger = _lengths(rules), Xeger(random, star_plus_limit=8)
+    (least, most), xeger = _lengths(rules), Xeger(random, star_plus_limit=_MOST_REPEATS)
     with suppress(re.error, KeyError, ValueError, IndexError):  # what only a browser's patterns have
         texts = (xeger.xeger(rules.pattern) for _ in range(_DRAWS))
         usable = (each for each in texts if each and least <= len(each) <= most and each.isprintable())

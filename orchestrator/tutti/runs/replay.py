@@ -50,12 +50,14 @@ def _replay(visit: Visit, *, as_json: bool) -> Exit:
             print(printable(wording.message_line(traced)), file=stdout, flush=True)
 
     async def play(rehearsal: Rehearsal) -> tuple[Replay, list[Result]]:
-        results = [await rehearsal.play(cue := Replay(visit.case, on_message=show), tries=3)]
+        results = [await rehearsal.play(cue := Replay(visit.case, on_message=show, path=visit.path), tries=3)]
         await rehearsal.see_if_alive()
         is_short = visit.case.steps or not visit.plan.setup.scenario_duration_s
         if visit.kind and results[0].kind() != visit.kind and is_short:
             say(f"It did not come back, so it is played {_MORE_TRIES} times more, side by side.")
-            results += await asyncio.gather(*(rehearsal.play(Replay(visit.case)) for _ in range(_MORE_TRIES)))
+            results += await asyncio.gather(
+                *(rehearsal.play(Replay(visit.case, path=visit.path)) for _ in range(_MORE_TRIES))
+            )
             await rehearsal.see_if_alive()
         return cue, results
 

@@ -49,6 +49,7 @@ class Visit:
         self.had_failed = stored.totals.cases.get(which) == Verdict.FAILED
         failures, run = stored.totals.failures, loaded.suite.run
         self._was_fatal = CRASH in failures
+        self.path = next((it.path for it in failures.values() if it.path and str(it.first_index) == which), ())
         if case := read_saved(loaded.cases).get(which):
             self.case, self._was_fatal = case, f"case {which}" in failures and failures[f"case {which}"].is_death()
             return

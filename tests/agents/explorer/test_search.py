@@ -4,6 +4,7 @@ from random import Random
 import pytest
 from hypothesis import given, settings, strategies as st
 
+from tutti_agents.explorer.memory import Memory
 from tutti_agents.explorer.rankings import largest_interactive, ranking_named
 from tutti_agents.explorer.screens import RESTART, Action, make_screen
 from tutti_agents.explorer.search import Search
@@ -82,3 +83,29 @@ def test_a_form_is_filled_whole_and_again_each_time_that_the_way_leads_through_i
         filled = filled | {label} if label in ("name", "street") else set()
         search.observe(next(a for a in search.screen.actions if a.label == label), beyond if is_through else form)
     assert pressed >= set("abcd")
+
+
+@pytest.mark.parametrize("name", ["learned", "heuristic", "random"])
+@pytest.mark.parametrize("seed", range(3))
+def test_it_logs_out_only_when_it_has_seen_all_else(name, seed):
+    rooms = {"hall": "ab", "a": "cd", "b": "ef"} | dict.fromkeys("cdef", "")
+    doors = {here: {"Log out": "gate", "up": "hall"} | {to: to for to in more} for here, more in rooms.items()}
+    pressed = [label for _, label in walk(doors | {"gate": {}}, 200, ranking_named(name, Random(seed)), seed=seed)]
+    assert set(pressed[: pressed.index("Log out")]) >= {*"abcdef", "up"}
+
+
+def test_a_menu_is_opened_again_from_a_screen_that_was_never_seen():
+    """Each item changes the page for good, so no known screen comes back."""
+    done, items = [], ["cut", "paste", "rotate", "mirror"]
+    search = Search(screen("", ["menu"]), largest_interactive, Random(0), can_restart=False)
+    for _ in range(8):
+        done += [label := search.choose().label] * (label in items)
+        after = screen(" ".join(done), ["menu", *items * (label == "menu")])
+        search.observe(next(each for each in search.screen.actions if each.label == label), after)
+    assert sorted(done) == sorted(items)
+
+
+def test_searches_that_share_a_memory_go_for_different_controls():
+    page, memory = screen("Page", list("abcd")), Memory()
+    searches = [Search(page, largest_interactive, Random(0), can_restart=False, memory=memory) for _ in range(4)]
+    assert {search.choose().label for search in searches} == set("abcd")
