@@ -2,9 +2,11 @@
 
 import asyncio
 import re
+import shutil
 import tempfile
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -20,6 +22,7 @@ from tutti.exploring.effects import Effects
 from tutti.exploring.tab import Tab
 
 _MARKER = re.compile(r"seeded-[\w-]+")
+_LIGHTER = "chromium-headless-shell"  # the same engine with no window of its own, if it is installed
 _PATIENCE_S = 10
 _LATE_S = 0.5  # for what an application loads after its page
 # The profiler forgets a page when it is left, so the page is held for a last count.
@@ -110,11 +113,14 @@ async def _log_in(browser: Browser, application: Application, url: str, storage:
 async def opened(application: Application) -> AsyncIterator[MeteredTab]:
     """On a server and in a browser of its own, and logged in."""
     with tempfile.TemporaryDirectory() as folder, served(application, Path(folder)) as server:
-        target = Target(url=server.url, storage=Path(folder) / "storage.json" if application.login else None)
+        storage, shell = Path(folder) / "storage.json", shutil.which(_LIGHTER)
+        target = Target(url=server.url, storage=storage if application.login else None, browser=shell)
         async with chromium(target) as browser:
             if target.storage:
                 await _log_in(browser, application, server.url, target.storage)
             tab = MeteredTab(browser, target, server)
             await tab.start()
+            loaded = tab.screen.functions
             await tab.attend(asyncio.sleep(_LATE_S))
+            tab.screen = replace(tab.screen, functions=tab.screen.functions | loaded)
             yield tab

@@ -45,11 +45,12 @@ NAMES = (
     *("always", "appeal", "peers", "hidden at first", "idle"),
     *_LOOKS,
     *(f"{kind} {fact}" for kind in _KINDS for fact in ("untried", "tries", "gain")),
+    *("lure", "just shown"),
 )
 _MOST_WORDS = 4
 _RECENT = 0.5  # the share of the latest try in a kind's gain
-_RATE = 0.1
-_MOST_LOGARITHM = 10
+_RATE = 0.2
+_MOST_LOGARITHM, _MOST_GAIN = 10, 200
 
 
 @cache
@@ -95,6 +96,11 @@ def _kinds(control: Control, last: Control | None) -> tuple[tuple[str, ...], ...
     return *own, (f"opener {control.opener} {control.action.kind}",), (f"after {after} {own[2][0]}",), words
 
 
+def softened(gain: float) -> float:
+    """What the weights foretell, as its logarithm. One windfall must not outweigh a hundred actions."""
+    return float(min(gain, _MOST_GAIN) ** 0.75)
+
+
 class Curiosity:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
@@ -109,7 +115,9 @@ class Curiosity:
         """Call it before the try is counted."""
         memory, gained = self._memory, math.log1p(gain)
         features, weights = np.array(self.describe(control, last)), np.array(memory.weights)
-        memory.weights = (weights + _RATE * (gained - features @ weights) * features / (features @ features)).tolist()
+        real, guessed = softened(gain), math.exp(np.clip(features @ weights, -_MOST_LOGARITHM, _MOST_LOGARITHM))
+        surprise = 2 * (real - guessed) / (real + guessed + 1)
+        memory.weights = (weights + _RATE * surprise * features / (features @ features)).tolist()
         for kind in (each for members in _kinds(control, last) for each in members):
             tries, before = memory.yields.get(kind, (0, 0.0))
             # The first of a kind runs the code that they all share, which says little of the next.
@@ -127,4 +135,5 @@ class Curiosity:
                 features += 1 - len(known) / len(members), math.log(tries) / 2, gain / 2
             else:
                 features += bool(members), 0, 0
-        return features
+        is_untried, opener = not control.tries, self._memory.controls.get(control.opener)
+        return [*features, is_untried * math.log1p(control.lure) / 3, is_untried and bool(last) and opener is last]

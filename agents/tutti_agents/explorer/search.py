@@ -40,7 +40,7 @@ class Search:
         self._fleeting: set[str] = set()
         self._covered: deque[tuple[str, set[str]]] = deque(maxlen=_DEEPEST)  # screens, with the controls that went
         self._stale = self._stale_at_start = 0
-        self.screen, self._here = first, memory.arrive(first, "")
+        self.screen, self._here = first, memory.arrive(first)
         self._gain(first)
 
     def choose(self) -> Action | None:
@@ -72,7 +72,7 @@ class Search:
             self._covered.clear()
         self._stale = 0 if gain else self._stale + 1
         self._stale_at_start = min(self._stale_at_start, self._stale) if control else self._stale
-        self.screen, self._here = after, memory.arrive(after, name if control else "")
+        self.screen, self._here = after, memory.arrive(after, name, gain) if control else memory.arrive(after)
         if control is not None:
             self._note_changes(control, before, was_here)
         self._advance(name, control)

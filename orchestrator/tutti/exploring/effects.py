@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
-from playwright.async_api import CDPSession, Error, Page, Request
+from playwright.async_api import CDPSession, Error, Page, Response
 
 from tutti.dispatch.web_target import Target
 
@@ -21,7 +21,7 @@ class Effects:
         self._requests: set[str] = set()
 
     async def watch(self, page: Page) -> None:
-        page.on("request", self._on_request)
+        page.on("response", self._on_response)
         self._profiler = await page.context.new_cdp_session(page)
         await self._profiler.send("Profiler.enable")
         await self._profiler.send("Profiler.startPreciseCoverage", {"callCount": False, "detailed": False})
@@ -44,7 +44,8 @@ class Effects:
             return list((await self._profiler.send("Profiler.takePreciseCoverage"))["result"])
         return []
 
-    def _on_request(self, request: Request) -> None:
+    def _on_response(self, response: Response) -> None:
+        request = response.request
         is_asked = request.resource_type in ("document", "xhr", "fetch")
         if is_asked and self._target.holds(request.url) and len(self._requests) < _MOST_REQUESTS:
-            self._requests.add(f"{request.method} {_COUNTING.sub('0', urlsplit(request.url).path)}")
+            self._requests.add(f"{request.method} {_COUNTING.sub('0', urlsplit(request.url).path)} {response.status}")

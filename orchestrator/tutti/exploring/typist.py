@@ -45,6 +45,7 @@ class Typist:
         if rules.options is not None:
             return random.choice(rules.options or [""])
         sort, complaint = _sort_of(offer), offer.field.complaint if offer.field else ""
+        is_stuck = bool(complaint) and self._complaints.get(offer.fills) == complaint
         if complaint and len(self._complaints) < _MOST_COMPLAINTS:
             self._complaints[offer.fills] = complaint
         complaint = complaint or self._complaints.get(offer.fills, "")
@@ -58,6 +59,8 @@ class Typist:
             text = min(max(random.choice(texts_for(kind)), rules.min), rules.max or "a")
         else:
             texts = [_fitted(each, rules, complaint) for each in _ideas(offer, complaint, random)]
+            if is_stuck and not _TAKEN.search(complaint):
+                texts = random.sample([*texts, *texts_for("number")[:1]], len(texts) + 1)
             fitting = (each for each in texts if _is_vast(rules.pattern) or _matches(rules.pattern, each))
             text = next(fitting, None) or _drawn(rules, random) or texts[0]
         self._latest[sort] = text
