@@ -8,4 +8,5 @@ CONCURRENCY = 10_000_000
 WORKERS = 4096
 STEPS = 10**9
 ACTIONS = 100_000  # in a browser
+BROWSERS = 32
 RATE = 1_000_000  # scenarios a second

@@ -16,7 +16,9 @@ def explore(
     allow: options.Allow = None,
     storage: options.Storage = None,
     browser: options.Browser = None,
+    browsers: options.Browsers = 1,
     no_shrink: options.NoShrink = False,
+    save: Annotated[bool, Option("--save", help="Save each finding as a Playwright test.")] = False,
     out: options.Out = None,
     json: options.Json = False,
     junit: options.Junit = None,
@@ -27,6 +29,8 @@ def explore(
 
     target = web_target(url, allow, storage, browser)
     with needing("web", "a browser"):
+        from tutti.exploring.bookmark import Wishes
         from tutti.exploring.run import explore_page
 
-    raise Exit(explore_page(target, steps, seed, ranking, weights, out, Showing(json, junit), shrink=not no_shrink))
+    wishes = Wishes(steps=steps, browsers=browsers or 1, weights=weights, shrink=not no_shrink, save=save)
+    raise Exit(explore_page(target, wishes, seed, ranking, out, Showing(json, junit)))

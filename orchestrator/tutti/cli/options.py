@@ -45,4 +45,7 @@ Url = Annotated[str, Argument(metavar="URL", help="http://, https:// or file://.
 Allow = Annotated[list[str] | None, Option(metavar="ORIGIN", help="Let the page also fetch from here.")]
 Storage = Annotated[Path | None, Option(metavar="FILE", help="Cookies and storage to start with, as Playwright saves.")]
 Browser = Annotated[Path | None, Option(metavar="PROGRAM", help="Chromium or Chrome. By default, the one on PATH.")]
+Browsers = Annotated[
+    int | None, Option(metavar="N", min=1, max=limits.BROWSERS, help="How many browsers explore at once.")
+]
 Weights = Annotated[Path | None, Option(metavar="FILE", help="A network you trained, in place of the shipped one.")]

@@ -1,5 +1,8 @@
-from typer import Context, Exit
+from typing import Annotated
 
+from typer import Context, Exit, Option
+
+from tutti import limits
 from tutti.cli import options
 
 
@@ -12,6 +15,10 @@ def resume(
     no_app: options.NoApp = False,
     ray: options.Ray = None,
     local: options.Local = False,
+    steps: Annotated[
+        int | None, Option(metavar="N", min=1, max=limits.ACTIONS, help="Explore until N actions are taken in all.")
+    ] = None,
+    browsers: options.Browsers = None,
     json: options.Json = False,
     junit: options.Junit = None,
     metrics: options.Metrics = None,
@@ -21,4 +28,4 @@ def resume(
     from tutti.cli.run_options import changes_in, showing_in
     from tutti.runs.resume import resume_run
 
-    raise Exit(resume_run(folder, changes_in(context.params), showing_in(context.params)))
+    raise Exit(resume_run(folder, changes_in(context.params), showing_in(context.params), steps, browsers))

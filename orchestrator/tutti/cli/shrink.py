@@ -8,7 +8,10 @@ from tutti.cli import options
 def shrink(
     folder: options.RunDir,
     index: options.Index,
-    save: Annotated[bool, Option("--save", help="Keep the case beside the model, to run first in every run.")] = False,
+    save: Annotated[
+        bool,
+        Option("--save", help="Keep the case beside the model, to run first; for a web page, as a Playwright test."),
+    ] = False,
     budget: Annotated[str, Option(metavar="D", help="Give the simplest that was found in this time.")] = "2m",
     brokers: options.Brokers = None,
     no_app: options.NoApp = False,

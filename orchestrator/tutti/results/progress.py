@@ -27,7 +27,8 @@ def length(seconds: float) -> str:
 def header(setup: Setup) -> str:
     if setup.executor == "browser":
         actions = plural(setup.max_steps, "action")
-        return f"{setup.model}: {actions} in Chromium, {setup.ranking} ranking, seed {setup.seed}"
+        browsers = "Chromium" if setup.concurrency == 1 else f"{setup.concurrency} browsers"
+        return f"{setup.model}: {actions} in {browsers}, {setup.ranking} ranking, seed {setup.seed}"
     where = {"local": "in this process", "ray": "on Ray", "cluster": "on a Ray cluster"}.get(setup.executor)
     broker = setup.broker if setup.broker_kind == "given" else f"{setup.broker_kind} at {setup.broker}"
     load = [

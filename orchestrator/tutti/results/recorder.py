@@ -42,8 +42,12 @@ class Recorder:
             self._checkpoint(None, running=True)
             self._checkpoint_s = began_s + max(_CHECKPOINT_EVERY_S, (time.monotonic() - began_s) / _CHECKPOINT_SHARE)
 
-    def note(self, text: str) -> None:
+    def commit(self) -> None:
+        """For what must not wait for the next checkpoint."""
         self._checkpoint(None, running=True)
+
+    def note(self, text: str) -> None:
+        self.commit()
         self._tell(lambda reporter: reporter.note(text))
 
     def end(self, ending: Ending) -> Summary:

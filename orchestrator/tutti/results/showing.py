@@ -6,6 +6,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
+from tutti.errors import Exit
 from tutti.language.source import json_for_terminal
 from tutti.results.console import print_summary
 from tutti.results.junit import Junit
@@ -43,3 +44,12 @@ def show(summary: Summary, *, json: bool, verbose: bool = False) -> None:
         print_summary(Console(highlight=False), summary, verbose=verbose)
     if summary.reason is not None:
         say(sentence(summary.reason))
+
+
+def show_again(summary: Summary, reporters: list[Reporter], showing: Showing) -> Exit:
+    """For a run that is resumed when it has ended."""
+    say("Nothing is left to run.")
+    for reporter in reporters:
+        reporter.end(summary)
+    show(summary, json=showing.json, verbose=showing.verbose)
+    return summary.exit()

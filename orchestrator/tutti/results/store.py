@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
@@ -145,6 +145,14 @@ def read_records(folder: Path) -> list[Recorded]:
     ]
 
 
+def read_bookmark(folder: Path) -> str | None:
+    """Only the exploring of a web page has one, and not that of 0.1.0."""
+    with _reading(folder) as database:
+        if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'bookmark'").fetchone():
+            return None
+        return str(database.execute("SELECT state FROM bookmark").fetchone()[0])
+
+
 def _steps(text: str | None) -> tuple[Step, ...]:
     return tuple(Step(**step) for step in orjson.loads(text or "[]"))
 
@@ -170,6 +178,7 @@ class Store(Reporter):
         self._shown: dict[str, int] = {}  # by kind, the scenario that a finding shows, which may fail again and again
         # Counted apart, as the first attempts may have none.
         self._records = Counter[str](dict(database.execute("SELECT kind, count(record) FROM attempts GROUP BY kind")))
+        self.bookmark: Callable[[], str] | None = None  # gives what else is needed to go on from the totals
 
     def has_room_for_passes(self) -> bool:
         return self._rows[f"{Verdict.PASSED}/"] < ROWS_KEPT
@@ -202,6 +211,9 @@ class Store(Reporter):
             database.execute(
                 "UPDATE run SET totals = ?, summary = ?", (tally.totals.model_dump_json(), summary.model_dump_json())
             )
+            if self.bookmark:
+                database.execute("CREATE TABLE IF NOT EXISTS bookmark (state TEXT NOT NULL)")
+                database.execute("REPLACE INTO bookmark (rowid, state) VALUES (1, ?)", (self.bookmark(),))
             if not timeline.saved:
                 database.execute("DELETE FROM intervals")
             insert = f"INSERT INTO intervals VALUES ({', '.join('?' * len(_INTERVAL_COLUMNS))})"

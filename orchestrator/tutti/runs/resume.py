@@ -6,9 +6,9 @@ from typing import Any
 
 from tutti.dispatch.options import Start
 from tutti.dispatch.plan import make_plan
-from tutti.errors import BadInput, Exit
+from tutti.errors import BadInput, Exit, needing
 from tutti.results.folder import RunFolder
-from tutti.results.showing import Showing, say, show
+from tutti.results.showing import Showing, show_again
 from tutti.results.store import Store, read_store
 from tutti.results.summary import Incident
 from tutti.results.tally import Tally
@@ -18,12 +18,19 @@ from tutti.shrinking.saved import read_saved
 from tutti.suite.loading import load_suite
 
 
-def resume_run(path: Path, changes: dict[str, Any], showing: Showing) -> Exit:
+def resume_run(
+    path: Path, changes: dict[str, Any], showing: Showing, steps: int | None = None, browsers: int | None = None
+) -> Exit:
     """`changes` are to the options that the run was started with."""
-    if Start.model_validate_json(read_store(path).start).target:  # before anything is written there
-        raise BadInput(
-            "a browser's state is not kept, so its run cannot be resumed; `tutti report` shows what it found"
-        )
+    if Start.model_validate_json(read_store(path).start).target:
+        if changes:
+            raise BadInput("this run explored a web page, so only its --steps and --browsers can be changed")
+        with needing("web", "a browser"):
+            from tutti.exploring.run import resume_page
+
+        return resume_page(path, steps, browsers, showing)
+    if steps or browsers:
+        raise BadInput("--steps and --browsers are for a run of `tutti explore`, and this is a suite's")
     with writing(path):
         folder = RunFolder(path)
     stored = read_store(path)
@@ -39,11 +46,7 @@ def resume_run(path: Path, changes: dict[str, Any], showing: Showing) -> Exit:
         and stored.summary
         and stored.summary.verdict != "running"
     ):
-        say("Nothing is left to run.")
-        for reporter in (folder, *reporters):
-            reporter.end(stored.summary)
-        show(stored.summary, json=showing.json, verbose=showing.verbose)
-        return stored.summary.exit()
+        return show_again(stored.summary, [folder, *reporters], showing)
     try:
         loaded = load_suite(start.find_suite(path), copies=path)
         plan, cases = make_plan(loaded, replace(start.options, **changes)), read_saved(loaded.cases)
