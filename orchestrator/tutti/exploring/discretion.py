@@ -62,7 +62,7 @@ def _masked(seen: Any, mask: Mask, key: str = "") -> Any:
         case str() if key == "fills":  # which begins with the field's type, such as `password`
             kind, gap, rest = seen.partition(" ")
             return kind + gap + mask.text(rest)
-        case str() if key != "kind":
+        case str() if key not in ("kind", "role"):
             return mask.text(seen)
         case list():
             return [_masked(each, mask) for each in seen]

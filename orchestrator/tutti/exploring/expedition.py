@@ -66,6 +66,8 @@ class Expedition:
                 if not isinstance(error, TimeoutError) and await seat.answers():
                     raise
                 seat.kill()
+                if not life:  # another may try what it was after, unless that is what keeps killing it
+                    self._bookmark.memory.claimed.clear()
         if len(self._seats) > 1:
             self._logbook.mention(f"{name} gave up: {ending}")
         return ending

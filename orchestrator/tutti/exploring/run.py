@@ -3,7 +3,6 @@
 import asyncio
 import secrets
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -20,6 +19,7 @@ from tutti.exploring.seat import Seat
 from tutti.interruption import Interruption
 from tutti.language.analysis.drawing import draw_tree
 from tutti.language.compiler import compile_file
+from tutti.language.source import printable
 from tutti.learning.weights import read_weights
 from tutti.results.folder import RunFolder, new_folder
 from tutti.results.plurals import plural
@@ -130,10 +130,13 @@ def _play_leg(target: Target, setup: Setup, bookmark: Bookmark, begin: Callable[
             )
         except (NoVerdict, Interrupted) as error:
             return Interrupted() if interruption.requested else error
-        with suppress(NoVerdict, Interrupted):  # the verdict stands, whatever becomes of this
+        try:
             if recorder.tally.totals.failures:
-                await _follow_up(seats, target, recorder, bookmark, check)
+                await _follow_up(seats[0], target, recorder, bookmark, check)
             bookmark.is_finished = True
+        except (BadInput, NoVerdict, Interrupted) as error:  # the verdict stands, whatever becomes of this
+            cause = printable(str(error)) or "the run was interrupted"
+            recorder.note(f"warning: {cause}; `tutti resume {recorder.folder.path}` goes on with its findings")
         return None
 
     async def in_browsers() -> tuple[Recorder, Ending]:
@@ -152,21 +155,23 @@ def _play_leg(target: Target, setup: Setup, bookmark: Bookmark, begin: Callable[
 
 
 async def _follow_up(
-    seats: list[Seat], target: Target, recorder: Recorder, bookmark: Bookmark, check: Callable[[], None]
+    seat: Seat, target: Target, recorder: Recorder, bookmark: Bookmark, check: Callable[[], None]
 ) -> None:
     failures, wishes = recorder.tally.totals.failures, bookmark.wishes
-    kinds = [kind for kind in failures if kind not in bookmark.shortened][:_MOST_SHORTENED] * wishes.shrink
-    if not await (seat := seats[0]).answers():
+    kinds = [kind for kind in failures if kind not in bookmark.shortened] * wishes.shrink
+    kinds = kinds if wishes.save else kinds[:_MOST_SHORTENED]
+    each_s = _SHORTEN_S / min(len(kinds) or 1, _MOST_SHORTENED)
+    if not await seat.answers():
         await seat.open()
     if kinds:
-        recorder.note(f"Shortening paths for up to {_SHORTEN_S:g} s; --no-shrink skips this")
+        recorder.note(f"Shortening paths for up to {each_s * len(kinds):g} s; --no-shrink skips this")
     for kind in kinds:
-        await shorten_path(seat.tab, failures[kind], _SHORTEN_S / len(kinds), check, bookmark.direct.get(kind))
+        await shorten_path(seat.tab, failures[kind], each_s, check, bookmark.direct.get(kind))
         bookmark.shortened.append(kind)
         recorder.commit()
     for finding in failures.values() if wishes.save else ():
         check()
         try:
-            recorder.note(await save_tests(seat.tab, target, finding, failures.values(), recorder.folder.path))
+            recorder.note(await save_tests(seat.browser, target, finding, failures.values(), recorder.folder.path))
         except (BadInput, NoVerdict) as error:
             recorder.note(f"warning: {error}")

@@ -26,7 +26,7 @@ class Seat:
 
     async def open(self) -> None:
         await self.close()
-        browser = await self._stack.enter_async_context(chromium(self._target))
+        self.browser = browser = await self._stack.enter_async_context(chromium(self._target))
         self.tab = DiscreetTab(browser, self._target)
         self._refusals.append(self.tab.refused)
         self._session = await browser.new_browser_cdp_session()

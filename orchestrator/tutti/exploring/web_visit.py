@@ -77,7 +77,7 @@ class WebVisit:
                     if each.flaky and not each.flaky.came_back:
                         raise NoVerdict(f"the finding did not come back in {each.flaky.tries} tries")
                     if saving:
-                        saved.append(await save_tests(tab, self._target, each, self._every, self._folder))
+                        saved.append(await save_tests(browser, self._target, each, self._every, self._folder))
                 except NoVerdict as error:
                     missed.append(error)
 

@@ -18,8 +18,8 @@ from tutti.exploring.chromium import chromium
 from tutti.exploring.discretion import DiscreetTab
 from tutti.exploring.exporting.calls import Call, call, literal, written
 from tutti.exploring.exporting.locators import locator_of
-from tutti.exploring.exporting.saving import take_down
-from tutti.exploring.exporting.script import Script
+from tutti.exploring.exporting.scribe import take_down
+from tutti.exploring.exporting.script import Script, Step
 from tutti_agents.explorer import CRASH, SERVER_ERROR, UNCAUGHT_ERROR, Move, Trouble
 from tutti_agents.runtime import Mask
 
@@ -33,6 +33,10 @@ def site():
     with website() as server:
         server.target = Target(url=f"{server.url}/")
         yield server
+
+
+def click(text):
+    return Step([(call("get_by_text", text), call("click"))])
 
 
 def test_a_call_is_written_as_each_language_has_it():
@@ -53,7 +57,7 @@ def test_a_call_is_written_as_each_language_has_it():
 @example(NASTY)
 def test_any_text_stays_text_in_python(text):
     script = Script(NOWHERE, Trouble(UNCAUGHT_ERROR, text), 1, answers={text: text})
-    script.steps.append([(call("get_by_text", text), call("click"))])
+    script.steps.append(click(text))
     nodes = list(ast.walk(ast.parse(next(iter(script.files().values())))))
     assert {text, f"uncaught error: {text}"} <= {each.value for each in nodes if isinstance(each, ast.Constant)}
 
@@ -135,17 +139,15 @@ async def test_each_kind_fails_while_broken_even_if_late_passes_once_fixed_and_n
         await (tab := DiscreetTab(browser, site.target)).start()
         moves = {each.label: Move(each) for each in reversed(tab.screen.actions)}
         saying = replace(moves['Say "hi" \\'], text="hi")
-        greet = await take_down(tab, site.target, [saying, moves["Greet"]], KINDS["Greet"])
-        save = await take_down(tab, site.target, [moves["Save"]], KINDS["Save"])
+        greet = await take_down(browser, site.target, [saying, moves["Greet"]], KINDS["Greet"])
+        save = await take_down(browser, site.target, [moves["Save"]], KINDS["Save"])
         with pytest.raises(NoVerdict, match="did not come back"):
-            await take_down(tab, site.target, [], KINDS["Save"])
+            await take_down(browser, site.target, [], KINDS["Save"])
     grow, spin = (  # as the explorer would wait half a minute for the second
-        replace(save, trouble=KINDS[name], steps=[[(call("get_by_text", name), call("click"))]], late_s=late_s)
+        replace(save, trouble=KINDS[name], steps=[click(name)], late_s=late_s)
         for name, late_s in (("Grow", 60), ("Spin", 1))
     )
-    pay = Script(
-        site.target, Trouble(UNCAUGHT_ERROR, "Error: no pay"), 1, steps=[[(call("get_by_text", "Pay"), call("click"))]]
-    )
+    pay = replace(save, trouble=Trouble(UNCAUGHT_ERROR, "Error: no pay"), steps=[click("Pay")], patience_s=1)
 
     reasons = "cannot greet", "answered with 503", "crashed", "Timeout"
     broken = outcomes(APP % "{late: 1000}", greet, save, grow, replace(spin, patience_s=2))

@@ -16,6 +16,10 @@ class Call(NamedTuple):
     options: dict[str, object] = {}
 
 
+class Function(str):
+    """JavaScript of our own, which Playwright takes as a text only from Python."""
+
+
 Chain = tuple[Call, ...]  # from the page on
 
 
@@ -41,6 +45,8 @@ def written(chain: Chain, language: Language) -> str:
 def literal(value: object, language: Language) -> str:
     """Whatever a page has put into a text, it stays a text, on one line."""
     match value:
+        case Function() if language == "javascript":
+            return value
         case str():
             return '"' + "".join(_ESCAPES.get(each) or _character(each, language) for each in value) + '"'
         case bool():

@@ -43,7 +43,7 @@
     ...byRole(el), ...by("label", labelsOf(el)), ...byTestId(el), ...by("placeholder", [el.getAttribute("placeholder")]),
     ...by("alt_text", [el.getAttribute("alt")]), ...by("title", [el.getAttribute("title")]), ...by("text", [el.textContent, ownText(el)]),
   ].sort((one, other) => counts(one) - counts(other)); // "Basket (3)" need not say the same next time
-  const unnamed = [...byId(el), ...byAttribute(el, "name"), ...(roleOf(el) ? [["get_by_role", [roleOf(el)], {}]] : []), ...byClass(el)];
+  const unnamed = [...byId(el), ...byAttribute(el, "name"), ...byAttribute(el, "type"), ...(roleOf(el) ? [["get_by_role", [roleOf(el)], {}]] : []), ...byClass(el)];
 
   // What tells one Delete button from the next is the row that it is in.
   const scopes = [];

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from playwright.async_api import FilePayload
 
 from tutti.dispatch.web_target import PASSWORD, USERNAME, Target
 from tutti.exploring.exporting.calls import Chain, Language, literal, written
@@ -19,12 +20,20 @@ _TELLING = 200  # characters of a message
 
 
 @dataclass(slots=True)
+class Step:
+    """A move."""
+
+    calls: list[Chain] = field(default_factory=list)
+    chosen: FilePayload | None = None  # in the dialog that it opens
+
+
+@dataclass(slots=True)
 class Script:
     target: Target
     trouble: Trouble
     patience_s: float  # for a step to be done, and for the page or its server to answer
     late_s: float = 3.0  # how long after the last step an error is still waited for
-    steps: list[list[Chain]] = field(default_factory=list)  # the calls of each move
+    steps: list[Step] = field(default_factory=list)
     answers: dict[str, str] = field(default_factory=dict)  # to prompts
     others: list[Trouble] = field(default_factory=list)  # that are known, and that it is not about
 
