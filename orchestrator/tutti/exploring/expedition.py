@@ -60,11 +60,11 @@ class Expedition:
                 raise
             except Exception as error:
                 self._check()
-                if isinstance(error, BadInput | NoVerdict) and await seat.answers():
-                    ending = NoVerdict(str(error))
-                    break
                 if not isinstance(error, TimeoutError) and await seat.answers():
-                    raise
+                    if not isinstance(error, NoVerdict):
+                        raise
+                    ending = error
+                    break
                 seat.kill()
                 if not life:  # another may try what it was after, unless that is what keeps killing it
                     self._bookmark.memory.claimed.clear()
