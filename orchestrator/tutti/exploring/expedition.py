@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from random import Random
 
-from tutti.errors import BadInput, Interrupted, NoVerdict
+from tutti.errors import Interrupted, NoVerdict
 from tutti.exploring.bookmark import Bookmark
 from tutti.exploring.logbook import Logbook
 from tutti.exploring.seat import Seat
