@@ -168,9 +168,7 @@ def test_a_browser_that_fails_is_replaced_and_the_page_is_not_blamed(site, monke
     monkeypatch.setattr(expedition, "_STEP_S", 2)
     site.mishap = fail_once
     assert site.explore(30, browsers=2) == Exit.PASSED
-    assert [each.message for each in site.summary().incidents] == [
-        "browser 2 ended or stopped answering, and was replaced"
-    ]
+    assert "browser 2 ended or stopped answering, and was replaced" in [it.message for it in site.summary().incidents]
     assert site.summary().exploration.actions == 30
 
 

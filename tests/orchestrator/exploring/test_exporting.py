@@ -144,13 +144,13 @@ async def test_each_kind_fails_while_broken_even_if_late_passes_once_fixed_and_n
         with pytest.raises(NoVerdict, match="did not come back"):
             await take_down(browser, site.target, [], KINDS["Save"])
     grow, spin = (  # as the explorer would wait half a minute for the second
-        replace(save, trouble=KINDS[name], steps=[click(name)], late_s=late_s)
-        for name, late_s in (("Grow", 60), ("Spin", 1))
+        replace(save, trouble=KINDS[name], steps=[click(name)], late_s=1) for name in ("Grow", "Spin")
     )
     pay = replace(save, trouble=Trouble(UNCAUGHT_ERROR, "Error: no pay"), steps=[click("Pay")], patience_s=1)
 
+    patient = [replace(each, late_s=60) for each in (greet, save, grow)]  # which end as soon as they fail
     reasons = "cannot greet", "answered with 503", "crashed", "Timeout"
-    broken = outcomes(APP % "{late: 1000}", greet, save, grow, replace(spin, patience_s=2))
+    broken = outcomes(APP % "{late: 1000}", *patient, replace(spin, patience_s=2))
     assert [[reason in each for each in both] for reason, both in zip(reasons, broken)] == [[True, True]] * 4, broken
     *fixed, undone = outcomes(APP % "false", *(replace(each, late_s=0.2) for each in (greet, save, grow, spin)), pay)
     assert (fixed, ["Timeout" in each for each in undone]) == ([[None, None]] * 4, [True, True])
