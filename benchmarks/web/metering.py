@@ -114,7 +114,8 @@ async def opened(application: Application) -> AsyncIterator[MeteredTab]:
     """On a server and in a browser of its own, and logged in."""
     with tempfile.TemporaryDirectory() as folder, served(application, Path(folder)) as server:
         storage, shell = Path(folder) / "storage.json", shutil.which(_LIGHTER)
-        target = Target(url=server.url, storage=storage if application.login else None, browser=shell)
+        program = Path(shell) if shell else None
+        target = Target(url=server.url, storage=storage if application.login else None, browser=program)
         async with chromium(target) as browser:
             if target.storage:
                 await _log_in(browser, application, server.url, target.storage)

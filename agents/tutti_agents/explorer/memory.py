@@ -27,6 +27,7 @@ class Control:
     tries: int = 0
     fruitless: int = 0  # tries that brought nothing new
     idle: int = 0  # tries that changed nothing at all
+    is_dead_end: bool = False  # as when it has crashed the page
     letdowns: int = 0  # times that it did not lead where it had before
     missed: int = 0  # journeys to it that failed
     reveals: list[str] = field(default_factory=list)  # the controls that it has brought into view

@@ -64,6 +64,7 @@ class Search:
         if control is not None:
             self.taste.learn(control, self._last, gain := self._gain(after))
             self._count(control, gain, is_idle=(after.content, after.key) == (before.content, before.key))
+            control.is_dead_end = not after.actions
             self._history.append(deed_of(before.view, action))
             memory.edges.get(before.key, {})[name] = after.key
         else:
@@ -148,14 +149,15 @@ class Search:
         memory, here = self._memory, self._here
         exits = {name: self._covered[-1][0] for name, each in here.items() if self._covered and each.is_exit()}
         found = prospects(memory, self.screen.key, self._start, exits)
-        staying = [each for each in found if each.control.action.meaning() is not Meaning.LEAVE]
+        staying = _harmless(found)
         has_more = any(is_fresh(each.control, memory) and not each.control.tries for each in staying)
         if not has_more and self._start and self._stale - self._stale_at_start >= _STALE_STEPS:
             return deque([START_AGAIN])
         if staying and (has_more or self._stale < _STALE_STEPS * _RESTARTS_BEFORE_LEAVING):
             found = staying
         # With nothing untried it goes on, as the application may count, or remember, what no screen shows.
-        if not (found := found or [Prospect(name, self._control(name), (), 0) for name in here]):
+        again = [Prospect(name, self._control(name), (), 0) for name in here]
+        if not (found := found or _harmless(again) or again):
             return deque()
         self._look()
         worths = self.taste.worths([each.control for each in found], self._last)
@@ -178,6 +180,10 @@ class Search:
         for action, score in zip(screen.actions, scores, strict=True):
             control = self._control(id_of(action))
             control.appeal, control.peers = float(score * len(scores) / total), peers[place_of(action)]
+
+
+def _harmless(some: list[Prospect]) -> list[Prospect]:
+    return [it for it in some if it.control.action.meaning() is not Meaning.LEAVE and not it.control.is_dead_end]
 
 
 def deed_of(view: View, action: Action) -> Deed:

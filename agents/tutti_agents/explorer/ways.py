@@ -41,6 +41,8 @@ def prospects(memory: Memory, screen: str, start: str | None, exits: Mapping[str
             continue
         reached.add(stop)
         for name, control, target, is_untried in _offers(memory, stop):
+            if control.is_dead_end:
+                continue
             if is_untried and control.idle < _MOST_IDLE and not (way and control.missed >= _MOST_MISSED):
                 found[name] = found.get(name) or Prospect(name, control, way, cost)
             target = target or (None if way else exits.get(name))

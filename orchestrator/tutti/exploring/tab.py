@@ -1,6 +1,7 @@
 """A page in Chromium: looks at it, acts on it, and notes what goes wrong in it."""
 
 import asyncio
+import json
 import os
 import time
 from collections import Counter
@@ -24,7 +25,6 @@ from playwright.async_api import (
     Response,
     ViewportSize,
 )
-from pydantic import ValidationError
 
 from tutti.dispatch.web_target import PASSWORD, USERNAME, Target, endpoint
 from tutti.errors import NoVerdict
@@ -187,15 +187,15 @@ class Tab:
             if self._has_crashed or self.page.is_closed():
                 return None
             try:
-                return Sighting.model_validate_json(await self._look())
+                return Sighting.model_validate(await self._look())
             except Error as error:  # usually in the middle of a navigation
                 cause = first_line(error)
-            except ValidationError:
+            except (ValueError, TypeError):
                 cause = "its scripts have changed the browser's own functions"
             await asyncio.sleep(0.05)
         raise NoVerdict(f"cannot read the page: {cause}")
 
-    async def _look(self) -> str:
+    async def _look(self) -> object:
         page, until_s = self.page, time.monotonic() + _SETTLE_S
         while True:
             left_ms = 1000 * max(0.0, until_s - time.monotonic())
@@ -208,7 +208,7 @@ class Tab:
                     await page.goto(self._target.url, wait_until="domcontentloaded")
             elif not self._pending or not left_ms:
                 self._pending.clear()  # what stays open is a stream
-                return str(seen)
+                return json.loads(seen)
 
     async def _follow(self, popup: Page) -> None:
         """There is only ever one tab."""

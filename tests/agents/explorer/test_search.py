@@ -109,3 +109,8 @@ def test_searches_that_share_a_memory_go_for_different_controls():
     page, memory = screen("Page", list("abcd")), Memory()
     searches = [Search(page, largest_interactive, Random(0), can_restart=False, memory=memory) for _ in range(4)]
     assert {search.choose().label for search in searches} == set("abcd")
+
+
+def test_a_control_that_has_ended_everything_is_left_alone():
+    doors = {"hall": {"trap": "pit", "door": "room"}, "room": {"trap": "pit", "back": "hall"}, "pit": {}}
+    assert [label for _, label in walk(doors, 60)].count("trap") == 1
