@@ -24,7 +24,6 @@ class Run(BaseModel):
     reach: list[int] = []  # on loading, and after every ten actions
     defects: dict[str, int] = {}  # the number of the action at which each first showed
     moves: list[str] = []
-    lessons: list[list[float]] = []  # from which the learned ranking's first weights are fitted
     wall_s: float = 0
     failure: str = ""
 
@@ -39,7 +38,7 @@ class Run(BaseModel):
 async def _explore(application: Application, run: Run) -> None:
     async with opened(application) as tab:
         run.reach.append(await tab.reach())
-        moves = gremlins(tab, run.seed) if run.arm == GREMLINS else search(tab, run.arm, run.seed, run.lessons)
+        moves = gremlins(tab, run.seed) if run.arm == GREMLINS else search(tab, run.arm, run.seed)
         for number in range(1, run.actions + 1):
             async with asyncio.timeout(_PATIENCE_S):
                 run.moves.append(await anext(moves))

@@ -1,14 +1,12 @@
 """Orders controls by how much that is new each should bring, and learns that from the page as it goes.
 
 A control is of many *kinds*: it has a place, words, a handler, a menu that it came from. What the others of each kind
-have brought is weighed with what it says and how it looks. The weights start as shipped, and each action moves them.
+have brought is weighed with what it says and how it looks. Each action moves the weights.
 """
 
-import json
 import math
 from collections.abc import Sequence
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,7 +16,6 @@ from tutti_agents.explorer.memory import Control, Memory
 from tutti_agents.explorer.screens import Action, gist
 from tutti_agents.explorer.views import SCROLLS, Kind
 
-PRIOR = Path(__file__).with_name("curiosity.json")
 _KINDS = ("itself", "place", "parent", "label", "handler", "link", "role", "opener", "sequel", "word")
 _DEEDS = {Kind.INPUT_TEXT, Kind.LONG_TOUCH, Kind.DOUBLE_TOUCH, Kind.HOVER, Kind.DRAG, Kind.KEY, Kind.UPLOAD, Kind.BACK}
 _LOOKS = (
@@ -41,22 +38,26 @@ _LOOKS = (
     ),
     *(f"says {each}" for each in Meaning),
 )
-NAMES = (
+_NAMES = (
     *("always", "appeal", "peers", "hidden at first", "idle"),
     *_LOOKS,
     *(f"{kind} {fact}" for kind in _KINDS for fact in ("untried", "tries", "gain")),
-    *("lure", "just shown"),
 )
+# Weights that were fitted to runs explored no better: they favour what pays at once over what opens the way.
+_FIRST_WEIGHTS = {
+    "always": -0.3, "appeal": 0.2, "peers": -0.2, "hidden at first": 0.2, "idle": -0.5, "back": -1, "hover": -1,
+    "key": -0.3, "scroll": -0.5, "plain": -1.5, "opens": 0.5, "chosen": -0.7, "tab": 0.4, "twin": -0.5, "number": -0.4,
+    "long": -0.3, "says dismiss": -0.8, "says destroy": -0.4, "says confirm": 0.4, "says create": 0.6,
+    "says edit": 0.5, "says open": 0.5, "says return": -0.4, "says read": -0.4, "itself untried": 1,
+    "itself tries": -0.8, "itself gain": 0.3, "place untried": 0.6, "place tries": -0.3, "place gain": 0.4,
+    "parent untried": 0.3, "parent gain": 0.3, "label untried": 0.5, "label gain": 0.1, "handler untried": 0.3,
+    "link untried": 0.4, "link tries": -0.5, "role untried": 0.3, "role gain": 0.1, "opener gain": 0.2,
+    "sequel untried": 0.1, "sequel gain": 0.3, "word untried": 0.2, "surface": 1.2, "required": 0.2,
+}  # fmt: skip
 _MOST_WORDS = 4
 _RECENT = 0.5  # the share of the latest try in a kind's gain
-_RATE = 0.2
-_MOST_LOGARITHM, _MOST_GAIN = 10, 200
-
-
-@cache
-def _prior() -> list[float]:
-    weights = json.loads(PRIOR.read_bytes())
-    return [float(weights[name]) for name in NAMES]
+_RATE = 0.1
+_MOST_LOGARITHM = 10
 
 
 @lru_cache(maxsize=5000)
@@ -96,16 +97,11 @@ def _kinds(control: Control, last: Control | None) -> tuple[tuple[str, ...], ...
     return *own, (f"opener {control.opener} {control.action.kind}",), (f"after {after} {own[2][0]}",), words
 
 
-def softened(gain: float) -> float:
-    """What the weights foretell, as its logarithm. One windfall must not outweigh a hundred actions."""
-    return float(min(gain, _MOST_GAIN) ** 0.75)
-
-
 class Curiosity:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        if len(memory.weights) != len(NAMES):
-            memory.weights = list(_prior())
+        if len(memory.weights) != len(_NAMES):
+            memory.weights = [float(_FIRST_WEIGHTS.get(name, 0)) for name in _NAMES]
 
     def worths(self, controls: Sequence[Control], last: Control | None) -> Array:
         logarithms = np.array([self.describe(each, last) for each in controls]) @ self._memory.weights
@@ -115,16 +111,14 @@ class Curiosity:
         """Call it before the try is counted."""
         memory, gained = self._memory, math.log1p(gain)
         features, weights = np.array(self.describe(control, last)), np.array(memory.weights)
-        real, guessed = softened(gain), math.exp(np.clip(features @ weights, -_MOST_LOGARITHM, _MOST_LOGARITHM))
-        surprise = 2 * (real - guessed) / (real + guessed + 1)
-        memory.weights = (weights + _RATE * surprise * features / (features @ features)).tolist()
+        memory.weights = (weights + _RATE * (gained - features @ weights) * features / (features @ features)).tolist()
         for kind in (each for members in _kinds(control, last) for each in members):
             tries, before = memory.yields.get(kind, (0, 0.0))
             # The first of a kind runs the code that they all share, which says little of the next.
             memory.note_yield(kind, tries + 1, before + _RECENT * (gained - before) if tries else _RECENT * gained)
 
     def describe(self, control: Control, last: Control | None) -> list[float]:
-        """In the order of `NAMES`."""
+        """In the order of `_NAMES`."""
         yields, appeal = self._memory.yields, math.tanh(math.log(control.appeal + 1e-3) / 2)
         features = [1, appeal, math.log(control.peers) / 2, bool(control.opener), min(control.idle, 1)]
         features += _looks(control.action)
@@ -135,5 +129,4 @@ class Curiosity:
                 features += 1 - len(known) / len(members), math.log(tries) / 2, gain / 2
             else:
                 features += bool(members), 0, 0
-        is_untried, opener = not control.tries, self._memory.controls.get(control.opener)
-        return [*features, is_untried * math.log1p(control.lure) / 3, is_untried and bool(last) and opener is last]
+        return features

@@ -21,7 +21,6 @@ class Control:
 
     action: Action
     opener: str = ""  # the control after which it was first seen
-    lure: float = 0.0  # what using that brought
     appeal: float = 1.0  # to the ranking when it was last in view, where 1 is the mean
     peers: int = 1  # in its place, when it was last in view
     tries: int = 0
@@ -45,11 +44,11 @@ class Memory:
     weights: list[float] = field(default_factory=list)  # of the curious ranking, once it has learned here
     claimed: Annotated[set[str], Field(exclude=True)] = field(default_factory=set)  # by a search that is on its way
 
-    def arrive(self, screen: Screen, opener: str = "", lure: float = 0.0) -> dict[str, Action]:
+    def arrive(self, screen: Screen, opener: str = "") -> dict[str, Action]:
         """Returns its actions, by their controls' ids."""
         here = {id_of(action): action for action in screen.actions}
         for name, action in here.items():
-            control = self.controls.get(name) or Control(action, opener, lure)
+            control = self.controls.get(name) or Control(action, opener)
             control.action = action
             keep(self.controls, name, control, _MOST_CONTROLS)
         keep(self.screens, screen.key, list(here), MOST_SCREENS)

@@ -18,7 +18,7 @@ _STALE_STEPS = 40  # with nothing new, before starting afresh
 _RESTARTS_BEFORE_LEAVING = 2  # with nothing new, before it may log out
 _WHIM = 0.3  # the deviation of a worth's logarithm, so that two seeds go different ways
 _FLEETING = 1.5  # how much more a control is worth that has just come into view, and will soon be out of it
-_PLACE_GAIN, _REQUEST_GAIN, _MOST_MARKS = 2, 10, 10  # in functions run
+_PLACE_GAIN, _REQUEST_GAIN, _MOST_MARKS = 4, 10, 10  # in functions run
 _DEEPEST = 10  # dialogs or pages over each other
 
 
@@ -30,7 +30,7 @@ class Search:
     ) -> None:
         self._ranking, self._random = ranking, random
         self._memory = memory = memory or Memory()
-        self.taste: Taste = Curiosity(memory) if isinstance(ranking, Curious) else Habit(memory)
+        self._taste: Taste = Curiosity(memory) if isinstance(ranking, Curious) else Habit(memory)
         self._start = first.key if can_restart else None
         self._history: deque[Deed] = deque(maxlen=HISTORY)
         self._route: deque[str] = deque()  # which ends with the goal
@@ -62,7 +62,7 @@ class Search:
         memory, before, was_here, name = self._memory, self.screen, self._here, id_of(action)
         control = None if action.kind is Kind.RESTART else self._control(name)
         if control is not None:
-            self.taste.learn(control, self._last, gain := self._gain(after))
+            self._taste.learn(control, self._last, gain := self._gain(after))
             self._count(control, gain, is_idle=(after.content, after.key) == (before.content, before.key))
             control.is_dead_end = not after.actions
             self._history.append(deed_of(before.view, action))
@@ -73,7 +73,7 @@ class Search:
             self._covered.clear()
         self._stale = 0 if gain else self._stale + 1
         self._stale_at_start = min(self._stale_at_start, self._stale) if control else self._stale
-        self.screen, self._here = after, memory.arrive(after, name, gain) if control else memory.arrive(after)
+        self.screen, self._here = after, memory.arrive(after, name if control else "")
         if control is not None:
             self._note_changes(control, before, was_here)
         self._advance(name, control)
@@ -160,7 +160,7 @@ class Search:
         if not (found := found or _harmless(again) or again):
             return deque()
         self._look()
-        worths = self.taste.worths([each.control for each in found], self._last)
+        worths = self._taste.worths([each.control for each in found], self._last)
         rates = [
             worth * self._random.lognormvariate(0, _WHIM) * self._urgency(each) / (1 + each.cost)
             for worth, each in zip(worths.tolist(), found, strict=True)
