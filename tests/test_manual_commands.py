@@ -149,8 +149,12 @@ def test_explorer(tutti):
     needs.program("chromium")
     with website() as site:
         site.pages["/"] = "<button>Press</button>"
-        (run,) = type_out(tutti, "explorer", {"http://localhost:8000": site.url, "300": 3})
-    assert "PASSED" in run.stdout
+        site.pages["/pay"] = "<button onclick='pay()'>Pay</button>"
+        runs = type_out(
+            tutti, "explorer", {"http://localhost:8000": site.url, "steps 300": "steps 3", "steps 1000": "steps 5"}
+        )
+    assert ["PASSED" in run.stdout for run in runs] == [True, True, True, False]
+    assert len([*(tutti.folder / "pay/tests").glob("test_*.py")]) == 1
 
 
 def test_verdicts(tutti):

@@ -20,22 +20,8 @@ _KINDS = ("itself", "place", "parent", "label", "handler", "link", "role", "open
 _DEEDS = {Kind.INPUT_TEXT, Kind.LONG_TOUCH, Kind.DOUBLE_TOUCH, Kind.HOVER, Kind.DRAG, Kind.KEY, Kind.UPLOAD, Kind.BACK}
 _LOOKS = (
     *sorted(_DEEDS),
-    *(
-        "scroll",
-        "plain",
-        "opens",
-        "chosen",
-        "tab",
-        "toggle",
-        "select",
-        "twin",
-        "unnamed",
-        "number",
-        "long",
-        "in form",
-        "surface",
-        "required",
-    ),
+    *("scroll", "plain", "opens", "chosen", "tab", "toggle", "select", "twin", "unnamed", "number", "long"),
+    *("in form", "surface", "required"),
     *(f"says {each}" for each in Meaning),
 )
 _NAMES = (
