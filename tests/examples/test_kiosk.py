@@ -35,6 +35,6 @@ def test_a_finding_replays_by_its_path_though_the_search_has_changed(tutti):
         "run", kiosk(tutti, "--fault group"), "--local", "--seed", 1, "--scenarios", 3, "--out", "out", "--json"
     )
     [finding], copy = run.json["findings"], tutti.folder / "out/tutti.toml"
-    copy.write_text(copy.read_text().replace("[explore]", '[explore]\nranking = "random"'))
+    copy.write_text(copy.read_text().replace("[explore]", "[explore]\nsearch = 2"))
     replay = tutti(*finding["replay"].split()[1:], "--json").json
     assert (replay["came_back"], len(replay["tasks"])) == (True, len(finding["path"]))

@@ -30,6 +30,7 @@ class Exploring:
     ranking: Name
     pointer: Pointer
     weights: bytes | None = None
+    search: Literal[1, 2] = 1
 
 
 class Act(NamedTuple):

@@ -7,6 +7,7 @@ from typing import NoReturn
 from tutti_agents.choices import Stream, generator
 from tutti_agents.explorer import Kind, Move, Screen, Search, ranking_named, read_screen, text_for
 from tutti_agents.explorer.acts import ERROR, SCREEN, Act, Exploring, acts_of
+from tutti_agents.explorer.first_search import FirstSearch, first_weights
 from tutti_agents.explorer.troubles import UNCAUGHT_ERROR, Trouble
 from tutti_agents.judge import Deadline, Defect, Troubles, Violation, Waiting, in_words, waiting
 from tutti_agents.program import Event, Property, show
@@ -21,12 +22,12 @@ _SETTLE_S = 0.05  # for a second screen that follows the first
 _SIGHTSEEING = 3  # scenarios whose first screens the report shows
 
 
-def _searching(search: Search, random: Random) -> Iterator[Move]:
+def _searching(search: FirstSearch | Search, random: Random) -> Iterator[Move]:
     while action := search.choose():
         yield Move(action, text_for(action.fills, random) if action.kind is Kind.INPUT_TEXT else "")
 
 
-def _following(path: Sequence[Move], search: Search) -> Iterator[Move]:
+def _following(path: Sequence[Move], search: FirstSearch | Search) -> Iterator[Move]:
     return (Move(action, move.text) for move in path if (action := search.screen.find(move.action.key())))
 
 
@@ -48,13 +49,14 @@ class Visitor:
         if (screen := (yield from self._next_screen(0))) is None:
             self._look_for_error(None)
             self._fail(Defect.UNANSWERED, f"a first `{SCREEN}` within {in_words(settings.deadline_s)}", "none came")
-        search = Search(screen, ranking_named(how.ranking, random, how.weights), random, can_restart=False)
+        searcher, weights = (FirstSearch, how.weights or first_weights()) if how.search == 1 else (Search, how.weights)
+        search = searcher(screen, ranking_named(how.ranking, random, weights), random, can_restart=False)
         sums.atlas.arrive(screen, starting=True)
         self._look_for_error(screen)
         moves = _following(path, search) if path else _searching(search, random)
         while not script.out_of_steps() and (move := next(moves, None)):
             if state.index < _SIGHTSEEING and sums.atlas.wants_sight_of(screen):  # which must cost the search no draw
-                sums.atlas.see(screen, ranking_named(how.ranking, Random(0), how.weights)(screen.view, ()).where)
+                sums.atlas.see(screen, ranking_named(how.ranking, Random(0), weights)(screen.view, ()).where)
             state.step += 1
             yield from waiting.pause(judge, state.now_s + state.timing.uniform(*settings.think_s))
             for act in acts_of(move, screen.view.size, how.pointer):

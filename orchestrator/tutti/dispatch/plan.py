@@ -270,7 +270,7 @@ def _exploring(loaded: Loaded, setup: Setup) -> Exploring | None:
         raise BadInput(
             "[explore] does not go with --until, --scenario-duration or [faults], which are for a model's tasks"
         )
-    return Exploring(explore.ranking, explore.pointer, read_weights(explore.weights))
+    return Exploring(explore.ranking, explore.pointer, read_weights(explore.weights), explore.search)
 
 
 def _with(application: Application, options: Options) -> Application:

@@ -211,6 +211,7 @@ class Design(Table):
 
 class Explore(Table):
     ranking: Name = "learned"
+    search: Literal[1, 2] = 1
     pointer: Pointer = "mouse"
     weights: File | None = None
 

@@ -32,8 +32,9 @@ def showing(folder, tree, react=silent):
 @pytest.mark.parametrize(
     ("pointer", "ranking"), [("mouse", "learned"), ("gesture", "heuristic"), ("gesture", "random")]
 )
-def test_every_screen_is_found_through_the_simulators(tmp_path, pointer, ranking):
-    played = explore(tmp_path, tables=f'pointer = "{pointer}"\nranking = "{ranking}"')
+@pytest.mark.parametrize("search", [1, 2])
+def test_every_screen_is_found_through_the_simulators(tmp_path, pointer, ranking, search):
+    played = explore(tmp_path, tables=f'pointer = "{pointer}"\nranking = "{ranking}"\nsearch = {search}')
     assert (played.summary.verdict, set(played.summary.exploration.screens)) == ("passed", set(KIOSK["SCREENS"]))
     assert {event["modality"] for event in played.events} == {"control", "speech", pointer}
 
