@@ -44,6 +44,7 @@ benchmarks: install .venv/peers
 	$(BIN)/python -m benchmarks.learning
 	$(BIN)/python -m benchmarks.designs $(TCAS)
 	$(BIN)/python -m benchmarks.exploring
+	$(BIN)/python -m benchmarks.exploring --set held-out
 	$(BIN)/python -m benchmarks.soak
 
 .venv/peers: benchmarks/peers/requirements.txt
