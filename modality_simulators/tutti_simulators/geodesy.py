@@ -42,12 +42,12 @@ def _require_latitude(lat: float) -> None:
 def course(lat1: float, lon1: float, lat2: float, lon2: float) -> tuple[float, float]:
     """The distance to the second place, and the bearing on which to set out."""
     if abs(lat1) < POLAR_DEG:
-        middle = (lat1 + lat2) * 0.5
-        north, east = _metres_per_degree(middle)
+        cosine = cos(middle := (lat1 + lat2) * 0.5 * DEGREE_RAD)
+        across = EQUATOR_DEGREE_M / sqrt(squeeze := 1.0 - ECCENTRICITY_SQUARED * (1.0 - cosine * cosine))
         dlon = (lon2 - lon1 + 180.0) % 360.0 - 180.0
-        north_m, east_m = (lat2 - lat1) * north, dlon * east
+        north_m, east_m = (lat2 - lat1) * (across * _AXES_RATIO_SQUARED / squeeze), dlon * (across * cosine)
         if (distance_m := hypot(north_m, east_m)) < _NEAR_M:
-            return distance_m, (atan2(east_m, north_m) * RADIAN_DEG - dlon * sin(middle * DEGREE_RAD) * 0.5) % 360.0
+            return distance_m, (atan2(east_m, north_m) * RADIAN_DEG - dlon * sin(middle) * 0.5) % 360.0
     _require_latitude(lat1)
     _require_latitude(lat2)
     line = Geodesic.WGS84.Inverse(lat1, lon1, lat2, lon2)

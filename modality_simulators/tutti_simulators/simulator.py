@@ -143,7 +143,7 @@ class Simulator(ABC):
                 if wanted := known[key].objection(value):
                     shown = "null" if value is None else repr(value)
                     raise ValueError(f"`{key}` of {self.modality} must be {wanted}, not {shown}")
-            if conflict := self.conflict(arguments):
+            if arguments and (conflict := self.conflict(arguments)):
                 raise ValueError(conflict)
 
     def render(self, name: str, /, **arguments: Any) -> Block:

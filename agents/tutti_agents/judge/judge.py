@@ -143,10 +143,11 @@ class Judge:
             watch.late_s.append(late_s)
         self.watch = watch
         self._claimed[watch.task.output] = watch
-        for each in watch.others:
-            self._claimed[each.task.output] = each
-        for each in (watch, *watch.others) if self.beside else ():
-            each.busy_s = self.beside.busy_s if self.beside else ()
+        if watch.others:
+            self._claimed.update((each.task.output, each) for each in watch.others)
+        if self.beside:
+            for each in (watch, *watch.others):
+                each.busy_s = self.beside.busy_s
         if watch.trial.gap is not None and len(watch.sent_s) > 1:
             self.weigh(watch.facts(0.0, self.stamped))
 

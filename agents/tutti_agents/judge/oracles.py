@@ -1,8 +1,8 @@
 """The CARE oracles: what a trial's events demand of the outputs, judged on the times they really left."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cache
 
 from tutti_agents.judge.commands import Latency
 from tutti_agents.judge.doubt import GUARD_FLOOR_S, Facts
@@ -18,7 +18,8 @@ _PROPERTIES = {
 }
 
 
-class Answer(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Answer:
     """One output that must come. The numbers are positions among the trial's events."""
 
     not_before: int
@@ -27,7 +28,8 @@ class Answer(NamedTuple):
 
 
 _PROPER, _REDUNDANT, _EARLY, _LATE = Shape.PROPER, Form.REDUNDANT, Timing.EARLY, Timing.LATE
-_TO_THE_FIRST = (Answer(0, 0),)
+_answer = cache(Answer)
+_TO_THE_FIRST = (_answer(0, 0),)
 
 
 def _answers(task: Interaction, trial: Trial) -> tuple[Answer, ...]:
@@ -35,13 +37,13 @@ def _answers(task: Interaction, trial: Trial) -> tuple[Answer, ...]:
         return ()
     last = len(trial.events) - 1
     if task.form is not _REDUNDANT:
-        return () if trial.shape is not _PROPER else (Answer(last, last),) if last else _TO_THE_FIRST
+        return () if trial.shape is not _PROPER else (_answer(last, last),) if last else _TO_THE_FIRST
     late = task.timing is _LATE
     if trial.shape is Shape.APART:
-        return Answer(0, 0, late), Answer(1, 1, late)
+        return _answer(0, 0, late), _answer(1, 1, late)
     if late and set(task.events) <= set(trial.events):
-        return (Answer(max(map(trial.events.index, task.events)), 0),)
-    return (Answer(0, 0 if late or task.timing is _EARLY else last, late),)
+        return (_answer(max(map(trial.events.index, task.events)), 0),)
+    return (_answer(0, 0 if late or task.timing is _EARLY else last, late),)
 
 
 def _busy_for_s(busy_s: Sequence[Sequence[float]], since_s: float, until_s: float) -> float:
@@ -71,16 +73,20 @@ class Watch:
         self.cut_in_s = 0.0  # when an output came before an event that it had to wait for
         self.earlier: list[float] | None = None  # when the output that must come before this one came
         self.others: tuple[Watch, ...] = ()
-        for further in task.others:
-            other = Watch(further, trial, None if further.forbidden else owed, allowed)
+        self.property = Property.RESPONSE if task.silent else _PROPERTIES[task.form]
+        if task.form is _REDUNDANT and len(trial.events) == 1 and not task.silent:
+            self.property = Property.EQUIVALENCE
+        if task.others:
+            self._watch_others(owed)
+
+    def _watch_others(self, owed: Sequence[Answer] | None) -> None:
+        for further in self.task.others:
+            other = Watch(further, self.trial, None if further.forbidden else owed, self.allowed)
             other.sent_s, other.late_s = self.sent_s, self.late_s
             self.others += (other,)
         for other in self.others:
             befores = (each for each in (self, *self.others) if each.task.output == other.task.after)
             other.earlier = next((each.answered_s for each in befores), None)
-        self.property = Property.RESPONSE if task.silent else _PROPERTIES[task.form]
-        if task.form is _REDUNDANT and len(trial.events) == 1 and not task.silent:
-            self.property = Property.EQUIVALENCE
 
     def could_take(self, at_s: float) -> bool:
         """Whether an output at that time would be neither surplus nor overdue."""
@@ -126,6 +132,11 @@ class Watch:
         self.answered_s.append(at_s)
         return None
 
+    def waits_until_s(self) -> float:
+        """If its events have all left and an output is owed, a time before which that cannot be overdue. Else 0."""
+        is_waiting = self.owed and len(self.sent_s) == len(self.trial.events)
+        return self.sent_s[0] + self.task.settings.deadline_s if is_waiting else 0.0
+
     def owed_since_s(self) -> float | None:
         """When the event left that an application may answer first, if it has not."""
         return (
@@ -160,7 +171,8 @@ class Watch:
         return self.sent_s[-1] + wait_s
 
     def needs_silence(self) -> bool:
-        return any(not each.answers and (each.task.output or each.task.silent) for each in (self, *self.others))
+        is_own = not self.answers and bool(self.task.output or self.task.silent)
+        return is_own or (bool(self.others) and any(each.needs_silence() for each in self.others))
 
     def gap_ends_s(self) -> tuple[float, ...]:
         """When the two events whose distance decides the outcome were sent; empty until there are two."""

@@ -91,7 +91,8 @@ def conclude(judge: Judge, watch: Watch, was_misheard: bool, *, judged: bool = T
         answered = answered or each.answers
         while (owed := each.owed) and (deadline := each.deadline()):
             judge.check()
-            yield deadline.due_s  # nearly always, what comes next is the reply
+            if judge.state.now_s < deadline.due_s:
+                yield deadline.due_s  # nearly always, what comes next is the reply
             if each.owed is owed and not (yield from expect(judge, deadline, lambda: each.owed is not owed)):  # noqa: B023
                 judge.fail(each.missing())
     if task.form is not _PLAIN or watch.allowed or ((watch.others or not answered) and watch.needs_silence()):

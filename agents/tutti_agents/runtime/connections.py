@@ -59,6 +59,7 @@ class Wiring:
     epoch_s: float | None = None  # of a virtual clock, on which nothing can lag: the Unix time at which it reads 0
     echo_qos: int = 0  # the highest of any event: one with a lower QoS may overtake those that wait for their turn
     most_per_s: float | None = None  # messages that the broker takes on a connection, and gives
+    is_direct: bool = False  # whether the client writes at QoS 0 with no task in between
 
 
 class Lossy(Protocol):
@@ -78,7 +79,7 @@ class Connections:
 
     def __init__(self, group: str, wiring: Wiring, tick_s: float) -> None:
         self.group, self.wiring, self.delays, self.traffic = group, wiring, Delays(), Traffic()
-        self.scheduler = Scheduler(self.delays.loop, tick_s)
+        self.scheduler = Scheduler(self.delays.loop, tick_s, is_direct=wiring.is_direct and not wiring.echo_qos)
         self.mapped = wiring.formats is not None
         self.dialect: Dialect = Mapped(wiring.formats, self.traffic) if wiring.formats else native.Native(group)
         self.on_stray: Callable[[str, bytes], None] = lambda topic, payload: None
@@ -189,7 +190,10 @@ class Connections:
         """What went missing on the way out or, through a subscribing link, on the way back."""
         if link.lost_s >= since_s:
             return link.loss
-        return next((each.loss for each in self._hearing() if each.lost_s >= since_s), None)
+        for each in self._hearing():
+            if each.lost_s >= since_s:
+                return each.loss
+        return None
 
     def _hearing(self) -> list[Link]:
         return self._pool if self.subscriptions else self._pool[:1]

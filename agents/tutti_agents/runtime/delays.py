@@ -29,6 +29,10 @@ class DelayLog:
         for place in range(max(0, int(start_s * _BUCKETS_PER_S) - self._first), last - self._first + 1):
             longest[place] = max(longest[place], end_s - start_s)
 
+    def at(self, moment_s: float) -> float:
+        place = int(moment_s * _BUCKETS_PER_S) - self._first
+        return self._forgotten_s if place < 0 else self._longest[place] if place < len(self._longest) else 0.0
+
     def longest_s(self, start_s: float, end_s: float) -> float:
         first, end = int(start_s * _BUCKETS_PER_S) - self._first, int(end_s * _BUCKETS_PER_S) - self._first + 1
         if first < 0:
@@ -58,14 +62,17 @@ class Delays:
         return not self._cpu_waits or (len(self._cpu_waits) > 1 and self._cpu_waits[-2][0] >= moment_s)
 
     def measure(self, asked: Measure, now_s: float, heard_s: float | None) -> Delay:
-        """A constant delay changes no gap, so a guard band is only what an echo took beyond the quickest."""
-        guards_s = [max(GUARD_FLOOR_S, self.echoes.longest_s(at, at) - self.quickest_echo_s) for at in asked.sent_s]
-        lag_s = self.lag_s(now_s)
+        guards_s, lag_s = tuple(map(self._guard_s, asked.sent_s)), self.lag_s(now_s)
         if (since_s := asked.since_s) is None:
-            return Delay(now_s, asked.through_s, None, 0.0, 0.0, tuple(guards_s), None, asked.not_before_s, lag_s)
+            return Delay(now_s, asked.through_s, None, 0.0, 0.0, guards_s, None, asked.not_before_s, lag_s)
         excuse_s = self.measured_s(since_s, now_s, GUARD_FLOOR_S)
         cpu_wait_s = self.cpu_wait_s(since_s, asked.cpu_until_s)
-        return Delay(now_s, asked.through_s, since_s, excuse_s, cpu_wait_s, tuple(guards_s), heard_s, 0.0, lag_s)
+        return Delay(now_s, asked.through_s, since_s, excuse_s, cpu_wait_s, guards_s, heard_s, 0.0, lag_s)
+
+    def _guard_s(self, sent_s: float) -> float:
+        """A constant delay changes no gap, so a guard band is only what an echo took beyond the quickest."""
+        beyond_s = self.echoes.at(sent_s) - self.quickest_echo_s
+        return beyond_s if beyond_s > GUARD_FLOOR_S else GUARD_FLOOR_S
 
     def lag_s(self, now_s: float) -> float:
         """The worst of late, if it is worth allowing for."""

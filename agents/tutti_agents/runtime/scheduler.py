@@ -14,17 +14,18 @@ _NOTABLE_LAG_S = 0.002  # the loop's timers are only good to a millisecond
 _CALLS_PER_TICK = 256  # then sockets get their turn, so that a backlog does not also delay the replies
 _SLOTS_PER_S = 16
 _BUSY = 0.1  # the share of its time in ticks at which a worker begins to nap between them
-_TURNS = 2  # of the loop, that a client takes to write what it was given, or to hand over what it has read
 _Call = tuple[float, int, Callable[..., object], tuple[Any, ...]]
 
 
 class Scheduler:
     """Waking up, reading and writing each cost as much as an event. So a busy worker does them once every `tick_s`."""
 
-    def __init__(self, lag: DelayLog, tick_s: float = 0.0) -> None:
+    def __init__(self, lag: DelayLog, tick_s: float = 0.0, *, is_direct: bool = False) -> None:
+        """`is_direct` if the client writes at the loop's next turn, with no task in between."""
         self._loop = asyncio.get_running_loop()
         self.now = time.monotonic if type(self._loop).time is asyncio.BaseEventLoop.time else self._loop.time
         self._lag, self.tick_s = lag, tick_s
+        self._writing, self._reading = (0, 1) if is_direct else (2, 2)  # further turns of the loop that each takes
         self._heap: list[_Call] = []
         self._later: dict[int, list[_Call]] = {}  # by slot of time. A heap of thousands would be slow to pop
         self._order = count()
@@ -67,7 +68,7 @@ class Scheduler:
 
     def _nap(self, until_s: float) -> None:
         time.sleep(max(0, until_s - self.now()))
-        self._after(_TURNS, self._tick, until_s)
+        self._after(self._reading, self._tick, until_s)
 
     def _tick(self, due_s: float) -> None:
         heap, began_s = self._heap, self.now()
@@ -84,7 +85,7 @@ class Scheduler:
             now_s, kept = self.now(), math.exp(self._began_s - began_s)  # an average over about a second
             self._busy, self._began_s = self._busy * kept + now_s - began_s, began_s
             if self._busy > _BUSY and heap and now_s < heap[0][0] < began_s + self.tick_s:
-                self._after(_TURNS, self._nap, began_s + self.tick_s)
+                self._after(self._writing, self._nap, began_s + self.tick_s)
             else:
                 self._timer_s = math.inf
                 if heap:

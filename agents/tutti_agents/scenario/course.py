@@ -158,8 +158,10 @@ class Course:
             self.judge.lag_s = lag_s * _WARINESS if self.job.attempt else lag_s
 
     def stow(self) -> None:
+        """Before a long wait. Where waits are short, it is only about to linger, which is not worth the CPU."""
+        if self.state.source is not Numbers and self.judge.over:
+            return
         self.record.compress()
-        # Where waits are short, it is only about to linger, which is not worth the CPU.
         if self.state.source is Numbers and numbering_of(self._shared.runnable).has_room():
             self.recording.settle(self._place_of)
         for numbers in (self._person.noise, *(getattr(self.state, name).numbers for name in STREAMS)):

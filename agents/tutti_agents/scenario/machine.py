@@ -66,6 +66,10 @@ class Scenario:
             if self._is_followed:
                 self._follow(entry)
         sender.sent(send, at_s)
+        if send.watch and not (sender.agenda or sender.injector or self.course.rules or judge.halted()):
+            if at_s < (until_s := send.watch.waits_until_s()):  # so going on would only come to that wait
+                self.wake_s = until_s
+                return
         self._go(at_s)
 
     def received(

@@ -11,6 +11,7 @@ _GROWTH = math.log(1.01)
 _LEAST_S = 1e-6
 BUCKETS = 3200  # which reach two years
 _COARSE = 8
+FEW, MANY = 512, 8192  # times: so few are sent as they are, and so many are kept as they are when merged
 _Stored = dict[str, dict[int, int]]
 
 
@@ -28,21 +29,19 @@ class Histogram:
     __slots__ = ("_counts", "_times_s")
 
     def __init__(self) -> None:
-        import numpy as np
-
-        self._counts = np.zeros(BUCKETS, np.int64)
-        self._times_s = array("d")  # put in their buckets all at once, when it is next read, merged or sent
+        self._counts: Any = None
+        self._times_s = array("d")  # put in their buckets all at once, as each call of NumPy costs as much as a hundred
 
     @classmethod
     def of(cls, counts: Any) -> Self:
         histogram = cls()
-        histogram._counts += counts
+        histogram.counts()[:] = counts
         return histogram
 
     def coarse(self) -> "Histogram":
         """With eight buckets put in the last of them, which takes less room."""
         coarse = Histogram()
-        coarse._counts[_COARSE - 1 :: _COARSE] = self.counts().reshape(-1, _COARSE).sum(axis=1)
+        coarse.counts()[_COARSE - 1 :: _COARSE] = self.counts().reshape(-1, _COARSE).sum(axis=1)
         return coarse
 
     def record(self, seconds: float, times: int = 1) -> None:
@@ -52,7 +51,7 @@ class Histogram:
             self._times_s += array("d", [seconds]) * times
 
     def count(self) -> int:
-        return int(self._counts.sum()) + len(self._times_s)
+        return len(self._times_s) + (0 if self._counts is None else int(self._counts.sum()))
 
     def count_up_to(self, seconds: float) -> int:
         return sum(count for bucket, count in self._by_bucket().items() if _top_s(bucket) <= seconds)
@@ -61,7 +60,11 @@ class Histogram:
         return sum(_top_s(bucket) * count for bucket, count in self._by_bucket().items())
 
     def merge(self, other: "Histogram") -> None:
-        self._counts += other.counts()
+        self._times_s += other._times_s
+        if other._counts is not None:
+            self._counts = other._counts + (0 if self._counts is None else self._counts)
+        if len(self._times_s) > MANY:
+            self.counts()
 
     def percentile_ms(self, percent: float) -> float:
         """Never below the true value, and at most 1% above it."""
@@ -74,9 +77,11 @@ class Histogram:
 
     def counts(self) -> Any:
         """Of each bucket, as NumPy's array."""
-        if self._times_s:
-            import numpy as np
+        import numpy as np
 
+        if self._counts is None:
+            self._counts = np.zeros(BUCKETS, np.int64)
+        if self._times_s:
             self._counts += np.bincount(buckets_of(self._times_s), minlength=BUCKETS)
             del self._times_s[:]
         return self._counts
@@ -89,18 +94,23 @@ class Histogram:
         return isinstance(other, Histogram) and self._by_bucket() == other._by_bucket()
 
     def __reduce__(self) -> tuple[object, ...]:
+        if self._counts is None and len(self._times_s) <= FEW:
+            return Histogram, (), self._times_s
         used = (self.counts() > 0).nonzero()[0]
         return Histogram, (), (used.astype("<u2").tobytes(), self._counts[used].astype("<i8").tobytes())
 
-    def __setstate__(self, state: tuple[bytes, bytes]) -> None:
+    def __setstate__(self, state: "array[float] | tuple[bytes, bytes]") -> None:
         import numpy as np
 
-        self._counts.put(np.frombuffer(state[0], "<u2"), np.frombuffer(state[1], "<i8"))
+        if isinstance(state, array):
+            self._times_s = array("d", state)
+        else:
+            self.counts().put(np.frombuffer(state[0], "<u2"), np.frombuffer(state[1], "<i8"))
 
     @classmethod
     def _restored(cls, stored: _Stored) -> Self:
         histogram, counts = cls(), stored.get("counts", {})
-        histogram._counts.put(list(counts), list(counts.values()))
+        histogram.counts().put(list(counts), list(counts.values()))
         return histogram
 
     @classmethod

@@ -3,11 +3,12 @@
 from array import array
 from typing import Any, NamedTuple, Self
 
-from tutti_agents.totals.histogram import BUCKETS, Histogram, buckets_of
+from tutti_agents.totals.histogram import BUCKETS, FEW, MANY, Histogram, buckets_of
 
 _CELL_BITS = 13  # a cell is a bucket of the whole latency or, after those, of the net one
 _MOST_PARTS = 64
 _Part = tuple[str, bytes]  # NumPy's name for a type, and numbers of it: each a count, and in its low bits a cell
+_Times = dict[str, "array[float]"]
 
 
 class Timed(NamedTuple):
@@ -36,9 +37,9 @@ def _counts(parts: list[_Part]) -> Any:
 class Latencies:
     __slots__ = ("_parts", "_times_s")
 
-    def __init__(self, parts: dict[str, list[_Part]] | None = None) -> None:
+    def __init__(self, parts: dict[str, list[_Part]] | None = None, times_s: "_Times | None" = None) -> None:
         self._parts = parts or {}
-        self._times_s: dict[str, array[float]] = {}  # whole and net in turn, as in a `Histogram`
+        self._times_s = times_s or {}  # whole and net in turn, as in a `Histogram`
 
     def record(self, task: str, latency_s: float, net_s: float) -> None:
         if (times_s := self._times_s.get(task)) is None:
@@ -47,30 +48,41 @@ class Latencies:
         times_s.append(net_s)
 
     def merge(self, other: "Latencies") -> None:
-        for task, parts in other._bucketed().items():
-            mine = self._parts.setdefault(task, [])
-            mine += parts
-            if len(mine) > _MOST_PARTS:
-                mine[:] = [_packed(_counts(mine))]
+        for task, parts in other._parts.items():
+            self._add(task, parts)
+        for task, times_s in other._times_s.items():
+            self._times_s.setdefault(task, array("d")).extend(times_s)
+            if len(self._times_s[task]) > MANY:
+                self._bucket(task)
 
     def by_task(self) -> dict[str, Timed]:
         counts = {task: _counts(parts) for task, parts in sorted(self._bucketed().items())}
         return {task: Timed(Histogram.of(it[:BUCKETS]), Histogram.of(it[BUCKETS:])) for task, it in counts.items()}
 
-    def _bucketed(self) -> dict[str, list[_Part]]:
-        while self._times_s:
-            import numpy as np
+    def _add(self, task: str, parts: list[_Part]) -> None:
+        mine = self._parts.setdefault(task, [])
+        mine += parts
+        if len(mine) > _MOST_PARTS:
+            mine[:] = [_packed(_counts(mine))]
 
-            task, times_s = self._times_s.popitem()
-            cells = buckets_of(times_s)
-            cells[1::2] += BUCKETS
-            self._parts.setdefault(task, []).append(_packed(np.bincount(cells)))
+    def _bucket(self, task: str) -> None:
+        import numpy as np
+
+        cells = buckets_of(self._times_s.pop(task))
+        cells[1::2] += BUCKETS
+        self._add(task, [_packed(np.bincount(cells))])
+
+    def _bucketed(self) -> dict[str, list[_Part]]:
+        for task in list(self._times_s):
+            self._bucket(task)
         return self._parts
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Latencies) and self.by_task() == other.by_task()
 
     def __reduce__(self) -> tuple[object, ...]:
+        if not self._parts and sum(map(len, self._times_s.values())) <= 2 * FEW:
+            return Latencies, (None, self._times_s)
         whole = {task: it if len(it) == 1 else [_packed(_counts(it))] for task, it in self._bucketed().items()}
         return Latencies, (whole,)
 

@@ -117,6 +117,7 @@ class Plan:
             epoch_s=None if self.bus is None else EPOCH_S,
             echo_qos=max([mqtt.qos, *(rule.qos or 0 for rule in (formats.sends.values() if formats else ()))]),
             most_per_s=None if self.bus else rate_limit(mqtt, endpoint),
+            is_direct=self.bus is None and self.setup.client != "aiomqtt" and not endpoint.websocket,
         )
 
     def brief(self, worker: int, opening: int, identities: tuple[Identities, ...], lease_s: float) -> Brief:

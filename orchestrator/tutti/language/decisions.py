@@ -4,10 +4,11 @@
 gives for it is ever false, so the code can note an outcome in the place of `True`, or under `not` of `False`.
 """
 
+from tutti.language.code import Code
 from tutti.language.effects import descendants
 from tutti.language.operands import Operands
 from tutti.language.source import Node
-from tutti.language.value_types import NUMBERS
+from tutti.language.value_types import NUMBERS, Value
 from tutti_agents.program import MOST_DECISIONS, PER_LEAF, SIGNS, Decision, Logic
 
 _JOINS = {"expression": "or", "conjunction": "and"}
@@ -46,6 +47,10 @@ def watched(expressions: Operands, node: Node) -> str:
             {left.type, right.type} <= set(NUMBERS) and {left.constant, right.constant} != {None}
         ):
             return _truth(adding, weight, plain.code), ""
+        if null := null_test(code, left, right):
+            noted = {each: f"{'not ' * (each not in _HOLDS_FOR[sign])}({adding} {_DIGITS[each] * weight})" for each in "<=>?"}
+            tests = (f"{noted[each]} if {left.code} {each.replace('=', '==')} {right.code} else" for each in "<>=")
+            return f"({noted['?']} if {null} else {' '.join(tests)} {noted['?']})", sign
         digits = [_DIGITS[each] for each in _HOLDS_FOR[sign]]
         holds = f"in {tuple(digits)}" if digits[1:] else f"== {digits[0]}"
         return f"(({adding} order({left.code}, {right.code}) * {weight}) // {weight} {holds})", sign
@@ -53,6 +58,13 @@ def watched(expressions: Operands, node: Node) -> str:
     written, logic = write(node)
     code.decisions[number] = Decision(source.line_of(node), source.quote(node), logic, tuple(leaves))
     return f"(not not seen[{total}] if {written} else not seen[{total}])"
+
+
+def null_test(code: Code, *values: Value) -> str | None:
+    """If they can only be numbers or null, and may be written again, they are compared with no call after this test."""
+    if code.has_params or not all(each.type in NUMBERS and each.can_repeat for each in values):
+        return None
+    return " or ".join(f"{each.code} is None" for each in values if each.is_variable)
 
 
 def _truth(adding: str, weight: int, condition: str) -> str:

@@ -242,6 +242,8 @@ class Expressions(Operands):
             self._source.error(node, f"{left.type} and {right.type} cannot be compared")
         elif sign in _ORDERINGS and (kind not in (*NUMBERS, STRING, ANY) or NULL in (left.type, right.type)):
             self._source.error(node, f"`{sign}` compares numbers or texts", "use `=` or `<>`")
+        if sign in _ORDERINGS and (null := decisions.null_test(self._model.code, left, right)):
+            return Value(f"(False if {null} else {left.code} {sign} {right.code})", BOOL)
         if sign in _ORDERINGS:
             return Value(f"{_ORDERINGS[sign]}({left.code}, {right.code})", BOOL)
         # Only `equal` tells true from 1, and neither is null or a text.
