@@ -39,6 +39,7 @@ def _require_latitude(lat: float) -> None:
         raise ValueError(f"{lat} is not a latitude")
 
 
+@lru_cache(maxsize=16)  # a model asks for the distance, then for the bearing
 def course(lat1: float, lon1: float, lat2: float, lon2: float) -> tuple[float, float]:
     """The distance to the second place, and the bearing on which to set out."""
     if abs(lat1) < POLAR_DEG:
@@ -55,13 +56,6 @@ def course(lat1: float, lon1: float, lat2: float, lon2: float) -> tuple[float, f
 
 
 def distance(lat1: float, lon1: float, lat2: float, lon2: float) -> float:
-    """That of `course`, without the cost of a bearing or of another call: a model may ask for dozens at each reply."""
-    if -POLAR_DEG < lat1 < POLAR_DEG:
-        cosine = cos((lat1 + lat2) * 0.5 * DEGREE_RAD)
-        across = EQUATOR_DEGREE_M / sqrt(squeeze := 1.0 - ECCENTRICITY_SQUARED * (1.0 - cosine * cosine))
-        north_m = (lat2 - lat1) * (across * _AXES_RATIO_SQUARED / squeeze)
-        if (distance_m := hypot(north_m, ((lon2 - lon1 + 180.0) % 360.0 - 180.0) * (across * cosine))) < _NEAR_M:
-            return distance_m
     return course(lat1, lon1, lat2, lon2)[0]
 
 

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from random import Random
@@ -134,6 +134,10 @@ class Simulator(ABC):
     @classmethod  # noqa: B027
     def prepare(cls, settings: Settings, texts: Sequence[str]) -> None:
         """Do what is slow before anything is timed. `texts` are the names and texts that a model's events have."""
+
+    def slow_work(self, arguments: Mapping[str, Any]) -> Callable[[], object] | None:
+        """What `prepare` could not foresee for these arguments. A worker does it in a thread, ahead of `render`."""
+        return None
 
     def check(self, arguments: Mapping[str, Any]) -> None:
         if (known := self.arguments) is not None:

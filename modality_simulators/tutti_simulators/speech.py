@@ -1,7 +1,7 @@
 """A speaker and a speech recogniser."""
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, partial
 from random import Random
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
@@ -157,15 +157,25 @@ class Speech(Simulator):
         name, ways = self.noise.choice(list((self.settings.phrases or _SMALL_TALK).items()))
         return self.render(name, text=self.noise.choice(ways)).after(self.noise.uniform(0.3, 1))
 
+    def slow_work(self, arguments: Mapping[str, Any]) -> Callable[[], object] | None:
+        if self.settings.level == "device" and isinstance(text := arguments.get("text"), str):
+            studio, manner = self.settings.studio(), self._manner()
+            return partial(studio.take, text, manner) if studio.has_yet_to_make(text, manner) else None
+        return None
+
+    def _manner(self) -> "Manner":
+        """It follows from traits that are drawn anyway, so a seed gives the same events with any rates and voices."""
+        settings, (slowest, quickest) = self.settings, _CHARACTERS_PER_S
+        rates, pace = sorted(settings.rates), (self._characters_per_s - slowest) / (quickest - slowest)
+        manners = settings.manners(self._voice, rates[min(int(pace * len(rates)), len(rates) - 1)])
+        return manners[int(self._clarity * 1e6) % len(manners)]
+
     def _audio(self, said: str) -> tuple[list[Sample], list[tuple[float, float]]]:
         """Also returns when each word is said."""
         from tutti_simulators import audio
 
-        # Rate and speaker follow from traits that are drawn anyway, so a seed gives the same events with any of them.
-        settings, (slowest, quickest) = self.settings, _CHARACTERS_PER_S
-        rates, pace = sorted(settings.rates), (self._characters_per_s - slowest) / (quickest - slowest)
-        manners = settings.manners(self._voice, rates[min(int(pace * len(rates)), len(rates) - 1)])
-        take = (studio := settings.studio()).take(said, manners[int(self._clarity * 1e6) % len(manners)])
+        settings = self.settings
+        take = (studio := settings.studio()).take(said, self._manner())
         snr_db = None if settings.profile == "ideal" else settings.snr_db
         sound = audio.with_noise(take.sound, snr_db, self.noise.getrandbits(64), studio.loop(settings.noise))
         return [Sample(at_s, RAW, {"audio": frame}) for at_s, frame in audio.frames(sound)], take.spans

@@ -27,7 +27,7 @@ class Manner(NamedTuple):
 @dataclass(slots=True, eq=False)
 class Studio:
     folder: Path = Path()  # in which the names of files begin
-    is_closed: bool = False  # if so it makes nothing more that would hold a worker up for long
+    is_closed: bool = False  # if so it is on a worker, which has no voice's files
     asked: dict[str, None] | None = None  # if given, it only notes here the texts that are asked of it
     _speakers: dict[str, list[Speaker]] = field(default_factory=dict)
     _takes: dict[tuple[str, Manner], Take] = field(default_factory=dict)
@@ -44,6 +44,9 @@ class Studio:
             self._loops[noise] = noise_loop(noise, self.folder)
         return self._loops.get(noise)
 
+    def has_yet_to_make(self, text: str, manner: Manner) -> bool:
+        return manner.speaker.kind == ESPEAK and (text, manner) not in self._takes
+
     def take(self, text: str, manner: Manner) -> Take:
         if self.asked is not None:
             self.asked[text] = None
@@ -51,7 +54,7 @@ class Studio:
         manner = manner._replace(rate=1.0) if manner.speaker.kind == RECORDINGS else manner
         if (take := self._takes.get((text, manner))) is not None:
             return take
-        if self.is_closed and manner.speaker.kind != ESPEAK:  # which is quick, and on which older models rely
+        if self.is_closed and manner.speaker.kind != ESPEAK:  # which needs none
             raise ValueError(
                 f"no sound was made for {text[:200]!r}, as that text was not foreseen before the run; "
                 "list it in `phrases` under [simulators.speech]"

@@ -1,6 +1,6 @@
 from .checks import Checker as Checker
 from .commands import Consult as Consult, Knock as Knock, Latency as Latency, Measure as Measure, Waiting as Waiting
-from .doubt import GUARD_FLOOR_S as GUARD_FLOOR_S
+from .doubt import GUARD_FLOOR_S as GUARD_FLOOR_S, LONGEST_EXCUSE_S as LONGEST_EXCUSE_S
 from .judge import Halt as Halt, Judge as Judge
 from .oracles import Answer as Answer, Watch as Watch
 from .record import ABANDONED as ABANDONED, Began as Began, DISRUPTIONS as DISRUPTIONS, Delay as Delay, Entry as Entry
@@ -18,3 +18,4 @@ from .doubt import RULES as RULES
 from .record import DOUBTED as DOUBTED, UNDECODABLE as UNDECODABLE
 from .verdicts import Evidence as Evidence, STALLED as STALLED, Stall as Stall
 from .verdicts import Troubles as Troubles, Verdict as Verdict, Violation as Violation, in_words as in_words
+from .record import Primer as Primer

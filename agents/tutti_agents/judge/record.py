@@ -15,6 +15,7 @@ import orjson
 
 SHOWN_BYTES = 2000  # of one message, in a trace
 _WORTH_COMPRESSING = 600  # bytes
+_PRIMER_BYTES, _WINDOW_BITS = 3000, 13
 _MOST_BRACKETS = 100  # JSON writers refuse deep nesting
 # Of messages; of the scenario; and of the broker or the application too.
 DISRUPTIONS = LOST, ABANDONED, HALTED = "lost", "abandoned", "halted"
@@ -135,12 +136,20 @@ def unpack(packed: bytes) -> Iterator[Entry]:
         yield KINDS[letter](*fields)
 
 
+@dataclass(slots=True)
+class Primer:
+    """An earlier record of the same model, beside which another compresses to about half."""
+
+    content: bytes = b""
+
+
 class Record:
     """Past `most_bytes` it is no longer whole, and keeps only its last `shown` messages, for the trace."""
 
-    def __init__(self, shown: int, most_bytes: int) -> None:
+    def __init__(self, shown: int, most_bytes: int, primer: Primer | None = None) -> None:
         self._shown, self._most_bytes, self.whole = shown, most_bytes, True
         self._older, self._newer = b"", bytearray()
+        self._primer, self._primed = primer, b""
         self._count = 0  # messages in the newer part, since it was last whole
         self._latest: tuple[object, int] = None, 0  # what the latest message is, and where it starts
 
@@ -156,7 +165,8 @@ class Record:
         if entry[0] == "S" and entry[8] and entry[2:4] == self._latest[0]:
             del self._newer[self._latest[1] :]
         elif (count := self._count + 1) > self._shown:
-            self._older, self._newer, self._count = zlib.compress(self._newer, 1), bytearray(), 1
+            self._keep(self._newer)
+            self._count = 1
         else:
             self._count = count
         self._latest = entry[2:4], len(self._newer)
@@ -165,10 +175,17 @@ class Record:
     def compress(self) -> None:
         if self.whole and len(self._newer) > _WORTH_COMPRESSING > len(self._older) // 8:
             self._most_bytes -= len(self._newer)
-            self._older, self._newer = zlib.compress(self._all(), 1, 12), bytearray()
+            self._keep(self._all())
+
+    def _keep(self, entries: bytes | bytearray) -> None:
+        self._primed = primed = self._primer.content if self._primer else b""
+        packer = zlib.compressobj(1, wbits=-_WINDOW_BITS, memLevel=5, zdict=primed)
+        self._older, self._newer = packer.compress(entries) + packer.flush(), bytearray()
+        if self._primer and len(primed) < min(len(entries), _PRIMER_BYTES):
+            self._primer.content = bytes(entries[:_PRIMER_BYTES])
 
     def _all(self) -> bytes:
-        return (zlib.decompress(self._older) if self._older else b"") + self._newer
+        return zlib.decompressobj(-_WINDOW_BITS, self._primed).decompress(self._older) + self._newer
 
     def packed(self, draws: dict[str, list[float]] | None) -> bytes | None:
         return (marshal.dumps(("C", draws)) if draws else b"") + self._all() if self.whole else None

@@ -77,6 +77,8 @@ class State(Progress):
 
     def remember(self, event: Event, fields: dict[str, Any], truth: Mapping[str, Any] | None = None) -> None:
         """Under its own name and, for `ann.Drop`, as the latest `Drop` of anyone."""
+        if event.label not in self.read_events and "." not in event.label:
+            return
         for label in (event.label, event.label.rpartition(".")[2]) if "." in event.label else (event.label,):
             if label in self.read_events:
                 kept = self.sent[label] = {}
@@ -114,10 +116,8 @@ class State(Progress):
         value = self.params.get(name, default)
         return value[:] if type(value) is list else value
 
-    def burn(self) -> None:
-        self.fuel -= 1
-        if self.fuel < 0:
-            raise ValueError("this loops on without taking a step")
+    def run_dry(self) -> None:
+        raise ValueError("this loops on without taking a step")
 
     def broke(self, assertion: int, message: object, values: tuple[object, ...]) -> None:
         if self.on_broken is not None:

@@ -11,6 +11,7 @@ _LAGGING_HARMLESSLY = 1.5  # the same, while it puts no attempt in doubt
 _DOUBTED = 0.05  # of attempts, at which lag is harmful: then about 0.3% are in doubt twice
 _ATTEMPTS_REMEMBERED = 200
 _SHRINK_PER_S = 0.15
+_PATIENCE_S = 1.5  # for harmless lag to pass by itself, as that of a collection or a neighbour does
 _LEAST_SHARE = 0.1  # lag that no load of ours causes must not bring the run to a halt
 _HIGHEST_LEAST = 250
 _HEADROOM = 1000  # above those running, so that a burst cannot start many more than are known to fit
@@ -23,7 +24,7 @@ class Admission:
         self._margin_s = margin_s
         self._tolerated_s, self._doubted = margin_s * _LAGGING_HARMLESSLY, 0.0
         self._limit = float(_FIRST_LIMIT if adapts else sys.maxsize)
-        self._delay_s = 0.0
+        self._delay_s, self._lagged_s, self._patience_s = 0.0, 0.0, _PATIENCE_S
         self._carried = math.inf  # scenarios at once that the broker is thought to carry with no loss
         self._dropped_s = -math.inf
         self.lagging = False
@@ -36,6 +37,7 @@ class Admission:
         self._doubted += (doubted - self._doubted) / _ATTEMPTS_REMEMBERED
         harmless = max(0.0, 1 - self._doubted / _DOUBTED)
         self._tolerated_s = self._margin_s * (_LAGGING + (_LAGGING_HARMLESSLY - _LAGGING) * harmless)
+        self._patience_s = _PATIENCE_S * harmless
 
     def note_drop(self, at_s: float, active: int) -> None:
         if at_s > self._dropped_s + _SMOOTHING_S:
@@ -48,11 +50,13 @@ class Admission:
         # One long stall says little about load, so it weighs no more than a short one.
         self._delay_s += (min(delay_s, 4 * self._tolerated_s) - self._delay_s) * elapsed_s / _SMOOTHING_S
         self.lagging = self._delay_s > self._tolerated_s
+        self._lagged_s = min(max(0.0, self._lagged_s + (elapsed_s if self.lagging else -elapsed_s)), 2 * _PATIENCE_S)
         if not self.most:
             return
         least = max(1.0, min(self.most * _LEAST_SHARE, _HIGHEST_LEAST))
         if self.lagging:
-            self._limit = min(self._limit, active) * (1 - _SHRINK_PER_S * elapsed_s)
+            shed = _SHRINK_PER_S * elapsed_s if self._lagged_s > self._patience_s else 0
+            self._limit = min(self._limit, active) * (1 - shed)
         if not self.lagging or self._limit < least:
             ceiling = least if self.lagging else min(self.most, max(self._limit, active + _HEADROOM))
             # Scenarios that last long are still there when the lag has passed, so they are known to fit.

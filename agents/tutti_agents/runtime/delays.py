@@ -72,7 +72,7 @@ class Delays:
     def _guard_s(self, sent_s: float) -> float:
         """A constant delay changes no gap, so a guard band is only what an echo took beyond the quickest."""
         beyond_s = self.echoes.at(sent_s) - self.quickest_echo_s
-        return beyond_s if beyond_s > GUARD_FLOOR_S else GUARD_FLOOR_S
+        return max(GUARD_FLOOR_S, beyond_s)
 
     def lag_s(self, now_s: float) -> float:
         """The worst of late, if it is worth allowing for."""

@@ -1,6 +1,7 @@
 """Drives scenarios on a clock and a broker: feeds each its entries, and carries out its commands."""
 
 import asyncio
+import contextlib
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
@@ -31,8 +32,8 @@ from tutti_agents.runtime.vigil import Vigil
 from tutti_agents.scenario import Course, Scenario
 from tutti_agents.totals import Sums, Track
 from tutti_agents.transport import TransportError
-from tutti_agents.user import ACT, OFFLINE, RAW, STAMP, Play, Send
-from tutti_agents.wire import CONTROL, DROP, Identities, Mapped, MappedLine, Message, to_json
+from tutti_agents.user import ACT, OFFLINE, RAW, STAMP, Make, Play, Send
+from tutti_agents.wire import CONTROL, DROP, Identities, Mapped, MappedLine, Message, Outgoing, to_json
 
 _PLAIN = Form.PLAIN
 _TRACKS = 12  # scenarios whose way is kept for the report
@@ -53,6 +54,7 @@ class Driver:
         self.sessions: dict[Session, tuple[Work[Any], Callable[[Any], None]]] = {}
         self.tasks: dict[asyncio.Task[None], None] = {}  # of connections that one scenario has, and of plug-ins
         self.awaiting_cpu: deque[tuple[float, Session, Measure]] = deque()
+        self.making = asyncio.Lock()  # each further thread would take more of the interpreter from the loop
         self._mishaps: dict[str, str] = {}  # that befall every scenario from now on
         dialect = wires.dialect
         self.devices = Devices(wires, dialect) if isinstance(dialect, Mapped) and dialect.formats.presence else None
@@ -265,32 +267,36 @@ class Session:
         scenario.sent(send, now_s, content or b"")
 
     def _publish(self, send: Send, now_s: float, content: bytes | None) -> None:
-        assert self.link is not None
-        wires, link, sample, handling, role = self._driver.wires, self.link, send.sample, send.handling, send.role
-        unix_s = now_s + wires.unix_offset_s
+        driver, link, sample, handling = self._driver, self.link, send.sample, send.handling
+        wires, stamp_s = driver.wires, now_s + driver.wires.unix_offset_s + handling.skew_s + sample.clock_s
         messages = handling.encoded or self._line.encode(
-            role, send.modality, sample.name, sample.data, unix_s + handling.skew_s + sample.clock_s, content
+            send.role, send.modality, sample.name, sample.data, stamp_s, content
         )
         if send.kind is STAMP:
-            handling.encoded, device = messages, {"modality": send.modality}
-            for will in self._line.encode(role, CONTROL, OFFLINE, device, unix_s) if handling.disconnects else ():
-                self._driver.spawn(wires.leave_will(will))
+            self._hold(send, messages, now_s + wires.unix_offset_s)
             return
+        assert link is not None
         for message in messages if handling.copies == 1 else [*messages] * handling.copies:
             if wires.mapped:
                 wires.traffic.published(message[0])
             if isinstance(link, Link):
                 link.publish(*message)
             else:
-                link.devices[role].publish(message)
+                link.devices[send.role].publish(message)
             wires.published += 1
         if not messages and isinstance(link, Crew):
-            self._cut(link.devices[role], send)
-        self._driver.sums.lateness.record(0 if send.planned_s is None else now_s - send.planned_s)
+            self._cut(link.devices[send.role], send)
+        driver.sums.lateness.record(0 if send.planned_s is None else now_s - send.planned_s)
         if send.kind is ACT and (send.watch is None or send.watch.task.form is not _PLAIN):
-            self.link.cover(now_s)
+            link.cover(now_s)
         if self._track is not None and send.modality == "gps":
             self._track.add(sample.data)
+
+    def _hold(self, send: Send, messages: Sequence[Outgoing], unix_s: float) -> None:
+        send.handling.encoded = messages
+        if send.handling.disconnects:
+            for will in self._line.encode(send.role, CONTROL, OFFLINE, {"modality": send.modality}, unix_s):
+                self._driver.spawn(self._driver.wires.leave_will(will))
 
     def _cut(self, device: Device, send: Send) -> None:
         formats, is_drop = self._driver.wires.wiring.formats, send.sample.name == DROP
@@ -314,6 +320,13 @@ class Session:
             stored = Stored(driver.now(), self._line.stored(found))
             driver.call_at(driver.now(), self.feed, self.scenario.fetched, asked, stored)
 
+    async def _make(self, asked: Make) -> None:
+        async with self._driver.making:
+            if not self.scenario.ended:
+                with contextlib.suppress(Exception):  # the scenario meets it again, and knows whose fault it is
+                    await asyncio.to_thread(asked.work)
+        self._driver.call_at(now_s := self._driver.now(), self.feed, self.scenario.made, asked, now_s)
+
     def _count(self, wait: Latency) -> None:
         driver, since_s, until_s = self._driver, wait.since_s, wait.until_s
         driver.sums.latency.record(latency_s := until_s - since_s + wait.late_s + self._behind_s)
@@ -326,7 +339,7 @@ class Session:
             course = self.scenario.course
             driver.answered = None if course.result or course.cue else (course.job.scenario, course.state.step)
 
-    def _carry_out(self, command: Measure | Fetch | Knock | Consult | Play | Release | Result) -> None:
+    def _carry_out(self, command: Measure | Fetch | Knock | Consult | Make | Play | Release | Result) -> None:
         driver, now_s = self._driver, self._driver.now()
         if isinstance(command, Measure) and self.scenario.course.judge.violation is not None:
             driver.call_at(max(now_s, command.not_before_s), driver.wires.after_probe, self._ask, command, now_s)
@@ -343,6 +356,9 @@ class Session:
             driver.vigil.suspect()
         elif isinstance(command, Consult):
             driver.call_at(now_s, self.feed, self._consult, command)
+        elif isinstance(command, Make):
+            self.scenario.course.record.whole = False  # on another day it may be at hand, and not waited for
+            driver.spawn(self._make(command))
         elif isinstance(command, Play):
             self.scenario.course.record.whole = False  # what a plug-in does cannot be worked out again
             if self._playing is not None:  # a failure has cut it short

@@ -54,7 +54,7 @@ class Worker:
         self._wires = Connections(brief.group, brief.wiring, min(margin_s / _TICKS_PER_MARGIN, _LONGEST_TICK_S))
         errands, rests = formats.errands if formats else None, self._pool.pooled or formats is not None
         tears_down = bool(errands and errands.teardown) and not self._pool.pooled
-        self._shared = Shared(brief, Runnable(brief.program), errands, bool(brief.oracles), rests, tears_down)
+        self._shared = Shared(brief, Runnable(brief.program), errands, bool(brief.oracles), rests, tears_down, True)
         self._remarks = Remarks(self._wires, self._shared)
         self._vigil = Vigil(self._wires, brief.program.settings.deadline_s, self._knock_ended)
         self._driver = Driver(self._wires, self._vigil, self._shared.sums, brief.oracles, self._ended)

@@ -38,6 +38,7 @@ _COUNT_EVERY_S = 1.0
 _STEPS_KEPT = 30  # at least, of a lasting scenario's latest, to shrink a failure from
 _PASSES_RECORDED = 100  # on each worker
 _WARINESS = 3  # after a doubt, gaps keep this many times as far from a window's edge as the worker lags
+_NO_REPLY: dict[str, Any] = {}
 Recorder = Callable[[Progress], Recording] | None  # makes a recording other than the usual one
 
 
@@ -54,8 +55,8 @@ class Course:
         terms, runnable, case = shared.terms, shared.runnable, cue and cue.case
         self._shared, self.job, self.name, self.cue, lasts = shared, job, name, cue, terms.lasting_s is not None
         self._row = row = (case and case.row) or (terms.rows[job.scenario % len(terms.rows)] if terms.rows else None)
-        rows_kept, tasks_kept, *recorded = _LASTING_MEMORY if lasts else _MEMORY
-        self.record = Record(*recorded)
+        rows_kept, tasks_kept, shown, most_bytes = _LASTING_MEMORY if lasts else _MEMORY
+        self.record = Record(shown, most_bytes, shared.primer)
         self.state = state = runnable.new_state(case.seed if case else terms.seed, job.scenario, terms.body, rows_kept)
         max_steps = max(terms.max_steps, len(case.steps) - 1 if case else 0)
         self.script = Script(runnable, state, max_steps, max_steps if runnable.offline else tasks_kept)
@@ -63,6 +64,8 @@ class Course:
         self.recording = (record or Recording)(state)
         simulators = row.simulators(terms.simulators) if row else terms.simulators
         self._person = Person(state, runnable.routines, simulators if not case or case.noise else ideal(simulators))
+        if shared.has_threads and any(each.level == "device" for each in simulators.values()):
+            self._person.defers = True
         self.judge = judge = Judge(runnable, state, [], strict=shared.errands is None, follows=lasts)
         judge.schemas = terms.schemas
         faults = terms.faults if not case or case.faults else None
@@ -162,6 +165,7 @@ class Course:
         if self.state.source is not Numbers and self.judge.over:
             return
         self.record.compress()
+        self.state.reply = _NO_REPLY  # only a handler reads it
         if self.state.source is Numbers and numbering_of(self._shared.runnable).has_room():
             self.recording.settle(self._place_of)
         for numbers in (self._person.noise, *(getattr(self.state, name).numbers for name in STREAMS)):
@@ -239,13 +243,13 @@ class Course:
     def _settle(self) -> Waiting[None]:
         """What is owed is still waited for, with the streams running, but nothing new is owed."""
         judge, sender = self.judge, self.sender
-        if sender.owed:
+        if sender.owed or sender.unmade:
             yield from sender.await_answers()
         judge.arming, now_s = False, self.state.now_s
         judge.owed[:] = [(rule, deadline) for rule, deadline in judge.owed if rule.condition or deadline.due_s < now_s]
         yield from waiting.pause(judge, math.inf, lambda: not judge.owed)
         yield from waiting.confirm(judge)  # one round trip more, in which an output too many can still arrive
-        if sender.owed:
+        if sender.owed or sender.unmade:
             yield from sender.await_answers()
 
     def _greet(self) -> Waiting[None]:

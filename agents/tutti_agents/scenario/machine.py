@@ -30,7 +30,7 @@ from tutti_agents.judge.record import (
 from tutti_agents.program import LONG_WAIT_S
 from tutti_agents.scenario.course import Course, Recorder
 from tutti_agents.scenario.terms import Shared
-from tutti_agents.user import NOTICE, RAW, READING, STAMP, Send
+from tutti_agents.user import NOTICE, RAW, READING, STAMP, Make, Send
 from tutti_agents.wire import STOP
 
 
@@ -66,11 +66,11 @@ class Scenario:
             if self._is_followed:
                 self._follow(entry)
         sender.sent(send, at_s)
-        if send.watch and not (sender.agenda or sender.injector or self.course.rules or judge.halted()):
-            if at_s < (until_s := send.watch.waits_until_s()):  # so going on would only come to that wait
-                self.wake_s = until_s
-                return
-        self._go(at_s)
+        until_s = send.watch.waits_until_s() if send.watch else 0.0
+        if until_s <= at_s or sender.agenda or sender.injector or self.course.rules or judge.halted():
+            self._go(at_s)
+        else:  # going on would only come to that wait
+            self.wake_s = until_s
 
     def received(
         self, role: int, name: str, fields: dict[str, Any], content: bytes, at_s: float, topic: str, is_change: bool
@@ -108,6 +108,11 @@ class Scenario:
             self._record.add(("O", *opinion))
         asked.answers += opinions
         self._go(opinions[0].at_s)
+
+    def made(self, asked: Make, at_s: float) -> None:
+        self._state.now_s = max(at_s, self._state.now_s)
+        asked.then()
+        self._go(at_s)
 
     def mishap(self, at_s: float, kind: str, cause: str = "") -> None:
         course = self.course

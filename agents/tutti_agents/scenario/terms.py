@@ -6,7 +6,7 @@ from itertools import count
 
 from tutti_agents.choices import Costs, Row
 from tutti_agents.explorer import Exploring
-from tutti_agents.judge import Troubles
+from tutti_agents.judge import Primer, Troubles
 from tutti_agents.program import Program, Runnable
 from tutti_agents.totals import Sums
 from tutti_agents.user import Faults
@@ -44,9 +44,11 @@ class Shared:
     consults: bool = False  # whether the suite has Python oracles
     rests: bool = False  # whether a later scenario could get this one's late replies
     tears_down: bool = False  # whether an errand follows each scenario
+    has_threads: bool = False  # whether the driver can carry out a `Make`
     acts: bool = True  # see `Player`
     previews: bool = False  # with no application, whether to show each answer once
     sums: Sums = field(default_factory=Sums)
     passes: Iterator[int] = field(default_factory=count)  # numbers them, as only the first few keep their records
     costs: Costs = field(default_factory=dict)
+    primer: Primer = field(default_factory=Primer)
     troubles: Troubles = field(default_factory=Troubles)

@@ -10,6 +10,7 @@ from tutti_agents.choices import Choices, generator, shares, streams as choices
 from tutti_agents.program import FUEL, ModelError, Routines, Shape, State, Trial
 from tutti_agents.program.definitions import Event, Form, Interaction, Program, Stream, Timing
 from tutti_agents.user.fusion import Planner
+from tutti_agents.user.making import Unready
 from tutti_simulators.catalogue import PLUGGED_IN, SIMULATORS
 from tutti_simulators.faults import Hardware
 from tutti_simulators.simulator import Block, Sample, Settings, Simulator
@@ -46,6 +47,7 @@ class _Move:
 
 class Person:
     hardware: Callable[[Event], Hardware | None] | None = None  # if some device may be faulty
+    defers = False  # whether a simulator's slow work is left to the driver
     _moves: dict[int, _Move] | None = None  # by role, the latest
 
     def __init__(self, state: State, routines: Routines, settings: Mapping[str, Settings]) -> None:
@@ -79,13 +81,27 @@ class Person:
         return replace(task, others=others, **plain), [Trial(Shape.PROPER, (fused,))]
 
     def render(self, event: Event) -> Block:
+        """Raises `Unready`, if it `defers`."""
         if event.parts:
-            blocks = [self.render(part) for part in event.parts]
-            for part, block in zip(event.parts, blocks, strict=True):
-                self._state.remember(part, block.samples[-1].data, block.truth)
-            data = {key: value for block in blocks for key, value in block.samples[-1].data.items()}
-            return Block(event.modality, (Sample(max(block.duration_s for block in blocks), event.name, data),))
+            return self._fuse(event, [])
         arguments = self._arguments(event) if event.arguments else {}
+        if self.defers and (work := self.simulator(event).slow_work(arguments)):
+            raise Unready(work, partial(self._render, event, arguments))
+        return self._render(event, arguments)
+
+    def _fuse(self, event: Event, blocks: list[Block], resume: Callable[[], Block] | None = None) -> Block:
+        blocks += [resume()] if resume else []
+        try:
+            for part in event.parts[len(blocks) :]:
+                blocks.append(self.render(part))
+        except Unready as unready:
+            raise Unready(unready.work, partial(self._fuse, event, blocks, unready.resume)) from None
+        for part, block in zip(event.parts, blocks, strict=True):
+            self._state.remember(part, block.samples[-1].data, block.truth)
+        data = {key: value for block in blocks for key, value in block.samples[-1].data.items()}
+        return Block(event.modality, (Sample(max(block.duration_s for block in blocks), event.name, data),))
+
+    def _render(self, event: Event, arguments: dict[str, Any]) -> Block:
         try:
             block = self.simulator(event).render(event.name, **arguments)
         except ValueError as error:
@@ -125,6 +141,12 @@ class Person:
         finally:
             state.values = outer
             del values.record[:]
+        if self.defers and (work := simulator.slow_work(arguments)):
+            raise Unready(work, partial(self._sample, simulator, stream, arguments))
+        return self._sample(simulator, stream, arguments)
+
+    def _sample(self, simulator: Simulator, stream: Stream, arguments: dict[str, Any]) -> Sample | None:
+        state, event = self._state, stream.event
         try:
             sample = self._read(simulator, stream, arguments)
         except ValueError as error:

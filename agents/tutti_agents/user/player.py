@@ -10,6 +10,7 @@ from tutti_agents.program import FUEL, Node, Shape, Trial, Wait, awaited
 from tutti_agents.program.definitions import ApplicationTask, Interaction, Property, Settings, Task, UserTask
 from tutti_agents.totals import coverage
 from tutti_agents.user.injection import CLEAN, disturb
+from tutti_agents.user.making import when_ready
 from tutti_agents.user.person import Person
 from tutti_agents.user.script import Action, Bracket, Script, Tick
 from tutti_agents.user.sending import Sender
@@ -99,7 +100,12 @@ class Player:
             if len(trial.events) > 1 or sender.injector:
                 yield from self._try(task, self._with_gap(trial, task.settings), start_s)
             else:
-                block, watch, was_misheard = self._person.render(trial.events[0]), Watch(task, trial), judge.misheard
+                if self._person.defers:
+                    [block] = yield from when_ready(judge, self._person.render, trial.events[0])
+                    start_s = max(start_s, state.now_s)
+                else:
+                    block = self._person.render(trial.events[0])
+                watch, was_misheard = Watch(task, trial), judge.misheard
                 self.covered.append(coverage.trial(task, trial))
                 yield from sender.act(trial.events[0], watch, CLEAN, block, start_s + block.samples[-1].offset_s)
                 self.all_answered = state.offline or (yield from waiting.conclude(judge, watch, was_misheard))
@@ -107,7 +113,12 @@ class Player:
 
     def _try(self, task: Interaction, trial: Trial, start_s: float) -> Waiting[None]:
         judge, sender, events, offsets_s = self._judge, self._sender, trial.events, trial.offsets_s
-        blocks, handlings = [*map(self._person.render, events)], [*map(sender.handling, events)]
+        if self._person.defers:
+            blocks = yield from when_ready(judge, self._person.render, *events)
+            start_s = max(start_s, self._state.now_s)
+        else:
+            blocks = [*map(self._person.render, events)]
+        handlings = [*map(sender.handling, events)]
         # The acts may overlap, but none begins before the start.
         end_s = start_s + max([block.duration_s - at_s for block, at_s in zip(blocks, offsets_s, strict=True)])
         disturbed, was_misheard = disturb(task, trial, handlings), judge.misheard
@@ -196,7 +207,7 @@ class Player:
         if tick.events:
             judge.release_claims()
         for event in tick.events:
-            block, handling = self._person.render(event), sender.handling(event)
+            [block], handling = (yield from when_ready(judge, self._person.render, event)), sender.handling(event)
             if len(block.samples) > 1:  # a raw stream cannot lie in the past, so the tick waits for it
                 start_s = state.now_s + block.duration_s
             if handling is not CLEAN:

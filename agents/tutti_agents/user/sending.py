@@ -7,17 +7,20 @@ from functools import partial
 from heapq import heappush
 from typing import Any
 
-from tutti_agents.judge import Beside, Judge, Waiting, Watch, waiting
+from tutti_agents.judge import LONGEST_EXCUSE_S, Beside, Judge, Waiting, Watch, waiting
 from tutti_agents.program import Event, ModelError, Stream
 from tutti_agents.user.injection import CLEAN, ONLINE, Handling, Injector
+from tutti_agents.user.making import Unready, defer
 from tutti_agents.user.person import Person
 from tutti_agents.wire import CONTROL, STOP
+from tutti_simulators.catalogue import SIMULATORS
 from tutti_simulators.simulator import Block, Sample, Simulator
 
 # What is sent: the event that ends an act, a raw sample before it, a stream's reading, or one that no body makes.
 ACT, RAW, READING, NOTICE = "act", "raw", "reading", "notice"
 ANSWER = "answer"  # what a `send` statement sends
 STAMP = "stamp"  # nothing yet: an event that will arrive late, or never, is numbered and stamped as it sets out
+_PLAY = Simulator.play
 _MOST_OWED = 1000
 _ROUNDS = 10  # or a device that answers a heartbeat could keep its scenario going for ever
 
@@ -54,6 +57,7 @@ class Play:
 
 class Sender:
     owed: tuple[Send, ...] = ()  # answers that have yet to leave
+    unmade = 0  # answers that wait for a simulator's slow work
 
     def __init__(self, judge: Judge, person: Person, injector: Injector | None) -> None:
         self.judge, self._person, self.injector = judge, person, injector
@@ -125,16 +129,15 @@ class Sender:
 
     def act(self, event: Event, watch: Watch | None, handling: Handling, block: Block, end_s: float) -> Waiting[float]:
         """Returns when it really ended."""
-        judge, simulator = self.judge, self._person.simulator(event)
-        if type(simulator).play is Simulator.play or judge.state.offline:
+        judge = self.judge
+        if SIMULATORS[event.modality].play is _PLAY or judge.state.offline:
             send = self._emit(self.turn, event, watch, handling, block, end_s)
             while send.left_s is None:
                 judge.check()
                 yield math.inf
             return send.left_s
-        judge.commands.append(
-            play := Play(simulator, block, end_s, partial(self._emit, self.turn, event, watch, handling))
-        )
+        emit = partial(self._emit, self.turn, event, watch, handling)
+        judge.commands.append(play := Play(self._person.simulator(event), block, end_s, emit))
         while play.outcome is None:
             judge.check()
             yield math.inf
@@ -157,10 +160,24 @@ class Sender:
     def answer(self, number: int, after_s: float) -> None:
         """A device goes on answering whatever becomes of the scenario's tasks."""
         judge, event, now_s = self.judge, self.judge.program.answers[number], self.judge.state.now_s
-        if len(self.owed) == _MOST_OWED:
+        if len(self.owed) + self.unmade >= _MOST_OWED:
             raise ModelError(event.line, f"more than {_MOST_OWED:,} events are waiting to be sent")
-        block, handling = self._person.render(event), self.handling(event)
-        end_s = now_s + after_s + block.duration_s
+        try:
+            self._answer(event, now_s + after_s, self._person.render(event))
+        except Unready as unready:  # that time is not the application's
+            beside = judge.beside = judge.beside or Beside()
+            self.unmade, stretch_s = self.unmade + 1, beside.note_answer(now_s, now_s + LONGEST_EXCUSE_S)
+            defer(judge, unready, partial(self._answer_late, event, now_s + after_s, stretch_s))
+
+    def _answer_late(self, event: Event, start_s: float, stretch_s: list[float], block: Block) -> None:
+        self.unmade, stretch_s[1] = self.unmade - 1, self.judge.state.now_s
+        if (beside := self.judge.beside) is not None:
+            beside.late_s = max(beside.late_s, stretch_s[1] - start_s)
+        self._answer(event, max(start_s, stretch_s[1]), block)
+
+    def _answer(self, event: Event, start_s: float, block: Block) -> None:
+        judge, now_s, handling = self.judge, self.judge.state.now_s, self.handling(event)
+        end_s = start_s + block.duration_s
         sample = self.lead_in(event, block, end_s).samples[-1]
         if handling is not CLEAN:
             judge.allow_for_error()
@@ -179,6 +196,9 @@ class Sender:
     def await_answers(self) -> Waiting[None]:
         """Those that are owed, and those that they bring about, for a few rounds."""
         for _ in range(_ROUNDS):
+            while self.unmade:
+                self.judge.check()
+                yield math.inf
             if not (owed := self.owed):
                 return
             while any(each.left_s is None for each in owed):
@@ -204,10 +224,15 @@ class Sender:
         if not judge.listens() or (judge.doubt and not judge.follows):
             return
         with judge:
-            if (sample := self._person.sample(stream)) is not None:
-                send = Send(READING, event.role, event.modality, sample, due_s, due_s, self.turn, CLEAN, event)
-                self._read(event, send)
+            try:
+                self._take(event, due_s, self.turn, self._person.sample(stream))
+            except Unready as unready:
+                defer(judge, unready, partial(self._take, event, due_s, self.turn))
         self.stream(stream, began_s, count + 1)
+
+    def _take(self, event: Event, due_s: float, turn: int, sample: Sample | None) -> None:
+        if sample is not None:
+            self._read(event, Send(READING, event.role, event.modality, sample, due_s, due_s, turn, CLEAN, event))
 
     def _read(self, event: Event, send: Send) -> None:
         """A reading leaves when its delay has passed, or right after the device's next one."""

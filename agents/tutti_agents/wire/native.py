@@ -144,12 +144,11 @@ class Native:
 
 
 class _NativeLine:
-    __slots__ = ("_dialect", "_openings", "_sent", "_sessions", "_topics")
+    __slots__ = ("_dialect", "_openings", "_sent", "_sessions")
 
     def __init__(self, dialect: Native, sessions: list[str]) -> None:
         self._dialect, self._sessions = dialect, sessions
         self._openings = tuple(map(_opening, sessions))
-        self._topics = tuple([topic_of(dialect.group, session, "") for session in sessions])
         self._sent = [0] * len(sessions)
 
     def encode(
@@ -159,7 +158,8 @@ class _NativeLine:
         self._sent[role] = seq + 1
         content = content or to_json(data)
         payload = _EVENT % (self._openings[role], seq, int(unix_s * 1e6), _naming(modality, name), content)
-        return (_make(Outgoing, (self._topics[role] + modality, payload, None, False, None)),)
+        topic = topic_of(self._dialect.group, self._sessions[role], modality)
+        return (_make(Outgoing, (topic, payload, None, False, None)),)
 
     def refresh(self) -> None:
         pass

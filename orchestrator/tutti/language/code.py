@@ -53,6 +53,11 @@ class Code:
         self.lines.append(" " * self._depth + line)
         self.model_lines.append(self._source.line_of(place))
 
+    def burn(self, place: Place) -> None:
+        """A loop's round, or a call, uses fuel."""
+        self.write(place, "s.fuel = fuel = s.fuel - 1")
+        self.write(place, "if fuel < 0: s.run_dry()")
+
     @contextmanager
     def suite(self, place: Place, header: str) -> Iterator[None]:
         self.write(place, f"{header}:")

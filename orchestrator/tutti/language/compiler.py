@@ -240,7 +240,7 @@ class _Compiler:
         statements = Statements(scope)
         slots = tuple(scope.declare(name, kind).slot for name, kind in function.parameters)
         with self._code.define(node, function.routine, slots):
-            self._code.write(node, "s.burn()")
+            self._code.burn(node)
             result = function.result and scope.declare(*function.result)
             if function.result and result:
                 statements.initialise(function.result[0], result, None)

@@ -48,7 +48,9 @@ def watched(expressions: Operands, node: Node) -> str:
         ):
             return _truth(adding, weight, plain.code), ""
         if null := null_test(code, left, right):
-            noted = {each: f"{'not ' * (each not in _HOLDS_FOR[sign])}({adding} {_DIGITS[each] * weight})" for each in "<=>?"}
+            noted = {
+                each: f"{'not ' * (each not in _HOLDS_FOR[sign])}({adding} {_DIGITS[each] * weight})" for each in "<=>?"
+            }
             tests = (f"{noted[each]} if {left.code} {each.replace('=', '==')} {right.code} else" for each in "<>=")
             return f"({noted['?']} if {null} else {' '.join(tests)} {noted['?']})", sign
         digits = [_DIGITS[each] for each in _HOLDS_FOR[sign]]

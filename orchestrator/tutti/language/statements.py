@@ -46,7 +46,7 @@ class Statements:
     def _nested(self, node: Node, header: str, body: Node, *, looping: bool = False) -> None:
         with self._code.suite(node, header), self._scope.block():
             if looping:
-                self._code.write(node, "s.burn()")
+                self._code.burn(node)
             self.write(body)
 
     # One method for each kind of node in the grammar.
@@ -95,7 +95,7 @@ class Statements:
 
     def _do(self, node: Node, body: Node, condition: Node) -> None:
         with self._code.suite(node, "while True"):
-            self._code.write(node, "s.burn()")
+            self._code.burn(node)
             with self._scope.block():
                 self.write(body)
             self._code.write(condition, f"if not {self._expressions.condition(condition)}: break")

@@ -2,7 +2,7 @@ import pickle
 
 import pytest
 
-from tutti_agents.judge.record import SHOWN_BYTES, Began, Received, Record, Sent, Steered, Woke, unpack
+from tutti_agents.judge.record import SHOWN_BYTES, Began, Primer, Received, Record, Sent, Steered, Woke, unpack
 
 SHOWN = 10
 
@@ -15,8 +15,8 @@ def output(at_s, content=b"{}"):
     return "R", at_s, 0, "done", content, "task", 1, "", True
 
 
-def filled(messages, most_bytes=10**6, compress_every=None):
-    record = Record(SHOWN, most_bytes)
+def filled(messages, most_bytes=10**6, compress_every=None, primer=None):
+    record = Record(SHOWN, most_bytes, primer)
     record.add(("B", 0.0))
     for count, message in enumerate(messages, 1):
         record.add(("W", message[1]))
@@ -50,6 +50,12 @@ def test_compressing_saves_room_and_changes_nothing(every):
     plain, compressed = filled(messages), filled(messages, compress_every=every)
     assert (compressed.packed(None), compressed.trace(0)) == (plain.packed(None), plain.trace(0))
     assert size(compressed) < size(plain) / 2
+
+
+def test_records_that_share_a_primer_each_give_back_their_own_entries_however_it_has_grown_since():
+    primer, lists = Primer(), [[event(float(at_s), f"e{length}") for at_s in range(length)] for length in (10, 90, 30)]
+    records = [filled(messages, compress_every=5, primer=primer) for messages in lists]
+    assert [each.packed(None) for each in records] == [filled(messages).packed(None) for messages in lists]
 
 
 @pytest.mark.parametrize("every", [None, 1, 7])

@@ -14,6 +14,7 @@ def test_no_storm_gets_a_correct_application_blamed(seed):
 
 @pytest.mark.parametrize(("seed", "fault"), list(enumerate(FAULTS)))
 def test_most_faults_are_found_in_a_storm_too(seed, fault):
-    outcome = weather(seed, fault, scenarios=200)
-    assert outcome.false == []
-    assert outcome.struck[FOUND] >= outcome.struck.total() / 2
+    """Of a run with each kind of application, as one mishap can fall on most of a run's faults."""
+    outcomes = [weather(seed + more, fault, scenarios=200) for more in range(4)]
+    assert [each.false for each in outcomes] == [[]] * 4
+    assert sum(each.struck[FOUND] for each in outcomes) >= sum(each.struck.total() for each in outcomes) / 2

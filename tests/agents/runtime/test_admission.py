@@ -26,3 +26,24 @@ def test_a_lag_holds_scenarios_back_only_once_it_puts_attempts_in_doubt():
     for number in range(200):
         admission.note_attempt(doubted=number % 5 == 0)
     assert after(admission, 5, 0.025, 10_000) < 10_000
+
+
+def test_a_harmless_lag_that_passes_by_itself_costs_no_scenario_but_stops_the_growth():
+    admission = full()
+    assert after(admission, 0.5, 0.1, 10_000) == after(admission, 3, 0, 10_000) == 10_000
+    assert after(admission, 0.5, 0.1, 6000) == 6000
+
+
+def test_lags_that_keep_coming_back_hold_scenarios_back():
+    admission = full()
+    for _ in range(3):
+        after(admission, 0.7, 0, admission.limit)
+        after(admission, 0.7, 0.1, admission.limit)
+    assert admission.limit < 10_000
+
+
+def test_once_attempts_are_in_doubt_even_a_brief_lag_holds_scenarios_back():
+    admission = full()
+    for number in range(200):
+        admission.note_attempt(doubted=number % 5 == 0)
+    assert after(admission, 0.5, 0.1, 10_000) < 10_000

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, strategies as st
 from pydantic import TypeAdapter
 
-from tutti_agents.totals.histogram import Histogram
+from tutti_agents.totals.histogram import FEW, MANY, Histogram
+from tutti_agents.totals.latencies import Latencies
 
 
 def test_merged_histograms_give_percentiles_within_one_percent():
@@ -41,3 +42,17 @@ def test_a_time_can_be_recorded_many_times_at_once():
 
 def test_a_stored_histogram_has_a_count_for_each_bucket_in_use():
     assert TypeAdapter(Histogram).dump_json(recorded(-1, 0, 0.001, 0.001, 1)) == b'{"counts":{"0":2,"695":2,"1389":1}}'
+
+
+@pytest.mark.parametrize("sizes", [(3, 5), (FEW, FEW + 1), (MANY, 7, MANY, 0)])
+def test_few_times_and_many_add_up_alike_however_they_were_sent(sizes):
+    whole, merged, by_task, merged_by_task = Histogram(), Histogram(), Latencies(), Latencies()
+    for size in sizes:
+        part, part_by_task = Histogram(), Latencies()
+        for number in range(size):
+            for histogram, latencies in ((whole, by_task), (part, part_by_task)):
+                histogram.record(number / 1000)
+                latencies.record("ab"[number % 2], number / 1000, number / 3000)
+        merged.merge(pickle.loads(pickle.dumps(part)))
+        merged_by_task.merge(pickle.loads(pickle.dumps(part_by_task)))
+    assert (merged.count(), merged, merged_by_task) == (sum(sizes), whole, by_task)

@@ -44,7 +44,7 @@ def test_steering_finds_a_branch_of_one_in_ten_thousand_and_claims_no_reliabilit
 
 
 def test_steering_stops_and_names_what_the_conditions_never_allow():
-    summary = steer("var n: int; interaction a -> a; interaction b -> b when n > 0; task T = a >> [b];")
+    summary = steer("think 1s; var n: int; interaction a -> a; interaction b -> b when n > 0; task T = a >> [b];")
     assert "the rest is unreachable" in summary.coverage.stopped
     assert "`b`" in summary.coverage.stopped
     assert (summary.verdict, summary.coverage.kinds["tasks"].missing) == ("passed", ["b"])

@@ -1,3 +1,4 @@
+import asyncio
 import pickle
 import shutil
 import wave
@@ -11,7 +12,7 @@ from tutti.dispatch.options import Options
 from tutti.dispatch.plan import make_plan
 from tutti.errors import BadInput
 from tutti.suite.loading import load_suite
-from tutti_simulators import Body, Speech, espeak
+from tutti_simulators import Body, Speech, espeak, studio
 
 COMPUTED = 'event Say = speech("say", text: "turn " + one_of("on", "off")); interaction it = Say -> say; task T = it;'
 DEVICE = '[simulators.speech]\nlevel = "device"\n'
@@ -96,3 +97,46 @@ def test_a_text_that_rests_on_a_reply_never_fails_the_application(tmp_path, monk
     results = play_suite(tmp_path, model, DEVICE + phrases, bus=bus, scenarios=4).results
     assert [each.verdict for each in results] == [verdict] * 4
     assert ["was not foreseen" in (each.cause or "") for each in results] == [verdict == "errored"] * 4
+
+
+UNFORESEEN = """testctt M; deadline 500ms; var last: string = "nothing";
+    event Ask = mouse("ask"); event Again = speech("say", text: last + "!"); interaction ask = Ask -> ask;"""
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "interaction it = Again -> say; on ask begin last = reply.text; end",
+        "interaction it = redundant(Gesture_point @1, Again @1) -> say; on ask begin last = reply.text; end",
+        "application say; task it = say; on ask begin last = reply.text; send Again; end",
+    ],
+    ids=["alone", "fused", "as an answer"],
+)
+def test_an_unforeseen_text_is_made_off_the_loop_and_however_long_that_takes_nobody_is_blamed(
+    tmp_path, monkeypatch, rest
+):
+    made, in_thread, take_of = [], [], studio.take_of
+
+    async def slowly(work):
+        await asyncio.sleep(3)
+        in_thread.append(True)
+        work()
+        in_thread.clear()
+
+    def noting(text, *manner):
+        made.append((text, bool(in_thread)))
+        return take_of(text, *manner)
+
+    def react(event, peer):
+        if event.name in ("ask", "say"):
+            peer.say(event.name, text="a surprise")
+
+    monkeypatch.setattr(asyncio, "to_thread", slowly)
+    monkeypatch.setattr(studio, "take_of", noting)
+    bus = Bus()
+    bus.application = by_session(bus, react)
+    model = f"{UNFORESEEN} task T = ask >> it; {rest}".replace("-> say;", "-> say with probe 0;")
+    played = play_suite(tmp_path, model, DEVICE, bus=bus, scenarios=3)
+    assert [each.verdict for each in played.results] == ["passed"] * 3
+    assert [each for each in made if "surprise" in each[0]] == [("a surprise!", True)]
+    assert [each["data"]["text"] for each in played.events if each["name"] == "say"] == ["a surprise!"] * 3
