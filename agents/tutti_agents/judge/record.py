@@ -179,7 +179,7 @@ class Record:
 
     def _keep(self, entries: bytes | bytearray) -> None:
         self._primed = primed = self._primer.content if self._primer else b""
-        packer = zlib.compressobj(1, wbits=-_WINDOW_BITS, memLevel=5, zdict=primed)
+        packer = zlib.compressobj(6, wbits=-_WINDOW_BITS, memLevel=5, zdict=primed)
         self._older, self._newer = packer.compress(entries) + packer.flush(), bytearray()
         if self._primer and len(primed) < min(len(entries), _PRIMER_BYTES):
             self._primer.content = bytes(entries[:_PRIMER_BYTES])

@@ -48,12 +48,12 @@ class _Move:
 class Person:
     hardware: Callable[[Event], Hardware | None] | None = None  # if some device may be faulty
     defers = False  # whether a simulator's slow work is left to the driver
+    _streams: Mapping[str, tuple[Simulator, Choices]] = {}
     _moves: dict[int, _Move] | None = None  # by role, the latest
 
     def __init__(self, state: State, routines: Routines, settings: Mapping[str, Settings]) -> None:
         self._state, self._routines, self._settings = state, routines, settings
         self._simulators: dict[object, Simulator] = {}
-        self._streams: dict[str, tuple[Simulator, Choices]] = {}
         key = choices.key(state.seed, state.index, choices.Stream.NOISE)
         self.noise: Any = Random(key) if PLUGGED_IN else state.source(key)  # a plug-in may need the real thing
         self._fuses = any(each.level == "task" for each in settings.values())
@@ -133,7 +133,8 @@ class Person:
         if event.label not in self._streams:
             number = choices.Stream.FAULTS + 1 + 2 * len(self._streams)
             noise = generator(state.seed, state.index, number)
-            self._streams[event.label] = self._new_simulator(event, noise), Choices(state.seed, state.index, number + 1)
+            own = self._new_simulator(event, noise), Choices(state.seed, state.index, number + 1)
+            self._streams = {**self._streams, event.label: own}
         simulator, values = self._streams[event.label]
         outer, state.values, state.fuel = state.values, values, FUEL
         try:
