@@ -25,11 +25,13 @@ from tutti.cli import (
     init,
     judge,
     learn,
+    lsp,
     record,
     replay,
     report,
     resume,
     run,
+    schema,
     shrink,
     simulate,
 )
@@ -56,6 +58,8 @@ for command in (
     fit.fit,
     design.design,
     explore.explore,
+    lsp.lsp,
+    schema.schema,
 ):
     app.command(command.__name__.rstrip("_"))(command)
 app.add_typer(explorer.explorer, name="explorer")

@@ -16,7 +16,7 @@ _BEATS = {"min": "<", "max": ">"}  # Python's own functions take five times as l
 def call(expressions: Operands, node: Node) -> Value:
     """A model's own function hides any other, so that a new built-in breaks no model."""
     model, name = expressions.scope.model, fold(node.children[0])
-    if function := model.functions.get(name):
+    if function := model.functions.get(node.children[0]):
         return _own(expressions, node, function)
     if name in BUILTINS:
         return _builtin(expressions, node, name, BUILTINS[name])

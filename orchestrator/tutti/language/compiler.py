@@ -1,5 +1,6 @@
 """From a model's text to a program, or to every error in it."""
 
+import contextlib
 import gc
 import warnings
 from collections import defaultdict
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from lark import Token
 
-from tutti.errors import did_you_mean
+from tutti.errors import BadInput, did_you_mean
 from tutti.files import read_text
 from tutti.language import background, events, flow, numbers, procedural, queries
 from tutti.language.effects import Needs, find_needs
@@ -69,6 +70,15 @@ def compile_text(text: str, name: str = "model.ttt", surroundings: Surroundings 
     finally:
         if collecting:
             gc.enable()
+
+
+def examine(text: str, surroundings: Surroundings) -> Source:
+    """For an editor: with its errors and warnings, and what each name in it stands for."""
+    source = Source(text, "model.ttt")
+    source.mentions = {}
+    with contextlib.suppress(BadInput):
+        _Compiler(source, surroundings).compile()
+    return source
 
 
 def _hoisted(declarations: list[Node]) -> list[Node]:

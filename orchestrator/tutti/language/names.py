@@ -33,10 +33,13 @@ class Namespace(Generic[T]):
             self._source.error(name, f"{self._kind} `{name}` is already declared on line {line}", fix)
         else:
             self._entries[fold(name)] = name, meaning
+            self._source.mention(name, self._kind, name, meaning)
         return not earlier
 
     def get(self, name: str) -> T | None:
         entry = self._entries.get(fold(name))
+        if entry:
+            self._source.mention(name, self._kind, *entry)
         return entry[1] if entry else None
 
     def spelling(self, name: str) -> str:

@@ -67,6 +67,7 @@ class Model:
         self.tick_s = 0.1
         self._elements = 0  # of all arrays
         self.outputs = {READY: READY}  # by folded name, the spelling that the wire must have
+        self._first_named: dict[str, Token] = {}  # likewise
         self.quoted_outputs: set[str] = set()
         self.event_aliases: dict[str, Event] = {}
         self.output_aliases: dict[str, str] = {}  # by symbol
@@ -78,6 +79,7 @@ class Model:
     def output(self, name: Token) -> str:
         """The first spelling counts. A name in quotes is exact, and may hold any character."""
         if name.type != "TEXT":
+            self.source.mention(name, "output", self._first_named.setdefault(fold(name), name))
             return self.outputs.setdefault(fold(name), str(name))
         self.quoted_outputs.add(unquote(name))
         return unquote(name)
@@ -167,7 +169,7 @@ class Scope:
         self.model = model
         self.uses = model.code.uses[routine]
         self.has_reply = has_reply
-        self._locals: ChainMap[str, Variable] = ChainMap()
+        self._locals: ChainMap[str, tuple[Token, Variable]] = ChainMap()
         self._slots = count()
 
     @contextmanager
@@ -185,11 +187,14 @@ class Scope:
     def declare(self, name: Token, kind: Type) -> Variable:
         if fold(name) in self._locals:
             self.model.source.error(name, f"variable `{name}` is already declared here", "rename one")
-        self._locals[fold(name)] = Variable(f"l{next(self._slots)}", kind)
-        return self._locals[fold(name)]
+        self._locals[fold(name)] = name, (variable := Variable(f"l{next(self._slots)}", kind))
+        self.model.source.mention(name, "local", name, variable)
+        return variable
 
     def find(self, name: str) -> Variable | None:
-        return self._locals.get(fold(name)) or self.model.variables.get(name)
+        if local := self._locals.get(fold(name)):
+            self.model.source.mention(name, "local", *local)
+        return local[1] if local else self.model.variables.get(name)
 
     def variable(self, name: Token) -> Variable:
         if variable := self.find(name):

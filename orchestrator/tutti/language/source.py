@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from lark import Token, Tree
@@ -39,13 +39,29 @@ class Diagnostic:
     message: str
 
 
+@dataclass(frozen=True, slots=True)
+class Symbol:
+    """What a name stands for."""
+
+    kind: str
+    name: str
+    start: int | None  # of the name in its declaration; None for what the suite or Tutti declares
+    meaning: Any = field(default=None, compare=False)
+
+
 class Source:
     def __init__(self, text: str, name: str) -> None:
+        self.mentions: dict[tuple[int, int], Symbol] | None = None  # by place, if an editor has asked for them
         self.text = text
         self.name = name
         self._starts = [0, *(match.end() for match in re.finditer("\n", text))]
         self.errors: set[Diagnostic] = set()
         self.warnings: set[Diagnostic] = set()
+
+    def mention(self, name: str, kind: str, declared: Token, meaning: object = None) -> None:
+        if self.mentions is not None and isinstance(name, Token) and name.start_pos is not None:
+            (start, end), quote = span(name), name.type == "TEXT"
+            self.mentions[start + quote, end - quote] = Symbol(kind, str(declared), declared.start_pos, meaning)
 
     def line_of(self, place: Place) -> int:
         return bisect_right(self._starts, span(place)[0])

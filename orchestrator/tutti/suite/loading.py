@@ -86,9 +86,7 @@ def load_suite(path: Path, copies: Path | None = None, *, needs_code: bool = Tru
     except ValidationError as error:
         problems = [_describe(path, text, each) for each in error.errors()[:100]]
         raise BadInput("\n".join([*problems, *_model_errors(path.parent, tables)])) from None
-    phases = (suite.wire.setup, suite.wire.ready, suite.wire.reset, suite.wire.teardown) if suite.wire else ()
-    loaded_tables = {name: read_csv(file) for name, file in suite.tables.items()}
-    model = compile_file(suite.model, Surroundings(loaded_tables, tuple(n for phase in phases for n in phase.tasks)))
+    model = compile_file(suite.model, surroundings_of(suite))
     wrong: list[Problem] = [
         (("run", "thresholds"), each) for each in unknown_tasks(suite.run.thresholds, model.program)
     ]
@@ -104,6 +102,12 @@ def load_suite(path: Path, copies: Path | None = None, *, needs_code: bool = Tru
     if wrong:
         raise BadInput("\n".join(_at(path, text, keys, problem) for keys, problem in dict.fromkeys(wrong)))
     return Loaded(path, text, suite, model, formats, simulators, cases, rows, tuple(notes), profiles.texts)
+
+
+def surroundings_of(suite: Suite) -> Surroundings:
+    phases = (suite.wire.setup, suite.wire.ready, suite.wire.reset, suite.wire.teardown) if suite.wire else ()
+    tables = {name: read_csv(file) for name, file in suite.tables.items()}
+    return Surroundings(tables, tuple(name for phase in phases for name in phase.tasks))
 
 
 def _model_errors(folder: Path, tables: dict[str, Any]) -> Iterator[str]:

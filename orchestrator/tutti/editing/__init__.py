@@ -1,0 +1,1 @@
+"""`tutti lsp`: what an editor asks about a model."""
