@@ -3,6 +3,7 @@
 import json
 import random
 import statistics
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -42,7 +43,7 @@ def steps_per_s(model: Path, scenarios: int) -> float:
     return sum(len(json.loads(line)["tasks"]) for line in outcome.stdout.splitlines()) / outcome.wall_s
 
 
-def main() -> None:
+def main(scenarios: int = 100_000) -> None:
     heading("Model", f"Steps a second, median of {REPEATS}", "Range")
     with tempfile.TemporaryDirectory() as folder:
         thesis, operators = Path(folder) / "thesis.ttt", Path(folder) / "operators.ttt"
@@ -50,13 +51,15 @@ def main() -> None:
         operators.write_text(ALL_OPERATORS, encoding="utf-8")
         rates: dict[str, list[float]] = {}
         for _ in range(REPEATS):
-            rates.setdefault("The thesis's Memo tree", []).append(steps_per_s(thesis, 100_000))
-            rates.setdefault("The same tree, hand-written in Python", []).append(hand_written(100_000))
-            rates.setdefault("Interleaving, suspension and any order", []).append(steps_per_s(operators, 25_000))
-            rates.setdefault("`examples/memo`, with its geometry", []).append(steps_per_s(MEMO / "memo.ttt", 100_000))
+            rates.setdefault("The thesis's Memo tree", []).append(steps_per_s(thesis, scenarios))
+            rates.setdefault("The same tree, hand-written in Python", []).append(hand_written(scenarios))
+            rates.setdefault("Interleaving, suspension and any order", []).append(
+                steps_per_s(operators, scenarios // 4)
+            )
+            rates.setdefault("`examples/memo`, with its geometry", []).append(steps_per_s(MEMO / "memo.ttt", scenarios))
     for name, found in rates.items():
         row(name, f"{statistics.median(found):,.0f}", f"{min(found):,.0f} to {max(found):,.0f}")
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

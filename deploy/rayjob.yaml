@@ -1,4 +1,4 @@
-# Needs KubeRay, the Secret `tutti`, and your own image, broker and application; see docs/deploying.md.
+# Needs KubeRay, the Secret `tutti`, and your own image, broker and application; see docs/guides/cluster.md.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:

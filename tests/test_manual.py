@@ -5,7 +5,7 @@ import pytest
 
 from tests.rig import manual
 from tests.rig.needs import ROOT
-from tests.rig.pages import PAGES, blocks
+from tests.rig.pages import PAGES, anchors, blocks, unexplained
 from tutti.language.compiler import compile_text
 from tutti.language.generation import Generator
 from tutti.results.summary import Summary
@@ -15,6 +15,7 @@ from tutti.suite.presets import presets
 from tutti_agents.program.library import BUILTINS
 from tutti_agents.wire.templates import FILTERS
 
+MANUAL = [page for page in PAGES if "docs" in page.relative_to(ROOT).parts]
 LAMP = "interaction say = Speech_command -> intent, lamp; task Main = say;"
 
 
@@ -47,8 +48,16 @@ def test_every_program_runs_and_checks_its_own_result(code):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_leads_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
+    targets = [(page.parent / file if file else page, anchor) for file, anchor in links]
+    assert [(file, at) for file, at in targets if not file.exists() or (at and at not in anchors(file))] == []
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.stem)
+def test_every_page_opens_with_an_example_of_a_kind_that_is_run_and_explains_each_term_at_its_first_use(page):
+    opening, _, rest = page.read_text().partition("```")
+    assert (len(opening.split()) < 120, rest.split()[0] in ("sh", "ttt", "toml", "python", "yaml")) == (True, True)
+    assert [found[0] for found, _ in unexplained(page) if page.stem != "concepts"] == []
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from itertools import takewhile
 import pytest
 from typer.main import get_command
 
-from tests.rig import needs, worlds
+from tests.rig import needs, traces, worlds
 from tests.rig.needs import ROOT
 from tests.rig.pages import PAGES, blocks
 from tests.rig.website import website
@@ -19,9 +19,10 @@ from tutti.dispatch.broker import free_port, listening
 
 ROUTE = '<gpx><rte><rtept lat="45" lon="5"/><rtept lat="45.1" lon="5"/></rte></gpx>'
 MODEL = "interaction a -> a; interaction b -> b; task Main = a >> b;"
-TYPED = {"verdicts", "README", "tutorial", "importing", "design", "causes", "load", "simulators", "explorer"}
-TYPED |= {"asyncapi", "comparing", "learning", "fitting"}
-ON_A_CLUSTER = {"clusters", "deploying"}  # test_cluster.py types the first; the second needs containers
+TYPED = {"verdicts", "README", "tutorial", "importing", "design", "causes", "simulators", "explorer"}
+TYPED |= {"asyncapi", "comparing", "learning", "fitting", "hardware", "ci", "soak", "finding", "clusters", "running"}
+TYPED |= {"protocol", "editor", "model-card", "performance"}
+ON_A_CLUSTER = {"cluster"}  # test_cluster.py types its first block; the others need containers
 
 
 def lines(page):
@@ -55,24 +56,27 @@ def type_out(tutti, name, changes=(), only=lambda line: True):
     return runs
 
 
+def not_shown(page, run):
+    """The lines of the finding on that page that the run did not print. The first and last name times and folders."""
+    shown = next(each.text for each in blocks(ROOT / page) if each.text.startswith("FAILED")).splitlines()
+    return [line for line in (shown[0].partition("(")[0], *shown[2:-1]) if line not in run.stdout]
+
+
 def test_every_page_with_commands_is_typed_here():
     assert {page.stem for page in PAGES if lines(page)} == TYPED | ON_A_CLUSTER
 
 
 def test_the_commands_for_a_cluster_are_well_formed():
-    commands = [line.partition("tutti ")[2] for line in lines(ROOT / "docs/clusters.md")]
+    commands = [line.partition("tutti ")[2] for line in lines(ROOT / "docs/guides/cluster.md")[:3]]
     for name, *words in map(shlex.split, commands):
         assert "mqtt://10.0.0.2" in str(get_command(app).commands[name].make_context(name, words).params)
 
 
 @pytest.mark.slow
 def test_the_readme(tutti):
-    changes = {"run my-tests": "run my-tests --scenarios 20", "--scenarios 100": "--scenarios 100 --seed 1"}
+    changes = {"run my-tests": "run my-tests --scenarios 20"}
     faulty, *_ = type_out(tutti, "README", changes, only=lambda line: not line.startswith("make"))
-    assert "simplest" in faulty.stdout
-    if "window is" not in faulty.stdout:  # a busy machine needs longer to measure it than the demo allows
-        faulty = tutti("shrink", *re.search(r"tutti replay (\S+) (\d+)", faulty.stdout).groups(), "--budget", "6m")
-    assert re.search(r"window is (59|60)\d ms", faulty.stdout)
+    assert not_shown("README.md", faulty) == []
 
 
 @pytest.mark.slow
@@ -132,16 +136,16 @@ def test_causes_and_the_python_of_hooks(tutti, tmp_path):
 
 
 @pytest.mark.slow
-def test_load(tutti):
-    *_, report = type_out(tutti, "load", {"9464": f"{free_port()} --duration 5s", "72 hours": "exits with 3"})
+def test_soak(tutti):
+    *_, report = type_out(tutti, "soak", {"9464": free_port(), "168h": "5s", "--out soak": "--out soak # exits with 3"})
     assert "`trends < 1` inconclusive: the run was too short" in report.stdout
 
 
-def test_simulators(tutti, tmp_path, mosquitto):
+def test_hardware(tutti, tmp_path, mosquitto):
     (tmp_path / "drive.gpx").write_text(ROUTE)
     changes = {"--pty": "--pty --count 1", "mqtt://localhost": f"{mosquitto.url} --count 1"}
-    runs = type_out(tutti, "simulators", changes, only=lambda line: not re.search("plugin|pulse", line))
-    assert [run.stderr.splitlines()[-1].split()[0] for run in runs] == ["1", "500", "1,000"]
+    runs = type_out(tutti, "hardware", changes)
+    assert [run.stderr.splitlines()[-1].split()[0] for run in runs] == ["1", "500", "1,000", "20"]
 
 
 @pytest.mark.slow
@@ -159,8 +163,40 @@ def test_explorer(tutti):
 
 def test_verdicts(tutti):
     (run,) = type_out(tutti, "verdicts")
-    shown = next(each.text for each in blocks(ROOT / "docs/verdicts.md") if each.text.startswith("FAILED"))
-    assert [line for line in shown.splitlines()[2:-1] if line not in run.stdout] == []
+    assert not_shown("docs/verdicts.md", run) == []
+
+
+def test_finding(tutti):
+    _, run, replay, judged, _ = type_out(tutti, "finding")
+    assert not_shown("docs/guides/finding.md", run) == []
+    assert ("The finding came back" in replay.stdout, "The run found the same" in judged.stdout) == (True, True)
+
+
+@pytest.mark.slow
+def test_ci(tutti, tmp_path):
+    type_out(tutti, "ci", {"--scenarios 50": "--scenarios 50 --max-steps 5"})
+    assert "<testsuite" in (tmp_path / "results.xml").read_text()
+    assert (tmp_path / "comment.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("page", "said"),
+    [("clusters", "PASSED: 50"), ("running", "PASSED: 50"), ("protocol", "/in/control"), ("editor", '"$schema"')],
+)
+def test_a_pages_one_example(tutti, page, said):
+    assert said in type_out(tutti, page)[-1].stdout
+
+
+def test_model_card(tutti, tmp_path):
+    traces.write(tmp_path / "traces.jsonl", 4)
+    assert "shipped" in type_out(tutti, "model-card")[0].stdout.lower()
+
+
+@pytest.mark.slow
+def test_performance():
+    (line,) = lines(ROOT / "docs/performance.md")
+    _, *words = shlex.split(line.replace("100000", "100"), comments=True)
+    assert "Steps a second" in subprocess.check_output([sys.executable, *words], cwd=ROOT, text=True)
 
 
 def test_comparing(tutti):

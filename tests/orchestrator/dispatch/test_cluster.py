@@ -114,7 +114,7 @@ def test_the_manuals_commands(tutti, cluster, tmp_path):
     (tmp_path / "my-tests").mkdir()
     for name in ("model.ttt", "tutti.toml"):
         shutil.move(tmp_path / name, tmp_path / "my-tests")
-    (text,) = (block.text for block in blocks(ROOT / "docs/clusters.md"))
+    text = blocks(ROOT / "docs/guides/cluster.md")[0].text
     ours = {"10.0.0.1:6379": rig.ADDRESS, "mqtt://10.0.0.2": rig.BROKER, "/runs": tmp_path, "100000": "9 --count 1"}
     for old, new in ours.items():
         text = text.replace(old, str(new))
