@@ -29,7 +29,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: submitter
-          image: &image tutti:0.1.0
+          image: &image tutti:0.2.0
           securityContext: &confined
             allowPrivilegeEscalation: false
             capabilities: { drop: [ALL] }

@@ -11,6 +11,7 @@ import pytest
 from typer.main import get_command
 
 from tests.rig import needs, traces, worlds
+from tests.rig.command import PYTHON
 from tests.rig.needs import ROOT
 from tests.rig.pages import PAGES, blocks
 from tests.rig.website import website
@@ -47,7 +48,7 @@ def type_out(tutti, name, changes=(), only=lambda line: True):
             too_busy = (status, run.status) == (0, 3) and "inconclusive, which is over 1%" in run.stderr
             assert run.status == status or too_busy, f"{line}\n{run.stdout}\n{run.stderr}"
         elif words[-1] == "&":
-            background.append(tutti.beside(sys.executable if program == "python" else program, *words[:-1]))
+            background.append(tutti.beside(PYTHON if program == "python" else program, *words[:-1]))
             needs.eventually(lambda: program != "mosquitto" or listening(int(words[1])))  # noqa: B023
         else:
             subprocess.run(line, shell=True, cwd=tutti.folder, check=True)

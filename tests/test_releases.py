@@ -1,6 +1,7 @@
 """What was written against a release, or stored by it, works in every later one. Nothing in `released/` is changed."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -9,12 +10,27 @@ from tests.rig import traces
 from tests.rig.command import rows
 from tests.rig.needs import ROOT
 from tests.rig.surface import promised, surface
+from tutti.language.parser import parse
+from tutti.language.source import Source
 from tutti.learning.traces import read_steps
 from tutti.learning.weights import read_weights
 from tutti.results.store import SCHEMA_VERSION
+from tutti.traffic.recording import read_recordings
 from tutti_agents.explorer import learned
 
 RELEASES = sorted(path for path in (ROOT / "tests/data/released").iterdir() if path.is_dir())
+SECOND = ROOT / "tests/data/released/0.2.0"
+
+
+def json_lines(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def within(old, new):
+    """The new, without the keys that have been added since."""
+    if isinstance(old, dict):
+        return {key: within(old[key], new[key]) for key in old}
+    return [within(*pair) for pair in zip(old, new, strict=True)] if isinstance(old, list) else new
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
@@ -33,11 +49,6 @@ def test_what_is_new_is_on_the_list():
 
 
 def test_report_gives_all_that_was_stored(tutti, tmp_path, stored):
-    def within(old, new):
-        if isinstance(old, dict):
-            return {key: within(old[key], new[key]) for key in old}
-        return [within(*pair) for pair in zip(old, new, strict=True)] if isinstance(old, list) else new
-
     assert within(stored, tutti("report", "run", "--json").json) == stored
     assert "reply.count = 2, count = 3" in (tmp_path / "run/report.html").read_text()
 
@@ -52,7 +63,8 @@ def test_replay_brings_the_finding_back(tutti, stored):
 
 def test_resume_finishes_the_run_and_plays_the_saved_case(tutti, tmp_path, stored):
     assert stored["unfinished"] > 0
-    earlier = rows(tmp_path / "run", "SELECT scenario FROM scenarios")
+    has_records = rows(tmp_path / "run", "PRAGMA user_version") != [(1,)]
+    unrecorded = [] if has_records else rows(tmp_path / "run", "SELECT scenario FROM scenarios")
     summary = tutti("resume", "run", "--concurrency", 30, "--json").json
     assert rows(tmp_path / "run", "SELECT scenario FROM scenarios ORDER BY 1") == [(index,) for index in range(30)]
     assert (summary["verdict"], summary["unfinished"], [*summary["cases"].values()]) == ("failed", 0, ["failed"])
@@ -61,7 +73,7 @@ def test_resume_finishes_the_run_and_plays_the_saved_case(tutti, tmp_path, store
     judged = tutti("judge", "run", "--json").json
     assert {each["agrees"] for each in judged} == {True}
     failed = rows(tmp_path / "run", "SELECT scenario FROM scenarios WHERE verdict = 'failed'")
-    assert {(each["index"],) for each in judged if each["verdict"] == "failed"} == {*failed} - {*earlier} != set()
+    assert {(each["index"],) for each in judged if each["verdict"] == "failed"} == {*failed} - {*unrecorded} != set()
 
 
 def test_weights_rank_as_they_were_trained_to(tutti, tmp_path, stored):
@@ -96,3 +108,56 @@ def test_judge_says_that_the_first_release_kept_no_records_and_changes_nothing(t
     refused = tutti("judge", "run")
     assert (refused.status, refused.stderr.startswith("run has no records")) == (2, True)
     assert (tmp_path / "run/run.sqlite").read_bytes() == (RELEASES[0] / "run/run.sqlite").read_bytes()
+
+
+def test_stored_records_give_the_verdicts_that_they_gave(tutti):
+    shutil.copytree(SECOND, tutti.folder, dirs_exist_ok=True)
+    judged = tutti("judge", "run", "--json").json
+    assert ({each["agrees"] for each in judged}, "failed" in {each["verdict"] for each in judged}) == ({True}, True)
+
+
+@pytest.mark.parametrize("name", ["trees", "procedure"])
+def test_a_model_of_every_form_gives_the_tasks_that_it_gave(tutti, name):
+    said = tutti("generate", SECOND / f"grammar/{name}.ttt", "--scenarios", 5, "--seed", 1, "--json").stdout
+    assert list(map(json.loads, said.splitlines())) == json_lines(SECOND / f"grammar/{name}.jsonl")
+
+
+def test_the_released_models_have_every_form_of_the_grammar():
+    """When the grammar grows, the next release's folder gets a model with the new form."""
+    grammar = re.sub(r"//.*", "", (ROOT / "orchestrator/tutti/language/grammar.lark").read_text())
+    forms = {*re.findall(r"(?m)^[?!]?([a-z]\w*):", grammar), *re.findall(r"-> (\w+)", grammar)}
+    never_nodes = {"start", "formula", "repeated", "amount", "statement", "query_assignment", "sum", "product"}
+    models = (parse(Source(path.read_text(), "")) for path in SECOND.parent.glob("*/grammar/*.ttt"))
+    used = {node.data for model in models for each in model.declarations for node in each.iter_subtrees()}
+    assert forms - used == never_nodes | {"signed", "primary"}
+
+
+def test_the_native_protocol_keeps_its_topics_and_every_field(tutti):
+    def events(path):
+        sent = (each for each in json_lines(path) if "/in/" in each["topic"] and "-knock" not in each["topic"])
+        return [{"topic": each["topic"], "payload": json.loads(each["payload"])} for each in sent]
+
+    shutil.copytree(SECOND / "envelope", tutti.folder, dirs_exist_ok=True)
+    assert tutti("run", ".", "--messages", "now.jsonl").status == 0
+    old, new = (events(tutti.folder / name) for name in ("messages.jsonl", "now.jsonl"))
+    assert len({each["payload"]["modality"] for each in old}) == 7
+    for each in old:  # a wait for the broker ends with whichever echo comes next
+        each["payload"]["t"] = pytest.approx(each["payload"]["t"], abs=10_000)
+    assert within(old, new) == old
+
+
+def test_a_recording_gives_back_its_messages():
+    (recording,) = read_recordings([SECOND / "recording.jsonl"])
+    assert [(each.topic, each.payload, each.properties) for each in recording.messages] == [
+        ("home/den/voice", '{"text":"é"}'.encode(), None),
+        ("raw", b"\xff\0", None),
+        ("ask", b"hi", {"response_topic": "answer", "user": {"a": "b"}}),
+    ]
+
+
+@pytest.mark.parametrize(("modality", "name"), [("gps", "receiver"), ("magnetometer", "compass")])
+def test_a_fitted_profile_gives_the_readings_that_it_gave(tutti, modality, name):
+    year = ["--set", "year=2026.5"] * (modality != "gps")
+    said = tutti("simulate", modality, "--profile", SECOND / f"{name}.toml", *year, "--count", 3, "--seed", 1, "--fast")
+    old = [each["data"] for each in json_lines(SECOND / f"{name}.jsonl")]
+    assert within(old, [json.loads(line)["data"] for line in said.stdout.splitlines()]) == old

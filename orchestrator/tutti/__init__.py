@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from tutti.results.summary import Finding, Summary
     from tutti_agents.judge import Transcript
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["BadInput", "Finding", "HookContext", "Summary", "Transcript", "__version__", "run"]
 _HOMES = {
     "BadInput": "tutti.errors",

@@ -14,6 +14,7 @@ import psutil
 
 from tests.rig import needs
 
+PYTHON = os.environ.get("TUTTI_TEST_PYTHON", sys.executable)  # whose Tutti a slow test runs
 ECHO_APP = Path(__file__).with_name("echo_app.py")
 ECHO_MODEL = """
 deadline 20s;
@@ -149,7 +150,7 @@ class Tutti:
     def start(self, *arguments, prefix=(), **environment):
         words = list(map(str, arguments))
         if self._server is None or prefix or environment:
-            start = partial(_start_cold, [*prefix, sys.executable, "-m", "tutti", *words], environment)
+            start = partial(_start_cold, [*prefix, PYTHON, "-m", "tutti", *words], environment)
         else:
             start = partial(self._server.start, words)
         self._started.append(Running(start, self.folder))

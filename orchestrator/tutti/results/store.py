@@ -3,7 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
@@ -221,6 +221,9 @@ class Store(Reporter):
         timeline.saved = len(timeline.intervals)
 
     def end(self, summary: Summary) -> None:
+        """While a reader has it open, closing alone would leave the results in a file beside it."""
+        with suppress(sqlite3.Error):  # on a full disk they are safe there
+            self._database.execute("PRAGMA wal_checkpoint")
         self._database.close()
 
     def _insert(self, result: Result, worker: int | None, record: bytes | None, *, final: bool, whole: bool) -> None:

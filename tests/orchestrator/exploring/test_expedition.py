@@ -146,6 +146,16 @@ def test_a_run_that_is_killed_just_after_a_finding_keeps_it_and_leaves_nothing_u
     assert "failed" in site.scenarios()[: before.totals.position.next]
 
 
+def test_a_search_that_a_release_stored_goes_on_with_what_it_had_not_tried(site):
+    """It was of this site, and was interrupted after 15 actions."""
+    shutil.copytree(needs.ROOT / "tests/data/released/0.2.0/explored", site.out)
+    site.broken = set(BUTTONS[::10])
+    done = {each.move.action.label for each in read_store(site.out).totals.sums.atlas.roads.values()}
+    assert site.resume() == Exit.FAILED
+    assert (len(done), site.summary().exploration.actions, {*done, *site.pressed}) == (15, 48, set(BUTTONS))
+    assert not done & set(site.pressed[:20])
+
+
 def test_a_finished_run_is_shown_again_unless_it_is_given_more_steps(site, capsys):
     site.explore(10)
     assert (site.resume(), len(site.pressed), "Nothing is left" in capsys.readouterr().err) == (Exit.PASSED, 10, True)
