@@ -75,7 +75,7 @@ _CONTEXTS: list[tuple[str, tuple[Offers, ...]]] = [
     (r"output\s.*", (_keywords("state", "unsolicited", "every"),)),
     (r"(event|stream)\s[^=]*=\s*", (_keywords(*SIMULATORS),)),
     (r"(event|stream)\s[^(]*\(([^()]|\([^()]*\))*,\s*", (_arguments,)),
-    (r"interaction\s.*\bwith\s+([^,]*,\s*)*", (_keywords(*words.SETTINGS),)),
+    (r"interaction\s.*\bwith\s(.*,)?\s*", (_keywords(*words.SETTINGS),)),
     (r"(interaction|application)\s.*\b(when|where)\s.*", _VALUES),
     (r"interaction\s.*(->\s*|->.*(,|>>|\bno)\s*)", (_symbols("output", "role"), _keywords("nothing", "no"))),
     (r"interaction\s.*->.*", (_keywords("when", "where", "with"),)),

@@ -44,6 +44,13 @@ def test_a_renamed_model_takes_the_same_steps(name):
     assert renamed
 
 
+@pytest.mark.parametrize("start", ["interaction a -> b with ", 'event E = gps("a", ', "function f(", "task T = a @("])
+@pytest.mark.parametrize("piece", ["a, ", "(", "-> ", " ", "a: (b), "])
+def test_a_long_unfinished_line_gets_an_answer(start, piece):
+    text = f"{start}{piece * 300}x y "
+    assert isinstance(complete(Document(text), len(text)), list)
+
+
 def test_a_text_past_the_limit_is_not_compiled():
     assert [each.message for each in Document("task;" * 2**20).source.errors] == [
         "this file is larger than the limit of 4 MiB"
