@@ -12,6 +12,7 @@ def design(
     strength: Annotated[int | None, Option(metavar="T", min=1, help="Cover every combination of T values.")] = None,
     form: Annotated[Literal["tsl", "pict", "toml"] | None, Option("--format", help="For another extension.")] = None,
     seed_rows: Annotated[Path | None, Option(metavar="FILE", help="Rows that a PICT model's cases begin with.")] = None,
+    strict: Annotated[bool, Option("--strict", help="Refuse a PICT model that PICT itself refuses.")] = False,
     predicate: Annotated[str | None, Option(metavar="EXPR", help="Test this condition, in place of a file.")] = None,
     criterion: Annotated[
         Literal["bor", "bro", "bre"] | None, Option(case_sensitive=False, help="By default, bro.")

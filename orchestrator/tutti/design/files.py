@@ -62,18 +62,24 @@ def load(
     form: str | None = None,
     *,
     seed_rows: str | os.PathLike[str] | None = None,
+    strict: bool = False,
 ) -> list[Case]:
-    """The method and the strength override those in the file. `seed_rows` is a file, for a PICT model."""
+    """The method and the strength override those in the file.
+
+    For a PICT model, `seed_rows` is a file, and `strict` refuses what PICT refuses.
+    """
     form, text = format_of(Path(path), form), read_text(Path(path))
     if seed_rows is not None and form != "pict":
         raise BadInput(f"{path}: only a PICT model takes seed rows")
+    if strict and form != "pict":
+        raise BadInput(f"{path}: `strict` refuses what PICT refuses, so it is for a PICT model; leave it out")
     if form != "toml":
         if method is not None:
             raise BadInput(f"{path}: a {form.upper()} file has no methods to choose from; it takes a strength")
         if form == "tsl":
             return frames(text, strength, where=str(path))
         seeds = None if seed_rows is None else (read_text(Path(seed_rows)), str(seed_rows))
-        return pict_cases(text, 2 if strength is None else strength, str(path), seeds)
+        return pict_cases(text, strength, str(path), seeds, strict)
     try:
         return _of_toml(parse_toml(text), method, strength)
     except BadInput as error:

@@ -10,22 +10,30 @@ from tutti.design.pict_constraints import compile_constraints
 from tutti.design.pict_reading import Model, read_model
 from tutti.design.pict_seeds import read_seeds
 from tutti.design.submodels import Columns, Group, Table, cover_groups
+from tutti.errors import BadInput
 
 Cell = tuple[int, int]  # a column, and one of its values
+_PAIRS = 2
 _TRUTHS = {"true": True, "false": False}
 
 
-def pict(model: str, strength: int = 2, *, where: str = "model", seed_rows: str | None = None) -> list[Case]:
+def pict(
+    model: str, strength: int = 2, *, where: str = "model", seed_rows: str | None = None, strict: bool = False
+) -> list[Case]:
     """Every valid combination is in a valid case. Each `~` value meets the valid ones in cases of its own.
 
-    `seed_rows` is a table, as text, of rows that must be among the cases.
+    `seed_rows` is a table, as text, of rows that must be among the cases. `strict` refuses what PICT refuses, and
+    takes a strength of 2 as PICT's default, which suits even a model with one parameter.
     """
-    return pict_cases(model, strength, where, None if seed_rows is None else (seed_rows, "seed_rows"))
+    seeds = None if seed_rows is None else (seed_rows, "seed_rows")
+    return pict_cases(model, None if strength == _PAIRS else strength, where, seeds, strict)
 
 
-def pict_cases(text: str, strength: int, where: str, seed_rows: tuple[str, str] | None) -> list[Case]:
+def pict_cases(
+    text: str, strength: int | None, where: str, seed_rows: tuple[str, str] | None, strict: bool
+) -> list[Case]:
     """The seed rows come with the name of their file."""
-    model = read_model(text, where)
+    model = read_model(text, where, strict)
     array = _Array(model, strength)
     seeds = array.sort_seeds(read_seeds(seed_rows[0], model, seed_rows[1]) if seed_rows else ())
     rows = [row for invalid in (None, *array.invalid) for row in array.rows(invalid, seeds[invalid])]
@@ -36,7 +44,8 @@ def pict_cases(text: str, strength: int, where: str, seed_rows: tuple[str, str] 
 
 
 class _Array:
-    def __init__(self, model: Model, strength: int) -> None:
+    def __init__(self, model: Model, asked: int | None) -> None:
+        strength = _PAIRS if asked is None else asked
         self._model, self._rules, self._turns = model, compile_constraints(model), Counter[Cell]()
         parameters = model.parameters
         self._inputs = [column for column, each in enumerate(parameters) if not each.is_result]
@@ -54,9 +63,29 @@ class _Array:
             self._sets = column_sets(range(inputs), strength) + [(n,) for n in range(inputs, len(self._groups))]
         else:
             inputs, self._sets = len(self._inputs), self._by_order(strength) + [(each,) for each in self._results]
-        if strength > max(2, inputs):
-            what = "sub-models and parameters outside them" if self._groups else "parameters"
-            warn(f"{model.where}: the strength cannot be {strength}, and is {inputs}, the number of {what}")
+        if asked is not None and asked > inputs:
+            self._excuse_strength(asked, inputs)
+
+    def _excuse_strength(self, strength: int, most: int) -> None:
+        model = self._model
+        what = "sub-models and parameters outside them" if self._groups else "parameters"
+        fix = f"choose a strength of at most {most}, the number of {what}"
+        if (widest := self._widest()) < min(strength, len(model.parameters)):
+            raise BadInput(
+                f"{model.where}: error: the strength cannot be {strength}, as the orders of the sub-models let only "
+                f"{widest} parameters be combined; raise those orders, or {fix}"
+            )
+        model.refuse_if_strict(model.where, f"a strength of {strength} for this model", fix)
+        if strength > _PAIRS:
+            warn(f"{model.where}: the strength cannot be {strength}, and is {most}, the number of {what}")
+
+    def _widest(self) -> int:
+        """How many parameters one combination can span. Orders add up only if groups are apart and several vary."""
+        parameters, groups = self._model.parameters, self._groups
+        varying = sum(any(len(parameters[column].values) > 1 for column in group.columns) for group in groups)
+        if varying < 2 or sum(len(group.columns) for group in groups) > len(parameters):
+            return len(parameters)
+        return sum(min(group.order, len(group.columns)) for group in groups)
 
     def _by_order(self, strength: int) -> list[Columns]:
         """For each order, the sets of that many among the parameters that have it or a higher one."""

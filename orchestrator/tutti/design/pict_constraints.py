@@ -143,6 +143,8 @@ class _Compiler:
             self._require_alike(name, values[0], each)
         if any("\\" in re.sub(r'\\[\\"\]]', "", each) for each in others):
             raise BadInput(f"{self._place}: error: in a text, a backslash is written twice")
+        if any(each.startswith("“") for each in others):
+            self._model.refuse_if_strict(self._place, "curved quotes", 'write `"` on both sides of the text')
         if kind == "relation":
             return value_test(column, (RELATIONS[sign](value, given[0]) for value in values))
         if kind == "like":

@@ -11,6 +11,7 @@ NUMBER = r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?"
 _MOST_PARAMETERS = 2000
 _MOST_VALUES = 100_000  # of all parameters together
 _CONSTRAINTS_START = re.compile(r"(?i)(if|not)\s*($|[\[(]|not\b|is(negative|positive)\s*($|\())|[\[(]")
+_PICT_CONSTRAINTS_START = re.compile(r"(?i)if$|(?=if|[\[(])[^\[]*\[.*\]|if.*is(negative|positive)\s*($|\()")
 _SUBMODEL = re.compile(r"\{(?P<names>[^}]*)\}\s*(@\s*\+?(?P<order>\d{1,9}))?")
 _ORDER = re.compile(r"(?P<name>[^@]*)@\s*(?P<order>[+-]?\d{1,9})(\.\d*)?")
 _WEIGHT = re.compile(r"\(\s*([1-9]\d{0,8})\s*\)$")
@@ -44,6 +45,7 @@ class Parameter:
 @dataclass(slots=True)
 class Model:
     where: str
+    strict: bool
     parameters: list[Parameter] = field(default_factory=list)
     columns: dict[str, int] = field(default_factory=dict)  # by name, without case
     submodels: list[tuple[tuple[int, ...], int | None]] = field(default_factory=list)  # columns, and their order
@@ -58,21 +60,30 @@ class Model:
         fix = did_you_mean(name, [each.name for each in self.parameters])
         return f"there is no parameter `{name.strip()[:80]}`{f' ({fix})' if fix else ''}"
 
+    def refuse_if_strict(self, place: str, what: str, fix: str) -> None:
+        """For what has a clear meaning, but does not work in PICT."""
+        if self.strict:
+            raise BadInput(f"{place}: error: PICT does not take {what}; {fix}")
 
-def read_model(text: str, where: str) -> Model:
-    model = Model(where)
+
+def read_model(text: str, where: str, strict: bool) -> Model:
+    model = Model(where, strict)
     lines = ["" if line.lstrip().startswith("#") else line for line in text.removeprefix("\ufeff").splitlines()]
     for number, line in enumerate(map(str.strip, lines)):
+        place = f"{where}:{number + 1}"
         try:
             if _CONSTRAINTS_START.match(line):
+                if not _PICT_CONSTRAINTS_START.match(line):
+                    fix = "begin the line with `IF`, `(` or `[`, and name a parameter in it"
+                    model.refuse_if_strict(place, "this line as the start of the constraints", fix)
                 model.constraints = "\n" * number + "\n".join(lines[number:])
                 break
             if line.startswith("{") and ":" not in line.rpartition("}")[2]:
-                _read_submodel(model, line, f"{where}:{number + 1}")
+                _read_submodel(model, line, place)
             elif line:
-                _read_parameter(model, line, f"{where}:{number + 1}")
+                _read_parameter(model, line, place)
         except ValueError as error:
-            raise BadInput(f"{where}:{number + 1}: error: {error}") from None
+            raise BadInput(f"{place}: error: {error}") from None
     if all(each.is_result for each in model.parameters):
         raise BadInput(f"{where}: error: this model has no parameter, such as `Name: one, two, three`")
     return model
@@ -90,6 +101,8 @@ def _read_submodel(model: Model, line: str, place: str) -> None:
             raise ValueError(f"`{name.strip()}` is a result, and a sub-model combines only inputs")
         columns.add(column)
     if (order := int(found["order"] or 0)) > len(columns):
+        fix = f"lower it to {len(columns)}, the number of its parameters"
+        model.refuse_if_strict(place, f"an order of {order} for this sub-model", fix)
         warn(f"{place}: the order of this sub-model cannot be {order}, and is {len(columns)}")
     return model.submodels.append((tuple(sorted(columns)), order or None))
 
@@ -104,6 +117,10 @@ def _read_parameter(model: Model, line: str, place: str) -> None:
         raise ValueError(f"there is already a parameter `{name}`")
     if name.casefold() in model.awaited:
         raise ValueError(f"`{name}` must come before the sub-model that names it")
+    if model.submodels or model.awaited:
+        model.refuse_if_strict(place, "a parameter after a sub-model", f"move `{name}` above the sub-models")
+    if _PICT_CONSTRAINTS_START.match(line):
+        model.refuse_if_strict(place, "this line as a parameter", "its name begins like a constraint, so rename it")
     values: list[Value] = []
     for text in map(str.strip, listed.split(",")):
         reused = model.column_of(text[1:-1]) if (is_reference := text[:1] + text[-1:] == "<>") else None

@@ -22,6 +22,7 @@ class Request:
     strength: int | None
     form: str | None
     seed_rows: Path | None
+    strict: bool
     predicate: str | None
     criterion: str | None
     epsilon: float | None
@@ -39,8 +40,8 @@ class Request:
             raise BadInput("choose one of --json, --csv, --count and --draw")
         if self.file is None and (self.method or self.strength or self.form or self.draw):
             raise BadInput("--method, --strength, --format and --draw are for a FILE; a predicate takes --criterion")
-        if self.seed_rows and (self.file is None or files.format_of(self.file, self.form) != "pict"):
-            raise BadInput("--seed-rows is for a PICT model")
+        if (self.seed_rows or self.strict) and (self.file is None or files.format_of(self.file, self.form) != "pict"):
+            raise BadInput(f"{'--seed-rows' if self.seed_rows else '--strict'} is for a PICT model; leave it out")
         if self.file is not None and (self.criterion or self.epsilon is not None):
             raise BadInput("--criterion and --epsilon are for --predicate; a FILE takes --method")
         with warnings.catch_warnings(action="always"):
@@ -74,7 +75,9 @@ class Request:
     def _cases(self) -> list[Case]:
         if self.file is None:
             return predicate_tests(self.predicate or "", self.criterion or "bro", self.epsilon)
-        return files.load(self.file, self.method, self.strength, self.form, seed_rows=self.seed_rows)
+        return files.load(
+            self.file, self.method, self.strength, self.form, seed_rows=self.seed_rows, strict=self.strict
+        )
 
     def _print_scripts(self, environment: list[str]) -> None:
         if not environment:

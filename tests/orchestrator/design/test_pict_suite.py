@@ -1,7 +1,6 @@
 """PICT's own tests, as far as they use only options that Tutti has."""
 
 import re
-import warnings
 
 import pytest
 
@@ -9,25 +8,40 @@ from tests.rig import needs
 from tutti import BadInput
 from tutti.design import load
 
+pytestmark = pytest.mark.filterwarnings("ignore::tutti.design.cases.DesignWarning")
+
 
 def outcomes(folder):
     for line in (folder / ".tests").read_text().splitlines():
         if found := re.fullmatch(r"(?i)(\w+\.txt)((?:\s+[/-](?:o:\d|e:\S+|r))*)\s+-> (\w+).*", line):
             options = dict(re.findall(r"[/-]([oe]):(?:%curdir%)?(\S+)", found[2].lower()))
-            yield found[1], int(options.get("o", 2)), "e" in options and folder / options["e"], found[3] == "SUCCESS"
+            strength = int(options["o"]) if "o" in options else None
+            seed_rows = folder / options["e"] if "e" in options else None
+            yield found[1], strength, seed_rows, found[3] == "SUCCESS"
 
 
-@pytest.mark.parametrize(("name", "counts"), [("func", (21, 0)), ("seed", (19, 0)), ("clus", (81, 12))])
-def test_a_model_is_accepted_or_refused_as_pict_does_but_an_order_that_is_too_high_is_lowered(name, counts):
+def is_taken(path, **options):
+    try:
+        return bool(load(path, form="pict", **options))
+    except BadInput:
+        return False
+
+
+@pytest.mark.parametrize(("name", "count"), [("func", 21), ("seed", 19), ("clus", 81)])
+def test_a_strict_reading_accepts_and_refuses_as_pict_does(name, count):
     folder = needs.shared(f"pict/tests/{name}")
-    tests, lowered = list(outcomes(folder)), 0
+    tests = list(outcomes(folder))
     for model, strength, seed_rows, is_good in tests:
-        with warnings.catch_warnings(record=True, action="always") as said:
-            try:
-                is_taken = bool(load(folder / model, strength=strength, form="pict", seed_rows=seed_rows or None))
-            except BadInput:
-                is_taken = False
-        if is_taken != is_good:  # 0.1.0 took such an order, so it is still taken
-            assert (model, is_taken, any("cannot be" in str(each.message) for each in said)) == (model, True, True)
+        assert is_taken(folder / model, strength=strength, seed_rows=seed_rows, strict=True) == is_good, model
+    assert len(tests) == count
+
+
+@pytest.mark.parametrize(("name", "count"), [("func", 0), ("seed", 0), ("clus", 11)])
+def test_by_default_the_only_difference_is_that_a_high_order_is_lowered_with_a_warning(name, count):
+    folder, lowered = needs.shared(f"pict/tests/{name}"), 0
+    for model, strength, seed_rows, is_good in outcomes(folder):
+        if is_taken(folder / model, strength=strength, seed_rows=seed_rows) != is_good:
+            with pytest.warns(UserWarning, match="cannot be"):
+                load(folder / model, strength=strength, form="pict", seed_rows=seed_rows)
             lowered += 1
-    assert (len(tests), lowered) == counts
+    assert lowered == count
