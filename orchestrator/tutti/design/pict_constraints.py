@@ -133,7 +133,8 @@ class _Compiler:
             other, theirs = self._compared(others[0])
             self._require_alike(name, values[0], theirs[0])
             if other == column:
-                raise BadInput(f"{self._place}: error: {name} is compared with itself")
+                self._model.refuse_if_strict(self._place, f"{name} compared with itself", "name another parameter")
+                warn(f"{self._place}: {name} is compared with itself, so its value makes no difference")
             holds = RELATIONS[sign]
             return lambda row: (
                 None if UNSET in (row[column], row[other]) else holds(values[row[column]], theirs[row[other]])

@@ -90,8 +90,11 @@ def read_model(text: str, where: str, strict: bool) -> Model:
 
 
 def _read_submodel(model: Model, line: str, place: str) -> None:
-    if not (found := _SUBMODEL.fullmatch(line)) or not found["names"].strip() or not int(found["order"] or 1):
+    if not (found := _SUBMODEL.fullmatch(line)) or not found["names"].strip():
         raise ValueError("a sub-model looks like `{ One, Two, Three } @ 2`")
+    if not int(found["order"] or 1):
+        model.refuse_if_strict(place, "an order of 0", "write 1 or more, or leave the order out")
+        warn(f"{place}: the order of this sub-model cannot be 0, and is the strength")
     columns = set[int]()
     for name in found["names"].split(","):
         if (column := model.column_of(name)) is None:

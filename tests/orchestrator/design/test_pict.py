@@ -73,8 +73,7 @@ def test_aliases_take_turns_weights_fill_free_cells_and_a_submodel_has_its_own_s
             "A: 1, 2\nB: 1, 2\n[B] = 1;\n[A] = 1;\n\n[A] > 1;",
             r"together:\n  model:4: \[A\] = 1;\n  model:6: \[A\] > 1;$",
         ),
-        ("A: 1\n[A] = [a];", "model:2: .*compared with itself"),
-        ("A: 1\n{ A } @ 0", "a sub-model looks like"),
+        ("A: 1\n{ A } @ -2", "a sub-model looks like"),
         ('A: x\n[A] <> "C:\\dir";', "a backslash is written twice"),
         pytest.param("A: 1\n{ B }\nB: 1", "must come before", marks=pytest.mark.filterwarnings("ignore")),
         ("$Only: 1", "no parameter"),
@@ -91,7 +90,7 @@ def test_aliases_take_turns_weights_fill_free_cells_and_a_submodel_has_its_own_s
         ("# nothing", "no parameter"),
         ("".join(f"P{n}: {','.join(map(str, range(300)))}\n" for n in range(30)), "too many"),
     ],
-    ids=range(14),
+    ids=range(13),
 )
 def test_a_wrong_model_is_refused_with_the_cause(model, message):
     with pytest.raises(BadInput, match=message):

@@ -19,6 +19,8 @@ FOUR = "Disk: ssd, tape\nBus: usb, sata\nCores: 1, 2\nFans: 0, 1\n"
         ("NOT [Fans] = 0;", 4, 8, "model:5: .*start of the constraints; begin the line"),
         ("(\n[Fans] = 0);", 4, 8, "model:5: .*start of the constraints"),
         ("[Disk] = “ssd”;", 4, 8, "model:5: .*curved quotes"),
+        ("[Fans] <= [fans];", 4, 16, "model:5: .*compared with itself"),
+        ("{ Disk, Bus } @ 0", 2, 8, "model:5: .*an order of 0"),
     ],
 )
 def test_what_is_clear_but_fails_in_pict_is_refused_only_if_strict(more, strength, rows, message):
@@ -68,6 +70,14 @@ def test_a_strength_that_the_orders_of_the_submodels_rule_out_is_refused(submode
 def test_a_strength_that_loses_no_combination_is_lowered_with_a_warning(more, strength):
     with pytest.warns(UserWarning, match=f"the strength cannot be {strength}, and is"):
         assert pict(FOUR + more, strength)
+
+
+@pytest.mark.parametrize(
+    ("more", "message"), [("[Fans] = [Fans];", "compared with itself"), ("{ Disk, Bus } @ 0", "cannot be 0")]
+)
+def test_a_likely_slip_is_taken_with_a_warning(more, message):
+    with pytest.warns(UserWarning, match=f"model:5: .*{message}"):
+        assert pict(FOUR + more)
 
 
 def test_one_parameter_is_too_few_for_pairs_only_if_they_are_asked_for(tutti, tmp_path):
