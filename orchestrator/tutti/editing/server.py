@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import metadata
 from itertools import accumulate
 from pathlib import Path
 
@@ -13,7 +14,6 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-import tutti
 from tutti.editing import completion, hover, renaming
 from tutti.editing.document import Document, Span
 from tutti.errors import BadInput
@@ -25,7 +25,7 @@ _KINDS |= {"task": _Kind.Method, "output": _Kind.Interface, "table": _Kind.Struc
 _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
 _AtPlace = types.HoverParams | types.DefinitionParams | types.CompletionParams | types.ReferenceParams
 
-server = LanguageServer("tutti", tutti.__version__, text_document_sync_kind=types.TextDocumentSyncKind.Full)
+server = LanguageServer("tutti", metadata.version("tutti-ttt"), text_document_sync_kind=types.TextDocumentSyncKind.Full)
 
 
 class _Open:
