@@ -5,20 +5,24 @@ import contextlib
 import logging
 import math
 import socket
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from functools import partial
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, TypeVar
 
 import aiomqtt
+from paho.mqtt.client import DisconnectFlags
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties as PahoProperties
+from paho.mqtt.reasoncodes import ReasonCode
 
 from tutti_agents.transport import connection
 from tutti_agents.transport.connection import Limits, OnLost, OnMessage, OnRefused, Properties, TransportError
 from tutti_agents.transport.endpoint import Endpoint, Login
 
 T = TypeVar("T")
+_Callback = Callable[..., None]
 _FIRST_FAILURE_CODE = 0x80
+_BROKEN = ReasonCode(PacketTypes.DISCONNECT, "Unspecified error")
 _NAMES = {
     "response_topic": "ResponseTopic",
     "correlation_data": "CorrelationData",
@@ -49,54 +53,81 @@ def from_paho(properties: PahoProperties | None) -> Properties | None:
     return None if properties is None else connection.renamed(vars(properties), _OUR_NAMES)
 
 
-class _Client(aiomqtt.Client):
-    """aiomqtt and Paho ignore what an MQTT 5 broker says of its limits, and of the messages that it refuses."""
+class _Hooks:
+    """aiomqtt and Paho ignore what an MQTT 5 broker says of its limits, and of the messages that it refuses.
 
-    limits, has_answered = Limits(), False
-    on_refused: OnRefused
+    Each hook goes before the callback that aiomqtt has given to Paho.
+    """
 
-    def _on_connect(self, client: Any, userdata: Any, flags: Any, reason_code: Any, properties: Any = None) -> None:
-        said, self.has_answered = vars(properties) if properties else {}, True
+    def __init__(self, paho: Any, on_refused: OnRefused) -> None:
+        self._paho, self._on_refused, self._loop = paho, on_refused, asyncio.get_running_loop()
+        self.limits, self._has_answered = Limits(), False
+        self.rebuffed: asyncio.Future[None] = self._loop.create_future()
+        self._unacknowledged: dict[int, str] = {}  # topics, by the message's id
+        paho.on_connect = partial(self._connected, paho.on_connect)
+        paho.on_disconnect = partial(self._disconnected, paho.on_disconnect)
+        paho.on_publish = partial(self._published, paho.on_publish)
+        paho.on_socket_register_write = self._watch_for_room
+        paho.publish = partial(self._publish, paho.publish)
+        paho._handle_pubrec = partial(self._received, paho._handle_pubrec)
+
+    def _connected(self, then: _Callback, paho: Any, userdata: Any, flags: Any, reason: Any, properties: Any) -> None:
+        said, self._has_answered = vars(properties) if properties else {}, True
         self.limits = Limits(said.get("MaximumQoS", 2), bool(said.get("RetainAvailable", 1)))
-        client._max_inflight_messages = min(client.max_inflight_messages, said.get("ReceiveMaximum", math.inf))
-        client._handle_pubrec = partial(self._on_pubrec, client, client._handle_pubrec)
-        super()._on_connect(client, userdata, flags, reason_code, properties)
+        paho._max_inflight_messages = min(paho.max_inflight_messages, said.get("ReceiveMaximum", math.inf))
+        then(paho, userdata, flags, reason, properties)
 
-    def _on_disconnect(self, client: Any, userdata: Any, flags: Any, reason_code: Any, properties: Any = None) -> None:
-        """aiomqtt would go on waiting for the answer to CONNECT."""
-        if not self._connected.done() and not self.has_answered:
-            self._connected.set_exception(ConnectionResetError())
-        super()._on_disconnect(client, userdata, flags, reason_code, properties)
+    def _disconnected(self, then: _Callback, *arguments: Any) -> None:
+        if not self._has_answered and not self.rebuffed.done():
+            self.rebuffed.set_result(None)
+        then(*arguments)
 
-    def _on_pubrec(self, client: Any, handle: Callable[[], int]) -> int:
-        packet = client._in_packet["packet"]  # the message's id, and perhaps a reason code
-        self._note(client, int.from_bytes(packet[:2]), packet[2] if len(packet) > 2 else 0)
+    def _publish(self, publish: Callable[..., Any], topic: str, payload: bytes, qos: int, *rest: Any) -> Any:
+        """aiomqtt keeps the message's id to itself."""
+        sent = publish(topic, payload, qos, *rest)
+        if qos:
+            self._unacknowledged[sent.mid] = topic
+        return sent
+
+    def _received(self, handle: Callable[[], int]) -> int:
+        packet = self._paho._in_packet["packet"]  # a PUBREC: the message's id, and perhaps a reason code
+        self._note(int.from_bytes(packet[:2]), packet[2] if len(packet) > 2 else 0)
         return handle()
 
-    def _on_publish(self, client: Any, userdata: Any, mid: int, reason_code: Any, properties: Any) -> None:
-        if (message := client._out_messages.get(mid)) and message.qos == 1:
-            self._note(client, mid, _code(reason_code))
-        super()._on_publish(client, userdata, mid, reason_code, properties)
+    def _published(self, then: _Callback, paho: Any, userdata: Any, mid: int, reason: Any, properties: Any) -> None:
+        self._note(mid, _code(reason))
+        then(paho, userdata, mid, reason, properties)
 
-    def _note(self, client: Any, mid: int, code: int) -> None:
-        if code >= _FIRST_FAILURE_CODE and mid in client._out_messages:
-            self.on_refused(connection.refusal(client._out_messages[mid].topic, code))
+    def _note(self, mid: int, code: int) -> None:
+        if (topic := self._unacknowledged.pop(mid, None)) is not None and code >= _FIRST_FAILURE_CODE:
+            self._on_refused(connection.refusal(topic, code))
 
-    def _on_socket_register_write(self, client: Any, userdata: object, sock: Any) -> None:
+    def _watch_for_room(self, paho: Any, userdata: object, sock: Any) -> None:
         """aiomqtt starts watching a turn later, even a socket that has closed by then, whose number may be reused."""
 
         def write() -> None:
             try:
-                client.loop_write()
-            except Exception as error:
-                if not self._disconnected.done():
-                    self._disconnected.set_exception(error)
+                paho.loop_write()
+            except Exception:
+                paho.on_disconnect(paho, userdata, DisconnectFlags(False), _BROKEN, None)
 
         def watch() -> None:
-            if client.socket() is sock:
+            if paho.socket() is sock:
                 self._loop.add_writer(sock.fileno(), write)
 
         self._loop.call_soon_threadsafe(watch)
+
+
+async def _ask(request: Coroutine[Any, Any, T], lost: asyncio.Future[Any]) -> T:
+    """aiomqtt would go on waiting for the answer after the connection is lost."""
+    asking = asyncio.create_task(request)
+    try:
+        await asyncio.wait([asking, lost], return_when=asyncio.FIRST_COMPLETED)
+        if not asking.done():
+            raise aiomqtt.MqttError("lost") from ConnectionResetError()
+        return asking.result()
+    finally:
+        asking.cancel()
 
 
 class AiomqttConnection:
@@ -115,7 +146,7 @@ class AiomqttConnection:
         self._endpoint, self._on_lost = endpoint, on_lost
         self._open = False
         self._publishing: set[asyncio.Task[None]] = set()
-        self._client = _Client(
+        self._client = aiomqtt.Client(
             endpoint.host,
             endpoint.port,
             identifier=client_id,
@@ -133,7 +164,8 @@ class AiomqttConnection:
             will=will,
         )
         self.on_refused: OnRefused = connection.ignore
-        self._client.on_refused = lambda cause: self.on_refused(cause)
+        self._paho: Any = self._client._client
+        self._hooks = _Hooks(self._paho, lambda cause: self.on_refused(cause))
 
     @classmethod
     async def connect(
@@ -151,14 +183,15 @@ class AiomqttConnection:
         self = cls(endpoint := endpoint.under(login), client_id, on_message, on_lost, will)
         try:
             async with asyncio.timeout(connection.TIMEOUT_S):
-                await self._client.__aenter__()
+                await _ask(self._client.__aenter__(), self._hooks.rebuffed)
         except aiomqtt.MqttCodeError as error:
             raise connection.refused(endpoint, _code(error.rc)) from None
         except (aiomqtt.MqttError, OSError) as error:
             raise connection.unreachable(endpoint, error) from None
         if endpoint.websocket:
             # aiomqtt sets no options on the socket inside Paho's WebSocket wrapper.
-            self._socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            with self._bare_socket() as bare:
+                bare.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._open = True
         self._watching = asyncio.create_task(self._watch())
         return self
@@ -173,14 +206,20 @@ class AiomqttConnection:
     async def abort(self) -> None:
         was_open, self._open = self._open, False
         if was_open:
-            with contextlib.suppress(OSError, AttributeError, TypeError):  # it may have been lost this very moment
-                socket.socket.shutdown(self._socket(), socket.SHUT_RDWR)  # beneath TLS, which would say goodbye
+            with contextlib.suppress(OSError, AttributeError, ValueError):  # it may have been lost this very moment
+                with self._bare_socket() as bare:
+                    bare.shutdown(socket.SHUT_RDWR)  # TLS would say goodbye
                 await asyncio.wait([self._watching], timeout=connection.FLUSH_S)
         await self.close()
 
-    def _socket(self) -> socket.socket:
-        outer: Any = self._client._client.socket()
-        return cast("socket.socket", outer._socket if self._endpoint.websocket else outer)
+    @contextlib.contextmanager
+    def _bare_socket(self) -> Iterator[socket.socket]:
+        """Beneath TLS and WebSockets. It stays Paho's to close."""
+        bare = socket.socket(fileno=self._paho.socket().fileno())
+        try:
+            yield bare
+        finally:
+            bare.detach()
 
     def publish(
         self,
@@ -194,7 +233,7 @@ class AiomqttConnection:
             raise TransportError(connection.lost(self._endpoint))
         if len(self._publishing) >= connection.MOST_QUEUED:
             raise connection.congested(self._endpoint)
-        self._client.limits.check(self._endpoint, topic, qos := self._endpoint.qos if qos is None else qos, retain)
+        self._hooks.limits.check(self._endpoint, topic, qos := self._endpoint.qos if qos is None else qos, retain)
         # Tasks start in the order in which they were made, and each queues its message before it first waits.
         task = asyncio.create_task(self._publish(topic, payload, qos, retain, properties))
         self._publishing.add(task)
@@ -203,7 +242,8 @@ class AiomqttConnection:
     async def subscribe(self, filters: Sequence[str]) -> None:
         for batch in connection.in_batches(filters):
             try:
-                granted = await self._ask(self._client.subscribe([(each, self._endpoint.qos) for each in batch]))
+                wanted = [(each, self._endpoint.qos) for each in batch]
+                granted = await _ask(self._client.subscribe(wanted), self._watching)
             except aiomqtt.MqttError:
                 raise connection.not_subscribed(self._endpoint, batch) from None
             if any(_code(reason) >= _FIRST_FAILURE_CODE for reason in granted):
@@ -212,20 +252,9 @@ class AiomqttConnection:
     async def unsubscribe(self, filters: Sequence[str]) -> None:
         try:
             for batch in connection.in_batches(filters):
-                await self._ask(self._client.unsubscribe(list(batch)))
+                await _ask(self._client.unsubscribe(list(batch)), self._watching)
         except aiomqtt.MqttError:
             raise connection.unanswered(self._endpoint) from None
-
-    async def _ask(self, request: Coroutine[Any, Any, T]) -> T:
-        """aiomqtt would go on waiting for the answer after the connection is lost."""
-        asking = asyncio.create_task(request)
-        try:
-            await asyncio.wait([asking, self._watching], return_when=asyncio.FIRST_COMPLETED)
-            if not asking.done():
-                raise aiomqtt.MqttError("lost")
-            return asking.result()
-        finally:
-            asking.cancel()
 
     async def ping(self) -> None:
         if self._publishing:

@@ -1,7 +1,8 @@
 """The high-rate client: publishes without a task, and delivers without a queue.
 
 At QoS 0, all that is published in one turn of the loop leaves in one write. That takes two private parts of mqttium,
-its encoder and its writer. They and its socket are why the version is pinned closely.
+its encoder and its writer, as `publish_many` costs several times as much. They and its socket are why the version is
+pinned closely.
 """
 
 import asyncio
@@ -12,7 +13,6 @@ from typing import Self
 
 from mqttium import ConnectRefusedError, FlowControlError, MQTTError, MQTTProtocolVersion, PublishRejectedError
 from mqttium.api import AsyncClient, Message, Properties as MqttiumProperties, PublishMessage, PublishReceipt
-from mqttium.api._effects import StaleConnectionEffect
 
 from tutti_agents.transport import connection
 from tutti_agents.transport.connection import Limits, OnLost, OnMessage, OnRefused, Properties, TransportError
@@ -151,11 +151,9 @@ class MqttiumConnection:
 
     def _flush(self) -> None:
         frames, self._frames = self._frames, []
-        try:
+        with contextlib.suppress(Exception):  # a closed writer raises one that mqttium does not export
             if not frames or self._client._write_pump.try_enqueue(b"".join(frames)):
                 return
-        except (MQTTError, OSError, StaleConnectionEffect):
-            pass
         self._disconnected(None)  # messages that were accepted are gone, and their senders must learn of it
 
     async def subscribe(self, filters: Sequence[str]) -> None:

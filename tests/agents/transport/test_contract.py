@@ -15,7 +15,7 @@ from tests.rig import brokers, needs
 from tutti.dispatch.broker import free_port
 from tutti.suite.brokers import parse_broker
 from tutti_agents.transport.clients import connector
-from tutti_agents.transport.connection import Refused, TransportError, Unsupported
+from tutti_agents.transport.connection import Rebuffed, Refused, TransportError, Unsupported
 from tutti_agents.transport.endpoint import Endpoint, Login, Tls
 
 RABBITMQ = pytest.param("rabbitmq", marks=pytest.mark.slow)
@@ -241,6 +241,38 @@ async def test_properties_go_with_their_message_and_no_other(client, endpoint, q
         assert (before, said, after) == (("t", b"x", False), given, ("t", b"x", False))
 
 
+@pytest.mark.parametrize("qos", [1, 2])
+async def test_each_message_that_the_broker_refuses_is_told_once_by_its_topic(client, qos, tmp_path):
+    with brokers.mosquitto(tmp_path, acl="topic deny no/#\ntopic readwrite #\n") as broker:
+        async with connected(client, replace(parse_broker(broker.url), version="5")) as connection:
+            refusals = asyncio.Queue()
+            connection.on_refused = refusals.put_nowait
+            for each in ("yes", "no/a", "yes", "no/b"):
+                connection.publish(each, b"", qos)
+            for each in ("no/a", "no/b"):
+                assert await refusals.get() == f"the broker refused a message on `{each}`: not authorised"
+            await connection.ping()
+            assert refusals.empty()
+
+
+async def test_no_more_is_in_flight_than_the_brokers_receive_maximum(client, tmp_path):
+    with brokers.mosquitto(tmp_path, settings=["max_inflight_messages 2"]) as broker:
+        async with connected(client, replace(parse_broker(broker.url), version="5")) as connection:
+            connection.on_refused = connection.losses.put_nowait
+            for _ in range(30):
+                connection.publish("t", b"", 2)
+            await connection.ping()
+            assert connection.losses.empty()
+
+
+async def test_a_write_that_raises_in_paho_is_a_loss(mosquitto, monkeypatch):
+    async with connected("aiomqtt", parse_broker(mosquitto.url)) as connection:
+        monkeypatch.setattr("paho.mqtt.client.Client.loop_write", lambda paho: paho.socket().send(None))
+        connection.publish("t", b"")
+        assert "was lost" in await connection.losses.get()
+        monkeypatch.undo()
+
+
 async def test_a_connection_that_another_ousts_is_reported_lost(client, endpoint):
     async with connected(client, endpoint) as first, connected(client, endpoint):
         assert "was lost" in await first.losses.get()
@@ -345,6 +377,16 @@ async def test_credentials_are_used_and_their_refusal_is_named(client, version, 
 async def test_a_closed_port_is_named(client):
     with pytest.raises(TransportError, match="nothing listens on that port"):
         await round_trip(client, Endpoint("127.0.0.1", free_port()))
+
+
+async def test_aiomqtt_stops_waiting_for_a_port_that_hangs_up():
+    async def hang_up(reader, writer):
+        await reader.read(1000)
+        writer.close()
+
+    async with await asyncio.start_server(hang_up, "127.0.0.1", 0) as server:
+        with pytest.raises(Rebuffed):
+            await round_trip("aiomqtt", Endpoint(*server.sockets[0].getsockname()))
 
 
 async def test_a_port_that_never_answers_is_given_up(client, monkeypatch):
