@@ -70,7 +70,7 @@ def private_ray(cpus: int, log: Path) -> Iterator[None]:
         (Path(home) / "ray_bootstrap_config.yaml").write_text("max_workers: 0\n", encoding="utf-8")
         try:
             # With another home, Python would not find packages that were installed with `--user`.
-            with environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase()}):
+            with environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase(), "RAY_TMPDIR": home}):
                 try:
                     ray.init(
                         address="local",
@@ -80,7 +80,6 @@ def private_ray(cpus: int, log: Path) -> Iterator[None]:
                         include_dashboard=False,
                         log_to_driver=False,
                         logging_level=logging.ERROR,
-                        _temp_dir=home,
                     )
                 except Exception as error:  # Ray raises bare exceptions too
                     cause = str(error).strip().partition("\n")[0]
