@@ -151,9 +151,11 @@ class MqttiumConnection:
 
     def _flush(self) -> None:
         frames, self._frames = self._frames, []
-        with contextlib.suppress(Exception):  # a closed writer raises one that mqttium does not export
+        try:
             if not frames or self._client._write_pump.try_enqueue(b"".join(frames)):
                 return
+        except Exception:  # a closed writer raises one that mqttium does not export
+            pass
         self._disconnected(None)  # messages that were accepted are gone, and their senders must learn of it
 
     async def subscribe(self, filters: Sequence[str]) -> None:
