@@ -85,7 +85,8 @@ class MqttiumConnection:
         except ConnectRefusedError as error:
             raise connection.refused(endpoint, error.reason_code) from None
         except (MQTTError, OSError) as error:
-            raise connection.unreachable(endpoint, error) from None
+            is_hung_up = str(error) == "Connection closed"  # which has no type of its own
+            raise connection.rebuffed(endpoint) if is_hung_up else connection.unreachable(endpoint, error) from None
         self._open = True
         return self
 

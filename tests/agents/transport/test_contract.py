@@ -379,14 +379,14 @@ async def test_a_closed_port_is_named(client):
         await round_trip(client, Endpoint("127.0.0.1", free_port()))
 
 
-async def test_aiomqtt_stops_waiting_for_a_port_that_hangs_up():
+async def test_stops_waiting_for_a_port_that_hangs_up(client):
     async def hang_up(reader, writer):
         await reader.read(1000)
         writer.close()
 
     async with await asyncio.start_server(hang_up, "127.0.0.1", 0) as server:
         with pytest.raises(Rebuffed):
-            await round_trip("aiomqtt", Endpoint(*server.sockets[0].getsockname()))
+            await round_trip(client, Endpoint(*server.sockets[0].getsockname()))
 
 
 async def test_a_port_that_never_answers_is_given_up(client, monkeypatch):
