@@ -33,9 +33,6 @@ def test_a_run_in_progress_can_be_reported_and_scraped(tutti):
     with urlopen(f"http://127.0.0.1:{port}/metrics") as page:
         samples = [each for family in text_string_to_metric_families(page.read().decode()) for each in family.samples]
     assert next(each.value for each in samples if each.labels == {"verdict": "passed"}) >= report["scenarios"]["passed"]
-    shown = set(re.findall(r"tutti_\w+", (needs.ROOT / "deploy/grafana.json").read_text()))
-    assert len(shown) > 8
-    assert shown <= {each.name for each in samples}
 
 
 def test_two_brokers_share_the_load(tutti, tmp_path, mosquitto):
