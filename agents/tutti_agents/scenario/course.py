@@ -341,7 +341,8 @@ class Course:
         old, judge = self.judge, Judge(self._shared.runnable, self.state, self.judge.commands, strict=False)
         judge.sent_s, judge.patient = old.sent_s, False
         judge.beside = old.beside and Beside(early=old.beside.early, deaf_until_s=old.beside.deaf_until_s)
-        if keeping_doubt and old.disrupted and old.doubt:
+        # A worker that has halted may have no broker left to confirm an errand.
+        if (keeping_doubt or HALTED in self.disruptions) and old.disrupted and old.doubt:
             judge.disrupt(old.doubt)
         self.judge = self.sender.judge = judge
         self.sender.turn += 1

@@ -243,3 +243,14 @@ def test_silence_from_an_application_that_never_spoke_is_no_pass(tmp_path):
     model = "interaction say = Speech_say -> no lamp; task Main = say;"
     summary = play_suite(tmp_path, model, BY_TOPIC, lambda *_, bus: None).summary
     assert (summary.verdict, summary.reason[:19]) == ("inconclusive", "nothing was checked")
+
+
+def test_an_identity_that_is_being_set_up_when_the_broker_is_lost_does_not_hold_up_the_reconnection(tmp_path):
+    def application(topic, payload, bus):
+        if topic.startswith("hello/") and "-s3-a0" in topic:
+            bus.restart(0.1)
+        by_topic(topic, payload, bus)
+
+    tables = f'wire.setup.send = ["hello"]\nsend.control.hello = {{ topic = "hello/{{id}}", text = "" }}\n{BY_TOPIC}'
+    summary = play_suite(tmp_path, LAMP, tables, application, scenarios=4, concurrency=1).summary
+    assert (summary.scenarios.passed, [each.at_s < 3 for each in summary.incidents]) == (4, [True])
