@@ -1,8 +1,15 @@
 """Keeps Python's cycle collector from pausing a worker in the middle of a fusion window."""
 
 import gc
+from functools import cache
 
-_SLACK = 200_000  # objects
+_SLACK = 10_000  # objects, or about 1 MB
+
+
+@cache
+def _freeze_libraries() -> None:
+    """A collection then looks only at what the run has made, so it is brief enough to be frequent."""
+    gc.freeze()
 
 
 class Collector:
@@ -11,6 +18,7 @@ class Collector:
     def __init__(self) -> None:
         self._was_enabled = gc.isenabled()
         gc.disable()
+        _freeze_libraries()
         self._load = self._explained = 0
 
     def tend(self, load: int = 0) -> None:
