@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -154,6 +155,23 @@ class Device:
         return self._wires.scheduler.now() + self._wires.unix_offset_s
 
 
+@dataclass(slots=True)
+class _Round:
+    """Waits for several links. A closure that named itself would be a cycle, and keep its scenario."""
+
+    left: int
+    through_s: float
+    then: Callable[[], None]
+
+    def ask(self, link: Link | None) -> None:
+        if link is not None and link.confirmed_s < self.through_s:
+            link.when_confirmed(self.through_s, self.ask, None)
+            return
+        self.left -= 1
+        if not self.left:
+            self.then()
+
+
 class Crew:
     """The devices of one scenario, one for each role. To its session they are what a `Link` is to another."""
 
@@ -176,16 +194,7 @@ class Crew:
                 device.link.cover(since_s)
 
     def when_confirmed(self, through_s: float, call: Callable[..., None], *arguments: Any) -> None:
-        waiting = [len(self.devices) + 1]
-
-        def ask(link: Link | None) -> None:
-            if link is not None and link.confirmed_s < through_s:
-                link.when_confirmed(through_s, ask, None)
-            elif not (left := waiting.pop() - 1):
-                call(*arguments)
-            else:
-                waiting.append(left)
-
+        ask = _Round(len(self.devices) + 1, through_s, partial(call, *arguments)).ask
         for device in self.devices:
             device.in_turn(partial(lambda it: ask(it.link), device))
         ask(self._listening)
