@@ -38,13 +38,14 @@ def _sleeper(process):
 class Cluster:
     """The head's namespace has the bridge, the broker and the orchestrator."""
 
-    def __init__(self, stack, folder):
+    def __init__(self, stack, folder, lifetime_s):
         self._stack, self._folder, self._nodes = stack, folder, {}
+        self._hold = ["sleep", str(round(lifetime_s))]
         self._home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="r", dir="/tmp")))
         (self._home / "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")
         self.environment = {**SETTINGS, "RAY_AUTH_TOKEN": secrets.token_hex(32), "HOME": str(self._home)}
         self._ip = needs.program("ip")
-        hub = _sleeper(self._start("hub", needs.program("unshare"), "--net", "--map-root-user", "sleep", "3600"))
+        hub = _sleeper(self._start("hub", needs.program("unshare"), "--net", "--map-root-user", *self._hold))
         self.inside = self._entering(hub)
         # Without an address of its own, a bridge takes another whenever a node comes or goes.
         bridge = "link add hub address 02:00:00:00:00:01 type bridge"
@@ -57,7 +58,7 @@ class Cluster:
         self._start_ray(1, self.inside, "--head", "--port=6379", *(options or ["--include-dashboard=false"]))
 
     def add_node(self, number, **environment):
-        space = _sleeper(self._start("space", *self.inside, "unshare", "--net", "sleep", "3600"))
+        space = _sleeper(self._start("space", *self.inside, "unshare", "--net", *self._hold))
         link, there = f"link add to{number} type veth peer name eth netns {space.pid}", self._entering(space)
         self._configure(self.inside, link, f"link set to{number} master hub up")
         self._configure(there, f"addr add 10.77.0.{number}/24 dev eth", "link set eth up")
@@ -74,6 +75,9 @@ class Cluster:
 
     def cut_link(self, number):
         self._configure(self.inside, f"link set to{number} nomaster")
+
+    def mend_link(self, number):
+        self._configure(self.inside, f"link set to{number} master hub")
 
     def restart_broker(self):
         if self._broker is not None:
@@ -118,7 +122,7 @@ class Cluster:
 
 
 @contextmanager
-def cluster(folder):
+def cluster(folder, lifetime_s=3600):
     folder.mkdir()
     with ExitStack() as stack:
-        yield Cluster(stack, folder)
+        yield Cluster(stack, folder, lifetime_s)
