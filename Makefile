@@ -46,6 +46,7 @@ benchmarks: install .venv/peers
 	$(BIN)/python -m benchmarks.exploring
 	$(BIN)/python -m benchmarks.exploring --set held-out
 	$(BIN)/python -m benchmarks.soak
+	$(BIN)/python -m tests.rig.soak
 
 .venv/peers: benchmarks/peers/requirements.txt
 	$(PYTHON) -m venv $@
