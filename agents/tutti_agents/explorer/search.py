@@ -85,7 +85,9 @@ class Search:
 
     def _control(self, name: str) -> Control:
         """Of this screen, which another browser may have crowded out of the memory."""
-        return self._memory.controls.setdefault(name, Control(self._here[name]))
+        if name not in (controls := self._memory.controls):
+            controls[name] = Control(self._here[name])
+        return controls[name]
 
     def _gain(self, screen: Screen) -> float:
         count_new, places = self._memory.count_new, {place_of(each) for each in screen.actions if each.inviting}
@@ -155,9 +157,7 @@ class Search:
             return deque([START_AGAIN])
         if staying and (has_more or self._stale < _STALE_STEPS * _RESTARTS_BEFORE_LEAVING):
             found = staying
-        # With nothing untried it goes on, as the application may count, or remember, what no screen shows.
-        again = [Prospect(name, self._control(name), (), 0) for name in here]
-        if not (found := found or _harmless(again) or again):
+        if not (found := found or self._again()):
             return deque()
         self._look()
         worths = self._taste.worths([each.control for each in found], self._last)
@@ -169,6 +169,11 @@ class Search:
         memory.claimed.add(best.name)
         self._claim = best.name
         return deque([*best.way, best.name])
+
+    def _again(self) -> list[Prospect]:
+        """With nothing untried it goes on, as the application may count, or remember, what no screen shows."""
+        again = [Prospect(name, self._control(name), (), 0) for name in self._here]
+        return _harmless(again) or again
 
     def _urgency(self, prospect: Prospect) -> float:
         return _FLEETING if prospect.name in self._fleeting else 1

@@ -80,8 +80,8 @@ class DiscreetTab(Tab):
         """Tutti 0.1.0 kept labels as they were."""
         return _MOVES.validate_python(_masked(_MOVES.dump_python(path, mode="json"), self.mask))
 
-    async def _look(self) -> object:
-        return _masked(await super()._look(), self.mask)
+    async def look(self) -> object:
+        return _masked(await super().look(), self.mask)
 
-    def _note(self, kind: str, message: str, detail: str = "") -> None:
-        super()._note(kind, self.mask.text(message), self.mask.text(detail))
+    def note(self, kind: str, message: str, detail: str = "") -> None:
+        super().note(kind, self.mask.text(message), self.mask.text(detail))

@@ -48,7 +48,9 @@ from tutti_agents.explorer import (
     text_for,
 )
 
-_SCRIPTS = ("page.js", "traits.js", "gestures.js", "look.js")
+_SCRIPT = "".join(
+    Path(__file__).with_name(each).read_text("utf-8") for each in ("page.js", "traits.js", "gestures.js", "look.js")
+)
 SIZE = ViewportSize(width=1280, height=800)
 PATIENCE_S = 30.0  # for a page to load, or to answer at all
 _SETTLE_S = 2.0  # at most, for a page that keeps changing
@@ -59,7 +61,10 @@ _NOTHING = make_screen(View((SIZE["width"], SIZE["height"]), ()), (), "", ["Cras
 
 
 class Tab:
-    """Call `start` first. `screen` is what is there after each action."""
+    """Call `start` first. `screen` is what is there after each action.
+
+    All that comes from the page passes through `look` or `note`, and every move through `perform`.
+    """
 
     page: Page
 
@@ -67,7 +72,7 @@ class Tab:
         self._browser = browser
         self._target = target
         self._windowed = windowed
-        self._offers: dict[str, tuple[int, Offer]] = {}  # by action, with its node's number
+        self.offers: dict[str, tuple[int, Offer]] = {}  # by action, with its node's number
         self._pending: set[Request] = set()
         self._popups: list[Page] = []
         self._has_crashed = False
@@ -112,10 +117,11 @@ class Tab:
             accept_downloads=False,
             reduced_motion="reduce",
         )
-        renewed = [latest[name] for each in await context.cookies() if (name := _name_of(each)) in latest]
-        await context.add_cookies(cast(Any, renewed))
+        if latest:
+            renewed = [latest[name] for each in await context.cookies() if (name := _name_of(each)) in latest]
+            await context.add_cookies(cast(Any, renewed))
         self._has_left = False
-        await context.add_init_script("".join(Path(__file__).with_name(each).read_text("utf-8") for each in _SCRIPTS))
+        await context.add_init_script(_SCRIPT)
         context.on("response", self._on_response)
         context.on("requestfailed", self._on_failure)
         context.on("weberror", lambda event: self._on_error(event.error))
@@ -132,7 +138,7 @@ class Tab:
     def move_for(self, action: Action, random: Random) -> Move:
         if action.kind not in (Kind.INPUT_TEXT, Kind.UPLOAD, Kind.DRAG):
             return Move(action)
-        offer = self._offers[action.key()][1]
+        offer = self.offers[action.key()][1]
         if action.kind is Kind.UPLOAD:
             return Move(action, sample_for(offer.rules.accept, f"{action.label} {action.hints}"))
         return Move(action, way_for(offer, random) if action.kind is Kind.DRAG else self._typist.text(offer, random))
@@ -141,14 +147,14 @@ class Tab:
         """The screen must offer its action."""
         if move.action.kind is Kind.BACK:
             return [Stroke("back")]
-        return strokes_of(move, *self._offers[move.action.key()])
+        return strokes_of(move, *self.offers[move.action.key()])
 
     async def act(self, move: Move) -> None:
         """The screen must offer its action."""
         self.troubles, self.refused_now, self.chosen_file = [], [], ""
         self._has_left |= move.action.meaning() is Meaning.LEAVE
         self._doing = f"{move.action.label} {move.action.hints}"
-        await (self.start() if move.action.kind is Kind.RESTART else self.attend(self._perform(move)))
+        await (self.start() if move.action.kind is Kind.RESTART else self.attend(self.perform(move)))
 
     async def attend(self, deed: Awaitable[object]) -> None:
         """Do it, wait until the page is at rest, and look."""
@@ -160,10 +166,10 @@ class Tab:
                     functions, requests = await self.effects.take()
                     self.screen = replace(seen.screen(), functions=functions, requests=requests)
                     keys = (action.key() for action in self.screen.actions)
-                    self._offers = dict(zip(keys, enumerate(seen.actions), strict=False))
+                    self.offers = dict(zip(keys, enumerate(seen.actions), strict=False))
                     return
         except TimeoutError:
-            self._note(CRASH, f"the page did not respond for {PATIENCE_S:g} s")
+            self.note(CRASH, f"the page did not respond for {PATIENCE_S:g} s")
         if not self._browser.is_connected():
             raise NoVerdict("Chromium has ended")
         self.screen = _NOTHING
@@ -173,10 +179,10 @@ class Tab:
             return await self.page.screenshot(type="jpeg", quality=60, timeout=5000, caret="initial")
         return None
 
-    async def _perform(self, move: Move) -> None:
+    async def perform(self, move: Move) -> None:
         point = (0.0, 0.0)
         if move.action.kind is not Kind.BACK:
-            number, offer = self._offers[move.action.key()]
+            number, offer = self.offers[move.action.key()]
             point = await self.page.evaluate(f"(n) => {IN_PAGE}.reach(n)", number) if offer.away else offer.point
         for stroke in self.strokes(move):
             await perform(self.page, stroke, point)
@@ -187,7 +193,7 @@ class Tab:
             if self._has_crashed or self.page.is_closed():
                 return None
             try:
-                return Sighting.model_validate(await self._look())
+                return Sighting.model_validate(await self.look())
             except Error as error:  # usually in the middle of a navigation
                 cause = first_line(error)
             except (ValueError, TypeError):
@@ -195,7 +201,7 @@ class Tab:
             await asyncio.sleep(0.05)
         raise NoVerdict(f"cannot read the page: {cause}")
 
-    async def _look(self) -> object:
+    async def look(self) -> object:
         page, until_s = self.page, time.monotonic() + _SETTLE_S
         while True:
             left_ms = 1000 * max(0.0, until_s - time.monotonic())
@@ -217,13 +223,13 @@ class Tab:
         if self._target.holds(url):
             await self.page.goto(url, wait_until="domcontentloaded")
 
-    def _note(self, kind: str, message: str, detail: str = "") -> None:
+    def note(self, kind: str, message: str, detail: str = "") -> None:
         if len(self.troubles) < _MOST_KEPT:
             self.troubles.append(Trouble(kind, message[:500], detail[:300]))
 
     def _on_error(self, error: Error) -> None:
         frames = [line.strip() for line in (error.stack or "").splitlines() if line.lstrip().startswith("at ")]
-        self._note(UNCAUGHT_ERROR, ": ".join(filter(None, [error.name, error.message])), "".join(frames[:1]))
+        self.note(UNCAUGHT_ERROR, ": ".join(filter(None, [error.name, error.message])), "".join(frames[:1]))
 
     async def _on_chooser(self, chooser: FileChooser) -> None:
         with suppress(Error):
@@ -232,11 +238,11 @@ class Tab:
 
     def _on_crash(self, page: Page) -> None:
         self._has_crashed = True
-        self._note(CRASH, "the page's process crashed")
+        self.note(CRASH, "the page's process crashed")
 
     def _on_response(self, response: Response) -> None:
         if response.status >= 500 and self._target.holds(response.url):
-            self._note(SERVER_ERROR, f"{_named(response.request)} was answered with {response.status}")
+            self.note(SERVER_ERROR, f"{_named(response.request)} was answered with {response.status}")
 
     def _on_failure(self, request: Request) -> None:
         self._pending.discard(request)
@@ -245,7 +251,7 @@ class Tab:
             if host in self.refused or len(self.refused) < _MOST_KEPT:
                 self.refused[host] += 1
         elif self._target.holds(request.url) and any(sign in (request.failure or "") for sign in _SERVER_GONE):
-            self._note(SERVER_ERROR, f"{_named(request)} got no answer ({request.failure})")
+            self.note(SERVER_ERROR, f"{_named(request)} got no answer ({request.failure})")
 
 
 def _name_of(cookie: Cookie) -> tuple[str, str, str]:

@@ -53,8 +53,8 @@ class _Scribe(DiscreetTab):
         await super().act(move)
         step.chosen = payload_of(self.chosen_file) if self.chosen_file else None
 
-    async def _perform(self, move: Move) -> None:
-        _, offer = self._offers.get(move.action.key(), (0, None))
+    async def perform(self, move: Move) -> None:
+        _, offer = self.offers.get(move.action.key(), (0, None))
         point = offer.point if offer and not offer.away else None
         try:
             for stroke in self.strokes(move):
