@@ -17,42 +17,11 @@ def solve(conditions: Sequence[Term], kinds: Mapping[str, Kind], wishes: Mapping
     with needing("design", "choosing values for conditions"):
         import z3
 
-    context = z3.Context()  # a new one, or earlier calls would change the answer
-    solver, unknowns = z3.Solver(ctx=context), dict[str, Any]()
-    solver.set("rlimit", _EFFORT)
-    for key, kind in kinds.items():
-        if not isinstance(kind, Fraction):
-            unknowns[key] = (z3.Bool if kind is bool else z3.String)(key, context)
-        else:
-            unknowns[key] = z3.Int(key, context) if kind else z3.Real(key, context)
-            unknowns[key] = (
-                z3.ToReal(unknowns[key]) * z3.RealVal(kind, context) if kind not in (0, 1) else unknowns[key]
-            )
-
-    def literal(value: Any) -> Any:
-        makers = {
-            bool: z3.BoolVal,
-            str: z3.StringVal,
-            int: z3.IntVal,
-            float: lambda it, ctx: z3.RealVal(Fraction(repr(it)), ctx),
-        }
-        return makers[type(value)](value, context)
-
-    def translate(term: Term) -> Any:
-        if term.operator in (CONSTANT, NAME):
-            return unknowns[term.value] if term.operator == NAME else literal(term.value)
-        sign, parts = term.operator, [translate(part) for part in term.parts]
-        if sign in ("/", "%"):
-            solver.add(parts[1] != 0 if sign == "/" else parts[1] > 0)
-            parts[0] = z3.ToReal(parts[0]) if sign == "/" and z3.is_int(parts[0]) else parts[0]
-        if sign in ("min", "max"):
-            return z3.If(parts[0] <= parts[1], *(parts if sign == "min" else parts[::-1]))
-        special = {"and": z3.And, "or": z3.Or, "not": z3.Not, "abs": z3.Abs, "xor": lambda *all_: reduce(z3.Xor, all_)}
-        return (special.get(sign) or RELATIONS.get(sign) or ARITHMETIC[sign])(*parts)
-
+    problem = _Problem(z3, kinds)
+    solver, unknowns = problem.solver, problem.unknowns
     for condition in conditions:
         try:
-            solver.add(translate(condition))
+            solver.add(problem.translate(condition))
         except (z3.Z3Exception, TypeError, KeyError):
             raise BadInput(f"`{condition}` mixes numbers, texts and truths, or takes `%` of a fraction") from None
     if solver.check() != z3.sat:
@@ -60,12 +29,47 @@ def solve(conditions: Sequence[Term], kinds: Mapping[str, Kind], wishes: Mapping
     model = solver.model()
     for key, value in wishes.items():
         solver.push()
-        solver.add(unknowns[key] == literal(value))
+        solver.add(unknowns[key] == problem.literal(value))
         if solver.check() == z3.sat:
             model = solver.model()
         else:
             solver.pop()
     return {key: _plain(z3, model.eval(unknown, model_completion=True)) for key, unknown in unknowns.items()}
+
+
+class _Problem:
+    """Its context takes 17 MB that Python's collector cannot see, so nothing here may be part of a cycle."""
+
+    def __init__(self, z3: Any, kinds: Mapping[str, Kind]) -> None:
+        self._z3, self._context = z3, z3.Context()  # a new one, or earlier calls would change the answer
+        self.solver = z3.Solver(ctx=self._context)
+        self.solver.set("rlimit", _EFFORT)
+        self.unknowns = {key: self._unknown(key, kind) for key, kind in kinds.items()}
+
+    def _unknown(self, key: str, kind: Kind) -> Any:
+        z3, context = self._z3, self._context
+        if not isinstance(kind, Fraction):
+            return (z3.Bool if kind is bool else z3.String)(key, context)
+        unknown = z3.Int(key, context) if kind else z3.Real(key, context)
+        return unknown if kind in (0, 1) else z3.ToReal(unknown) * z3.RealVal(kind, context)
+
+    def literal(self, value: Any) -> Any:
+        z3 = self._z3
+        if isinstance(value, float):
+            return z3.RealVal(Fraction(repr(value)), self._context)
+        return {bool: z3.BoolVal, str: z3.StringVal, int: z3.IntVal}[type(value)](value, self._context)
+
+    def translate(self, term: Term) -> Any:
+        if term.operator in (CONSTANT, NAME):
+            return self.unknowns[term.value] if term.operator == NAME else self.literal(term.value)
+        z3, sign, parts = self._z3, term.operator, [self.translate(part) for part in term.parts]
+        if sign in ("/", "%"):
+            self.solver.add(parts[1] != 0 if sign == "/" else parts[1] > 0)
+            parts[0] = z3.ToReal(parts[0]) if sign == "/" and z3.is_int(parts[0]) else parts[0]
+        if sign in ("min", "max"):
+            return z3.If(parts[0] <= parts[1], *(parts if sign == "min" else parts[::-1]))
+        special = {"and": z3.And, "or": z3.Or, "not": z3.Not, "abs": z3.Abs, "xor": lambda *all_: reduce(z3.Xor, all_)}
+        return (special.get(sign) or RELATIONS.get(sign) or ARITHMETIC[sign])(*parts)
 
 
 def _plain(z3: Any, value: Any) -> Any:

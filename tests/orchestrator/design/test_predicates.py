@@ -1,7 +1,9 @@
+import gc
 from itertools import count
 from random import Random
 
 import pytest
+import z3
 
 from benchmarks import mutants
 from tutti import BadInput
@@ -71,3 +73,16 @@ def test_another_pairing_is_tried_and_what_none_makes_feasible_has_no_values():
 def test_a_wrong_predicate_is_refused(text, message):
     with pytest.raises(BadInput, match=message):
         predicate_tests(text)
+
+
+def test_the_solvers_memory_is_freed_without_the_collector():
+    def contexts():
+        return sum(type(each) is z3.Context for each in gc.get_objects())
+
+    gc.disable()
+    try:
+        before = contexts()
+        assert predicate_tests(SAMPLE, "bre")
+        assert contexts() == before
+    finally:
+        gc.enable()
