@@ -56,7 +56,8 @@ def test_memory_does_not_grow_with_a_sessions_age(model):
 
     def watch(batch):
         bus.events.clear()
-        blocks[batch.at_s // 600] = sys.getallocatedblocks()
+        # The least of each ten minutes, as choices are forgotten many at a time.
+        blocks[period] = min(blocks.get(period := batch.at_s // 600, sys.maxsize), sys.getallocatedblocks())
 
     def react(event, peer):
         if event.name == "a":
