@@ -21,6 +21,7 @@ class Measure:
     thorough: bool = False  # whether to wait for a fresh reading of the application's wait for a CPU
     cpu_until_s: float = math.inf
     not_before_s: float = 0.0
+    cpu_since_s: float | None = None  # to be told that wait with no `since_s`
     answer: Delay | None = None
 
 

@@ -18,6 +18,8 @@ class Facts:
     as_planned: bool = True  # whether that is on the side of the edge that was meant
     cut_in_s: float = -math.inf  # when an output came ahead of a part that was still to be sent, from the edge
     cpu_wait_s: float = 0.0  # the application's, as the gap's deciding event arrived
+    clear_s: float = math.inf  # how long the window of the trial before had been closed when this one began
+    held_up_s: float = 0.0  # the application's wait for a CPU, as that trial's last event arrived
     late_s: float = math.inf  # by how much a reply missed its deadline
     excuse_s: float = 0.0  # how much of its time may not be the application's doing
     excused_for_s: float = 0.0  # how long past its deadline a missing reply has been excused
@@ -35,6 +37,9 @@ RULES: dict[str, Callable[[Facts], bool]] = {
     "a gap landed within the guard band of the window's edge": lambda it: abs(it.beyond_s) < it.band_s(),
     "the application waited for a CPU long enough to see a gap on the other side of its window": (
         lambda it: abs(it.beyond_s) < it.band_s(it.cpu_wait_s)
+    ),
+    "the application waited for a CPU long enough to see two interactions in one window": (
+        lambda it: it.held_up_s > it.clear_s
     ),
     "a reply was late, but by less than the measured delays": lambda it: it.late_s < it.excuse_s,
     "the application, the broker or the worker was starved of CPU": lambda it: it.excused_for_s >= LONGEST_EXCUSE_S,

@@ -47,6 +47,8 @@ class Judge:
     unready: list[int] = field(init=False)  # roles that await `ready`
     outputs: int = 0  # other than `ready`
     sent_s: float | None = None  # when the latest event left
+    fused: Interaction | None = None  # the latest of those with a window to have ended
+    fused_s: float = 0.0  # when its last event left
     last_output: str = ""  # forgotten at each tick
     last_output_s: float = 0.0
     owed: list[tuple[Rule, Deadline]] = field(default_factory=list)  # by `whenever`
@@ -150,6 +152,11 @@ class Judge:
                 each.busy_s = self.beside.busy_s
         if watch.trial.gap is not None and len(watch.sent_s) > 1:
             self.weigh(watch.facts(0.0, self.stamped))
+
+    def clear_s(self) -> float:
+        """How long the window of `fused` had been closed when the latest trial began; not above 0 if none has since."""
+        began_s = max((each.sent_s[0] for each in self._claimed.values() if each.sent_s), default=0.0)
+        return began_s - self.fused_s - self.fused.settings.window_s if self.fused else 0.0
 
     def release_claims(self) -> None:
         """A tick sends events of its own, so an output may no more be held against an earlier interaction."""

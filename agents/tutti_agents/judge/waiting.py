@@ -110,6 +110,8 @@ def conclude(judge: Judge, watch: Watch, was_misheard: bool, *, judged: bool = T
         decides = not guards_s or cause_of_doubt(watch.facts(max(guards_s), judge.stamped)) is None
     judge.check()
     judge.watch = None
+    if task.fused:
+        judge.fused, judge.fused_s = task, watch.sent_s[-1]
     if not judged or not (task.output or task.silent):
         return False
     if answered and decides:
@@ -145,7 +147,7 @@ def rule_out_own_faults(judge: Judge) -> Waiting[None]:
     while judge.if_answered is not None and judge.state.now_s < until_s and not judge.doubt:
         yield until_s
     judge.if_answered = None
-    yield from confirm(judge)
+    yield from _confirm_kept_apart(judge, violation)
     if (watch := judge.watch) is not None and watch.trial.gap and violation.evidence() is not Evidence.DEADLINE:
         guards_s = (yield from measure(judge, _gap_measure(watch))).guards_s[1:]
         gap = watch.facts(max(guards_s, default=GUARD_FLOOR_S), judge.stamped)
@@ -165,6 +167,17 @@ def rule_out_own_faults(judge: Judge) -> Waiting[None]:
             delay = yield from delay_since(judge, min(recent_s))
             facts.answer_over_s = beside.late_s + delay.excuse_s - delay.cpu_wait_s - settings.margin_s
     judge.weigh(facts)
+
+
+def _confirm_kept_apart(judge: Judge, violation: Violation) -> Waiting[None]:
+    """As `confirm`. An application that got the trial before this one late may still have had its window open."""
+    fused_s, clear_s = judge.fused_s, judge.clear_s()
+    if clear_s <= 0 or judge.stamped or violation.is_repeat or violation.evidence() is Evidence.DEADLINE:
+        yield from confirm(judge)
+        return
+    # A wait before that event counts too, as it leaves a queue for the event to stand in.
+    asked = Measure(judge.state.now_s, thorough=True, cpu_since_s=fused_s - clear_s, cpu_until_s=fused_s + clear_s)
+    judge.weigh(Facts(clear_s=clear_s, held_up_s=(yield from measure(judge, asked)).cpu_wait_s))
 
 
 def await_tick(judge: Judge, sent_s: float) -> Waiting[None]:

@@ -64,7 +64,8 @@ class Delays:
     def measure(self, asked: Measure, now_s: float, heard_s: float | None) -> Delay:
         guards_s, lag_s = tuple(map(self._guard_s, asked.sent_s)), self.lag_s(now_s)
         if (since_s := asked.since_s) is None:
-            return Delay(now_s, asked.through_s, None, 0.0, 0.0, guards_s, None, asked.not_before_s, lag_s)
+            cpu_wait_s = 0.0 if asked.cpu_since_s is None else self.cpu_wait_s(asked.cpu_since_s, asked.cpu_until_s)
+            return Delay(now_s, asked.through_s, None, 0.0, cpu_wait_s, guards_s, None, asked.not_before_s, lag_s)
         excuse_s = self.measured_s(since_s, now_s, GUARD_FLOOR_S)
         cpu_wait_s = self.cpu_wait_s(since_s, asked.cpu_until_s)
         return Delay(now_s, asked.through_s, since_s, excuse_s, cpu_wait_s, guards_s, heard_s, 0.0, lag_s)

@@ -13,6 +13,7 @@ EDGES = [
     ("guard band", Facts(0.05, 0.001 - HAIR_S, stamped=True), Facts(0.05, 0.001, cpu_wait_s=1, stamped=True)),
     ("waited for a CPU", Facts(0.25, 0.75 - HAIR_S, cpu_wait_s=0.5), Facts(0.25, 0.75, cpu_wait_s=0.5)),
     ("waited for a CPU", Facts(0.25, -0.75 + HAIR_S, cpu_wait_s=0.5), Facts(0.25, -0.75, cpu_wait_s=0.5)),
+    ("two interactions", Facts(clear_s=0.2, held_up_s=0.2 + HAIR_S), Facts(clear_s=0.2, held_up_s=0.2)),
     ("a reply was late", Facts(late_s=0.3 - HAIR_S, excuse_s=0.3), Facts(late_s=0.3, excuse_s=0.3)),
     ("starved", Facts(excused_for_s=LONGEST_EXCUSE_S), Facts(excused_for_s=LONGEST_EXCUSE_S - HAIR_S)),
     ("a device's answer", Facts(answer_over_s=HAIR_S), Facts(answer_over_s=0.0)),

@@ -2,6 +2,7 @@
 
 import asyncio
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 
@@ -102,6 +103,25 @@ def test_a_small_delay_does_not_excuse_a_very_late_reply():
 def test_time_that_the_application_waited_for_a_cpu_is_not_held_against_it(starved, verdict):
     played = play(PLAIN, lambda event, peer: peer.say("a", 3), cpu_wait=lambda: now() * starved)
     assert played.summary.verdict == verdict
+
+
+@pytest.mark.parametrize(("starved", "verdict"), [(0.8, "inconclusive"), (0.05, "failed")])
+@pytest.mark.parametrize("answers", [False, True])
+def test_a_window_that_such_a_wait_kept_open_for_the_next_interaction_is_not_held_against_it(answers, starved, verdict):
+    def react(event, peer):
+        """It gets to the pair 0.2 s late, and so takes `c` to be a part of that."""
+        if event.name != "c":
+            peer.memory["open_until_s"] = now() + 0.2 + 0.5
+            fuse(event, SimpleNamespace(memory=peer.memory.setdefault("parts", {}), say=peer.say))
+        elif now() > peer.memory["open_until_s"]:
+            peer.say("c")
+        elif answers:
+            peer.say("done")
+
+    fuse, model = fusers.all_parts(), f"think 100ms; probe 0; interaction c -> c; {PAIR.replace('= x;', '= x >> c;')}"
+    summary = play(model, react, cpu_wait=lambda: now() * starved).summary
+    assert summary.verdict == verdict
+    assert any("two interactions in one window" in each for each in summary.inconclusive_causes) == (starved > 0.5)
 
 
 def test_a_constant_delay_to_a_far_broker_widens_no_guard_band():
