@@ -72,6 +72,7 @@ class _Array:
             raise BadInput(
                 f"there are {sum(spans):,} combinations to cover, which is too many; choose a lower strength"
             )
+        self._values = [np.array(choices) for choices in rules.choices]
         self._starts = np.cumsum([0, *spans])
         widest = max(map(len, sets))
         self._columns = np.array([[*columns, *[0] * (widest - len(columns))] for columns in sets])
@@ -149,10 +150,10 @@ class _Array:
         numbers, free = self._numbers(row), [column for column in range(len(row)) if column not in fixed]
         for column in (*self._random.sample(free, len(free)), *free):
             (touched, strides), before = self._touching[column], row[column]
-            values = np.array(self._rules.choices[column])
+            values = self._values[column]
             gains = (self._counts[numbers[touched] + np.outer(values - before, strides)] == 0).sum(axis=1)
-            for value in values[np.argsort(-2 * gains - (values == before), kind="stable")].tolist():
-                row[column] = value
+            for value in values[np.argsort(-2 * gains - (values == before), kind="stable")]:
+                row[column] = int(value)
                 if value == before or self._rules.allow(row, column):
                     break
             numbers[touched] += (row[column] - before) * strides
