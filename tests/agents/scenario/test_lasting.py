@@ -1,5 +1,6 @@
 """Scenarios that keep one session for hours."""
 
+import gc
 import sys
 
 import pytest
@@ -52,12 +53,15 @@ def test_an_inconclusive_check_is_counted_and_the_session_goes_on():
 )
 @pytest.mark.slow
 def test_memory_does_not_grow_with_a_sessions_age(model):
-    bus, blocks = memo_bus() if model is SOAK else Bus(), {}
+    bus, blocks, garbage = memo_bus() if model is SOAK else Bus(), {}, {}
 
     def watch(batch):
         bus.events.clear()
-        # The least of each ten minutes, as choices are forgotten many at a time.
-        blocks[period] = min(blocks.get(period := batch.at_s // 600, sys.maxsize), sys.getallocatedblocks())
+        if (moment := batch.at_s // 10) not in garbage:
+            garbage[moment] = gc.collect()  # it also empties Python's free lists, which earlier tests have filled
+            held = sys.getallocatedblocks() + sum(garbage.values())
+            # The least of each ten minutes, as choices are forgotten many at a time.
+            blocks[moment // 60] = min(blocks.get(moment // 60, held), held)
 
     def react(event, peer):
         if event.name == "a":
