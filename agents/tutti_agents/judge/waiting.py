@@ -162,7 +162,9 @@ def rule_out_own_faults(judge: Judge) -> Waiting[None]:
         facts.excuse_s = (yield from delay_since(judge, deadline.since_s)).excuse_s
     if (beside := judge.beside) is not None and beside.busy_s and not violation.is_repeat:
         settings = judge.task_settings()
-        recent_s = [start_s for start_s, end_s in beside.busy_s if end_s > failed_s - settings.deadline_s - _LINGER_S]
+        since_s = failed_s - settings.deadline_s - _LINGER_S
+        # What is sent in answer to the very output that failed cannot have caused it.
+        recent_s = [start_s for start_s, end_s in beside.busy_s if start_s < failed_s and end_s > since_s]
         if recent_s:  # its cause may have reached the worker late too
             delay = yield from delay_since(judge, min(recent_s))
             facts.answer_over_s = beside.late_s + delay.excuse_s - delay.cpu_wait_s - settings.margin_s

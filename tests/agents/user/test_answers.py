@@ -110,6 +110,16 @@ def test_an_answer_that_tutti_sent_late_is_not_held_against_the_application(tmp_
     assert [each.verdict for each in run.results] == [verdict]
 
 
+def test_an_answer_to_the_very_command_that_is_wrong_does_not_excuse_it(tmp_path):
+    def commands_as_tutti_stalls(topic, payload, bus):
+        if topic.startswith("voice/"):
+            bus.publish("command" + topic[5:], b'{"request": "wrong"}')
+            later(0.0001, stall, 0.1)
+
+    run = played(tmp_path, 'send Ack after 10ms; expect request = "right";', commands_as_tutti_stalls, scenarios=1)
+    assert [each.verdict for each in run.results] == ["failed"]
+
+
 def test_a_device_that_answers_for_ever_does_not_keep_its_scenario_going(tmp_path):
     def insists(topic, payload, bus):
         kind, who = topic.split("/")
