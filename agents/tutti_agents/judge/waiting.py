@@ -174,7 +174,8 @@ def rule_out_own_faults(judge: Judge) -> Waiting[None]:
 def _confirm_kept_apart(judge: Judge, violation: Violation) -> Waiting[None]:
     """As `confirm`. An application that got the trial before this one late may still have had its window open."""
     fused_s, clear_s = judge.fused_s, judge.clear_s()
-    if clear_s <= 0 or judge.stamped or violation.is_repeat or violation.evidence() is Evidence.DEADLINE:
+    may_be_fusion = violation.task in judge.program.tasks and not violation.is_repeat and violation.late is None
+    if clear_s <= 0 or judge.stamped or not may_be_fusion:
         yield from confirm(judge)
         return
     # A wait before that event counts too, as it leaves a queue for the event to stand in.

@@ -124,6 +124,17 @@ def test_a_window_that_such_a_wait_kept_open_for_the_next_interaction_is_not_hel
     assert any("two interactions in one window" in each for each in summary.inconclusive_causes) == (starved > 0.5)
 
 
+def test_such_a_window_excuses_no_rule():
+    def react(event, peer):
+        peer.say("c") if event.name == "c" else fuse(event, peer)
+
+    model = f"""think 100ms; probe 0; var said: bool; interaction c -> c; {PAIR.replace("= x;", "= x >> c;")}
+    on c begin said = true; end whenever said expect never within 1s;"""
+    fuse = fusers.all_parts()
+    summary = play(model, react, cpu_wait=lambda: now() * 0.45).summary
+    assert (summary.scenarios.failed, summary.findings[0].task) == (20, "whenever said")
+
+
 def test_a_constant_delay_to_a_far_broker_widens_no_guard_band():
     summary = play(PAIR, fusers.all_parts(), bus=Bus(delay_s=0.08), scenarios=100).summary
     assert (summary.scenarios.passed, summary.held_back_s) == (100, 0)
