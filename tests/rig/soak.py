@@ -160,7 +160,7 @@ class Soak:
         while self._goes_on_before(self._duration_s - _LAST_SAMPLE_S):
             for name, process in processes.items():
                 try:
-                    samples[name].append(audit.Sample(process.memory_info().rss, process.num_fds()))
+                    samples[name].append(audit.Sample.of(process))
                 except psutil.Error:
                     raise audit.Failed(f"the {name} ended with no mishap") from None
         return samples

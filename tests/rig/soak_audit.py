@@ -33,6 +33,12 @@ class Sample(NamedTuple):
     memory_bytes: float
     descriptors: float
 
+    @classmethod
+    def of(cls, process):
+        """Without the pages of files, which the kernel takes back when it likes, and so could hide a leak."""
+        memory = process.memory_info()
+        return cls(memory.rss - memory.shared, process.num_fds())
+
 
 @dataclass
 class Evidence:
