@@ -110,19 +110,21 @@ def amqtt(folder):
 def rabbitmq(folder):
     """By default it listens on every interface for AMQP, MQTT and other Erlang nodes, as does the epmd it starts.
 
-    A node that already has its name needs no epmd, and makes no trial of its port on every interface.
+    A node that already has its name makes no trial of its port on every interface. Unless it finds an epmd running, it
+    starts one that outlives it.
     """
     program = Path(needs.program("rabbitmq-server"))
     ports = {scheme: free_port() for scheme in ("mqtt", "mqtts", "ws", "wss")}
     issue_certificates(folder)
     (folder / "rabbitmq.conf").write_text(_RABBITMQ_CONFIG.format(folder=folder, user=USER, password=PASSWORD, **ports))
     (folder / "plugins").write_text("[rabbitmq_mqtt, rabbitmq_web_mqtt].\n")
+    epmd_port = free_port()
     node = f"-sname tutti@localhost -start_epmd false -erl_epmd_port {free_port()}"
     environment = {
         "PATH": os.pathsep.join([str(program.parent), *os.get_exec_path()]),
         "HOME": str(folder),
         "ERL_EPMD_ADDRESS": "127.0.0.1",
-        "ERL_EPMD_PORT": str(free_port()),
+        "ERL_EPMD_PORT": str(epmd_port),
         "RABBITMQ_NODENAME": "tutti@localhost",
         "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": f"{node} -kernel inet_dist_use_interface {{127,0,0,1}}",
         "RABBITMQ_SCHEDULER_BIND_TYPE": "u",
@@ -134,8 +136,11 @@ def rabbitmq(folder):
         "RABBITMQ_LOGS": "-",
     }
     log = folder / "broker.txt"
-    with ManagedProcess("rabbitmq", [str(program)], log, folder, environment) as process:
-        needs.eventually(lambda: process.ending() or (log.exists() and "startup complete" in log.read_text()))
-        assert process.ending() is None, log.read_text()
-        urls = {scheme: f"{scheme}://127.0.0.1:{port}" for scheme, port in ports.items()}
-        yield Broker(urls, process, str(folder / "ca.pem"))
+    with ManagedProcess("epmd", ["epmd"], folder / "epmd.txt", folder, environment):
+        needs.eventually(lambda: listening(epmd_port))
+        with ManagedProcess("rabbitmq", [str(program)], log, folder, environment) as process:
+            needs.eventually(lambda: process.ending() or (log.exists() and "startup complete" in log.read_text()))
+            assert process.ending() is None, log.read_text()
+            urls = {scheme: f"{scheme}://127.0.0.1:{port}" for scheme, port in ports.items()}
+            yield Broker(urls, process, str(folder / "ca.pem"))
+    assert not listening(epmd_port)
