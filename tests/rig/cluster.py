@@ -16,6 +16,7 @@ from tutti.dispatch.private_ray import SETTINGS
 HEAD = "10.77.0.1"
 ADDRESS = f"{HEAD}:6379"
 BROKER = f"mqtt://{HEAD}:1883"
+DASHBOARD = "http://127.0.0.1:8265"
 # `--node-ip-address` alone leaves Ray looking up its route to a public DNS server.
 _LAUNCHER = """
 import sys
@@ -54,8 +55,12 @@ class Cluster:
         (folder / "mosquitto.conf").write_text(config)
         self._broker = None
 
-    def start_head(self, *options):
-        self._start_ray(1, self.inside, "--head", "--port=6379", *(options or ["--include-dashboard=false"]))
+    def start_head(self, dashboard=False):
+        options = f"--include-dashboard={dashboard}", "--dashboard-host=127.0.0.1"
+        self._start_ray(1, self.inside, "--head", "--port=6379", *options)
+        if dashboard:
+            ask = [*self.inside, Path(sys.executable).with_name("ray"), "job", "list", "--address", DASHBOARD]
+            needs.eventually(lambda: not subprocess.run(ask, env=self.environment, capture_output=True).returncode)
 
     def add_node(self, number, **environment):
         space = _sleeper(self._start("space", *self.inside, "unshare", "--net", *self._hold))

@@ -97,7 +97,7 @@ def test_what_a_node_lacks_is_named_before_the_run_and_devices_spread_over_the_n
 
 
 def test_a_submitted_job_uses_the_cluster_that_runs_it(tutti, cluster, tmp_path):
-    cluster.start_head("--include-dashboard=true", "--dashboard-host=127.0.0.1")
+    cluster.start_head(dashboard=True)
     tutti.suite(MODEL)
     programs = Path(sys.executable).parent
     job = [programs / "tutti", "run", tmp_path, "--scenarios", "10", "--broker", rig.BROKER, "--out", tmp_path / "out"]
@@ -108,7 +108,7 @@ def test_a_submitted_job_uses_the_cluster_that_runs_it(tutti, cluster, tmp_path)
 
 
 def test_the_manuals_commands(tutti, cluster, tmp_path):
-    cluster.start_head("--include-dashboard=true", "--dashboard-host=127.0.0.1")
+    cluster.start_head(dashboard=True)
     cluster.start_application(sys.executable, ECHO_APP)
     tutti.suite(MODEL, "run.scenarios = 10", app=None)
     (tmp_path / "my-tests").mkdir()
@@ -118,7 +118,7 @@ def test_the_manuals_commands(tutti, cluster, tmp_path):
     ours = {"10.0.0.1:6379": rig.ADDRESS, "mqtt://10.0.0.2": rig.BROKER, "/runs": tmp_path, "100000": "9 --count 1"}
     for old, new in ours.items():
         text = text.replace(old, str(new))
-    addresses = {"RAY_ADDRESS": rig.ADDRESS, "RAY_API_SERVER_ADDRESS": "http://127.0.0.1:8265"}
+    addresses = {"RAY_ADDRESS": rig.ADDRESS, "RAY_API_SERVER_ADDRESS": rig.DASHBOARD}
     environment = {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", **cluster.environment, **addresses}
     for line in text.splitlines():
         command = [*cluster.inside, *shlex.split(line)]
@@ -143,10 +143,10 @@ def test_the_kubernetes_job_is_submitted_as_kuberay_does_it_and_its_second_try_r
         command = [*cluster.inside, "ray", "job", "status", "--address", address, name]
         return subprocess.run(command, env=environment | changes, capture_output=True, text=True)
 
-    cluster.start_head("--include-dashboard=true", "--dashboard-host=127.0.0.1")
+    cluster.start_head(dashboard=True)
     cluster.start_application(sys.executable, ECHO_APP)
     tutti.suite(MODEL, "run.scenarios = 200\nrun.concurrency = 10", app=None)
-    out, address, entrypoint = tmp_path / "out", "http://127.0.0.1:8265", kuberay.job()["spec"]["entrypoint"]
+    out, address, entrypoint = tmp_path / "out", rig.DASHBOARD, kuberay.job()["spec"]["entrypoint"]
     for theirs, ours in {"/home/tutti/memo": tmp_path, "mqtt://broker": rig.BROKER, "/runs/memo": out}.items():
         entrypoint = entrypoint.replace(theirs, str(ours))
     environment = {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", **cluster.environment}
