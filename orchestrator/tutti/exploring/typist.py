@@ -1,6 +1,5 @@
 """Text that a web page's field accepts: by its rules, its own example, and what it said of the last try."""
 
-import math
 import re
 import string
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ import regex
 from rstr.xeger import Xeger
 
 from tutti.exploring.sightings import Offer, Rules
+from tutti.patterns import written_out
 from tutti_agents.explorer import ASKS_AGAIN, texts_for
 
 _LONGEST = 200
@@ -112,9 +112,7 @@ def _fitted(text: str, rules: Rules, complaint: str) -> str:
 
 def _is_vast(pattern: str) -> bool:
     """Whether its repeats, if they are nested, could fill the memory when it is compiled or drawn from."""
-    counts = sorted(max(1, int(each)) for each in re.findall(r"(?<=[{,])\d+(?=[,}])", pattern))
-    open_ended = pattern.count(")*") + pattern.count(")+")
-    return bool(math.prod(counts[-pattern.count("){") - 1 :]) * _MOST_REPEATS**open_ended > _LONGEST**2)
+    return written_out(pattern, endless=_MOST_REPEATS) > _LONGEST**2
 
 
 def _matches(pattern: str, text: str) -> bool:

@@ -14,10 +14,11 @@ from referencing.jsonschema import specification_with
 
 from tutti.errors import BadInput
 from tutti.files import read_text
+from tutti.patterns import written_out
 from tutti_agents.program import show
 
 _MOST_IN_PLACE = 5000  # schemas that one value is held against
-_MOST_REPEATS = 100_000  # `regex` spells a counted repeat out
+_MOST_REPEATS = 100_000
 
 
 class Flaw(Exception):
@@ -65,11 +66,8 @@ def _check_keywords(schema: Any, draft: Any) -> None:
 def _check_patterns(part: dict[str, Any]) -> None:
     keys: list[tuple[str, Any]] = [(each, re.compile) for each in part.get("patternProperties", ())]
     for pattern, compile_ in [(part.get("pattern", ""), regex.compile), *keys]:
-        repeats = 1
-        for count in re.findall(r"(\)?)\{(\d{1,9})", pattern):
-            repeats = repeats * int(count[1]) if count[0] else repeats + int(count[1])
         try:
-            if repeats > _MOST_REPEATS:
+            if written_out(pattern) > len(pattern) + _MOST_REPEATS:
                 raise OverflowError("it repeats too much")
             compile_(pattern)
         except (re.error, regex.error, OverflowError, ValueError) as error:

@@ -21,6 +21,7 @@ def typed(fills, complaint="", *, seed=0, typist=None, **rules):
     ("fills", "complaint", "rules", "accepted"),
     [
         ("text code", "", {"pattern": r"[A-Z]{3}-\d{4}"}, r"[A-Z]{3}-\d{4}"),
+        ("text key", "", {"pattern": r"(a){20}(b){20}(c){20}(\d){20}"}, r"[abc]{60}\d{20}"),
         ("text nick", "", {"pattern": "[a-z]+", "minlength": "4", "maxlength": "6"}, "[a-z]{4,6}"),
         ("password", "", {"pattern": r"(?=.*\d)(?=.*[A-Z]).{8,}"}, "Quiet-river-42"),
         ("text story", "", {"minlength": "40"}, ".{40}"),

@@ -24,6 +24,12 @@ def test_a_scenario_that_only_listens_is_judged_by_the_schema(tmp_path, payload,
     assert play(tmp_path, '{"maximum": 1}', payload).summary.verdict == verdict
 
 
+def test_repeats_that_follow_one_another_are_not_too_much(tmp_path):
+    uuid = "([0-9a-f]){8}-(([0-9a-f]){4}-){3}([0-9a-f]){12}"
+    schema = json.dumps({"pattern": f"^{uuid}/{uuid}$"})
+    assert play(tmp_path, schema, b'"short"').summary.verdict == "failed"
+
+
 @pytest.mark.parametrize(
     ("schema", "problem"),
     [
@@ -35,6 +41,8 @@ def test_a_scenario_that_only_listens_is_judged_by_the_schema(tmp_path, payload,
         ('{"not": {"$ref": "#"}}', "in a circle"),
         ('{"$schema": "mine"}', "names no draft"),
         ('{"pattern": "(a{9999}){9999}"}', "repeats too much"),
+        ('{"pattern": "((a{999}){0,1}){999}"}', "repeats too much"),
+        (json.dumps({"pattern": "(b" * 20 + ")+" * 20}), "repeats too much"),
     ],
 )
 def test_a_bad_schema_is_reported_at_its_key(tmp_path, schema, problem):
