@@ -1,11 +1,13 @@
 """Reads a message as one `[receive]` table describes it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import jmespath
 import orjson
+from jmespath.visitor import TreeInterpreter
 
 from tutti_agents.program import show
 from tutti_agents.wire.native import MAX_OUTPUT_BYTES
@@ -42,31 +44,36 @@ def sending_topics(formats: Formats) -> list[re.Pattern[str]]:
     return [topic_pattern(each, formats.levels_in_identities) for each in fixed]
 
 
+def _searcher(path: str) -> Callable[[Any], Any]:
+    """JMESPath's own `search` makes an interpreter for each message, and leaves it to the cycle collector."""
+    return partial(TreeInterpreter().visit, jmespath.compile(path).parsed)
+
+
 class Reader:
     def __init__(self, rule: Receive, levels_in_identities: bool) -> None:
         self.rule, self.topic = rule, topic_pattern(rule.topic, levels_in_identities)
-        self._match = [jmespath.compile(path) for path in rule.match]
-        self._match_properties = [jmespath.compile(path) for path in rule.match_properties]
+        self._match = [_searcher(path) for path in rule.match]
+        self._match_properties = [_searcher(path) for path in rule.match_properties]
         self._form = rule.text or rule.codec
-        self._fields = {name: jmespath.compile(path) for name, path in rule.fields.items()}
+        self._fields = {name: _searcher(path) for name, path in rule.fields.items()}
         self._schema = None if rule.schema is None else Schema(rule.schema)
 
     def read(
         self, levels: Sequence[str], payload: bytes, said: dict[str, Any], decoded: dict[int, Any]
     ) -> tuple[tuple[str, ...], dict[str, Any], object]:
         """Whose it is, its fields, and its value as a state. `said` are its properties. Tables share `decoded`."""
-        levels = (*levels, *(as_text(path.search(said)) for path in self._match_properties))
+        levels = (*levels, *(as_text(search(said)) for search in self._match_properties))
         if id(self._form) not in decoded:
             decoded[id(self._form)] = self._document(levels, payload)
         document = decoded[id(self._form)]
         try:
-            owner = (*levels, *(as_text(path.search(document)) for path in self._match))
+            owner = (*levels, *(as_text(search(document)) for search in self._match))
         except _NOT_FITTING:
             raise Unreadable(f"`match` cannot be worked out of {show(document, 80)}", levels) from None
         picked = {}
-        for name, path in self._fields.items():
+        for name, search in self._fields.items():
             try:
-                picked[name] = path.search(document)
+                picked[name] = search(document)
             except _NOT_FITTING:
                 problem = f"`{name}` cannot be worked out of {show(document, 80)}"
                 raise Unreadable(problem, owner, is_whole=True) from None

@@ -40,3 +40,19 @@ def test_a_scenario_with_a_device_is_freed_without_the_collector(tmp_path):
     played = play_suite(tmp_path, model, f'run.linger = "0s"{DEVICE}', application, concurrency=1, watch=watch)
     assert played.summary.scenarios.passed == 10
     assert max(alive) - alive[0] <= 2
+
+
+def test_reading_fields_leaves_no_cycles(tmp_path):
+    def application(topic, payload, bus):
+        bus.publish("out", b'{"to": "%b", "levels": [2, 1]}' % payload)
+
+    def watch(batch):
+        if batch.final:
+            garbage.append(gc.collect())
+
+    garbage, model = [], "think 1s; interaction a = Speech_a -> b; task T = a;"
+    tables = """run.linger = "0s"
+send.speech.a = { topic = "in", text = "{id}" }
+receive.b = { topic = "out", match = { to = "{id}" }, fields = { least = "min_by(levels, &@)" } }"""
+    assert play_suite(tmp_path, model, tables, application, concurrency=1, watch=watch).summary.scenarios.passed == 10
+    assert (len(garbage) > 3, sum(garbage[2:])) == (True, 0)
