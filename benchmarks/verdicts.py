@@ -81,6 +81,7 @@ def on_a_busy_machine() -> None:
             with fuser_suite(fuses_by, is_own=is_own) as suite:
                 name = f"{'Its own formats' if is_own else 'Native'}, fusing by {fuses_by}"
                 report_run(name, tutti("run", suite, *options))
+        report_run("The cockpit, with 500 cars at once", tutti("run", MEMO.with_name("cockpit"), "--json"))
 
 
 def main() -> None:

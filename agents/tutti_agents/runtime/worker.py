@@ -202,10 +202,12 @@ class Worker:
         wires, now_s, admission = self._wires, self._driver.now(), self._admission
         delay_s = max(wires.delays.recent_s(since_s, now_s), wires.backlog_s() - wires.delays.quickest_echo_s)
         admission.note_drop(max(wires.dropped_s, wires.dropped_anywhere_s), self._active)
-        admission.update(now_s - since_s, delay_s - wires.scheduler.tick_s, self._active)
+        admission.update(
+            now_s - since_s, delay_s - wires.scheduler.tick_s, self._active, wires.delays.cpu_wait_s(since_s)
+        )
         self._heed(now_s)
         self._start_due()
-        if admission.lagging and self._active < admission.most and self._jobs.waiting(now_s):
+        if admission.holds_back and self._active < admission.most and self._jobs.waiting(now_s):
             self._held_back_s += now_s - since_s
         self._driver.call_at(now_s + _ADMIT_EVERY_S, self._admit, now_s)
 
@@ -228,7 +230,8 @@ class Worker:
     def _ended(self, result: Result) -> None:
         if not result.interim:
             self._unreported -= 1
-            self._admission.note_attempt(doubted=result.verdict is Verdict.INCONCLUSIVE)
+            may_cut = not self._brief.ramps and not result.disrupted  # an arrival that is held back is lost
+            self._admission.note_attempt(doubted=result.verdict is Verdict.INCONCLUSIVE, may_cut=may_cut)
         if result.undecided and result.verdict is Verdict.PASSED:
             self._outbox.insist(
                 result, may_retry=result.job.attempt < self._brief.retries and not self._brief.lasting_s

@@ -180,7 +180,7 @@ def notes(summary: Summary) -> Iterator[str]:
         yield f"Replies took {', '.join(f'{name} {value:.1f}' for name, value in summary.latency_ms.items())} ms."
     yield f"At most {plural(summary.peak_concurrency, 'scenario')} ran at once."
     if summary.held_back_s:
-        yield f"The workers or the broker lagged, so new scenarios were held back for {summary.held_back_s:g} s."
+        yield f"A machine or the broker lagged, so new scenarios were held back for {summary.held_back_s:g} s."
     if summary.truncated:
         yield f"{plural(summary.truncated, 'scenario')} ended at `max_steps`, which is {summary.setup.max_steps:,}."
     if summary.excused:
