@@ -77,11 +77,13 @@ class Connections:
     or `fatal` that the run cannot work on this broker.
     """
 
-    def __init__(self, group: str, wiring: Wiring, tick_s: float) -> None:
+    def __init__(self, group: str, wiring: Wiring, tick_s: float, *, is_pooled: bool = True) -> None:
         self.group, self.wiring, self.delays, self.traffic = group, wiring, Delays(), Traffic()
         self.scheduler = Scheduler(self.delays.loop, tick_s, is_direct=wiring.is_direct and not wiring.echo_qos)
         self.mapped = wiring.formats is not None
-        self.dialect: Dialect = Mapped(wiring.formats, self.traffic) if wiring.formats else native.Native(group)
+        self.dialect: Dialect = (
+            Mapped(wiring.formats, self.traffic, is_pooled=is_pooled) if wiring.formats else native.Native(group)
+        )
         self.on_stray: Callable[[str, bytes], None] = lambda topic, payload: None
         self.long_silence_s = math.inf  # of the application, after which the next is called with its start and end
         self.on_silence: Callable[[float, float], None] = lambda since_s, until_s: None

@@ -51,7 +51,8 @@ class Worker:
         self._idle = asyncio.Event()
         self._pool = IdentityPool(brief.identities, max(1, len(brief.program.roles)))
         self._collector = Collector()
-        self._wires = Connections(brief.group, brief.wiring, min(margin_s / _TICKS_PER_MARGIN, _LONGEST_TICK_S))
+        tick_s = min(margin_s / _TICKS_PER_MARGIN, _LONGEST_TICK_S)
+        self._wires = Connections(brief.group, brief.wiring, tick_s, is_pooled=self._pool.pooled)
         errands, rests = formats.errands if formats else None, self._pool.pooled or formats is not None
         tears_down = bool(errands and errands.teardown) and not self._pool.pooled
         self._shared = Shared(brief, Runnable(brief.program), errands, bool(brief.oracles), rests, tears_down, True)

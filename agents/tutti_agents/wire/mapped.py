@@ -16,11 +16,11 @@ from tutti_agents.wire.native import to_json
 from tutti_agents.wire.presence import Present, outgoing, own_topic
 from tutti_agents.wire.reading import Reader, Unreadable, sending_topics
 from tutti_agents.wire.rules import Formats
+from tutti_agents.wire.states import States
 from tutti_agents.wire.templates import Placeholder, Template, as_text, fill_json, in_topic, placeholders_in
 from tutti_agents.wire.traffic import Traffic
 from tutti_agents.wire.writing import as_fields, messages
 
-_STATES_KEPT = 100_000
 _STATE_BYTES = 200  # of a longer one, only a hash is kept
 _SEARCHED_BYTES = 2000
 _OWNERS = ("id", "session")  # placeholders that are known before a scenario begins
@@ -31,12 +31,12 @@ Message = tuple[str, bytes, dict[str, Any] | None]  # with its properties
 class Mapped:
     handshakes = False
 
-    def __init__(self, formats: Formats, traffic: Traffic | None = None) -> None:
+    def __init__(self, formats: Formats, traffic: Traffic | None = None, *, is_pooled: bool = True) -> None:
         self.formats, self._traffic = formats, traffic or Traffic()
         self.routes: dict[_Key, list[tuple[MappedLine, int]]] = {}
         self.readers = [Reader(rule, formats.levels_in_identities) for rule in formats.receives]
         self._sent_on = sending_topics(formats)
-        self._states: dict[int, object] = {}  # by the hash of a key, which an application can make as long as it likes
+        self._states = States(formats.receives, self.routes, is_pooled=is_pooled)
         self.presents: dict[str, Present] = {}  # by identity
         self.unreadable = 0
         self.matched: set[str] = set()  # outputs that have been some scenario's
@@ -118,7 +118,7 @@ class Mapped:
                 self.matched.add(name)
             taken |= bool(takers) or retained
             # A retained message, or one between scenarios, is no output, but it does tell the state.
-            changed = not (rule.is_state or rule.is_retained) or self._changed(key, value)
+            changed = not (rule.is_state or rule.is_retained) or self._changed(key, value, at_s)
             if takers and (not retained or (is_back and rule.is_retained and changed)):
                 reply, content = {"output": name, "topic": topic} | fields, _shown(fields)
                 breach = reader.breach(decoded)
@@ -180,13 +180,9 @@ class Mapped:
             for line, _ in takers
         ]
 
-    def _changed(self, key: _Key, value: object) -> bool:
+    def _changed(self, key: _Key, value: object, at_s: float) -> bool:
         value = value if len(text := _shown(value)) <= _STATE_BYTES else hash(text)
-        earlier = self._states.pop(slot := hash(key), None)
-        self._states[slot] = value
-        if len(self._states) > _STATES_KEPT:
-            del self._states[next(iter(self._states))]
-        return earlier != value
+        return self._states.changed(key[0], key, value, at_s)
 
 
 def _shown(fields: object) -> bytes:
