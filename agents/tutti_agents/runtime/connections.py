@@ -77,7 +77,7 @@ class Connections:
     or `fatal` that the run cannot work on this broker.
     """
 
-    def __init__(self, group: str, wiring: Wiring, tick_s: float, *, is_pooled: bool = True) -> None:
+    def __init__(self, group: str, wiring: Wiring, tick_s: float, *, is_pooled: bool) -> None:
         self.group, self.wiring, self.delays, self.traffic = group, wiring, Delays(), Traffic()
         self.scheduler = Scheduler(self.delays.loop, tick_s, is_direct=wiring.is_direct and not wiring.echo_qos)
         self.mapped = wiring.formats is not None

@@ -1,9 +1,9 @@
 from tutti_agents.runtime.admission import Admission
 
 
-def after(admission, seconds, delay_s, active):
+def after(admission, seconds, delay_s, active, cpu_wait_s=0.0):
     for _ in range(round(seconds / 0.02)):
-        admission.update(0.02, delay_s, active)
+        admission.update(0.02, delay_s, active, cpu_wait_s)
     return admission.limit
 
 
@@ -49,11 +49,6 @@ def test_once_attempts_are_in_doubt_even_a_brief_lag_holds_scenarios_back():
     assert after(admission, 0.5, 0.1, 10_000) < 10_000
 
 
-def starved(admission, seconds, active):
-    for _ in range(round(seconds / 0.02)):
-        admission.update(0.02, 0, active, cpu_wait_s=0.01)
-
-
 def ended(admission, attempts, doubted):
     for _ in range(attempts):
         admission.note_attempt(doubted=doubted)
@@ -62,7 +57,7 @@ def ended(admission, attempts, doubted):
 
 def test_doubts_beside_a_starved_application_cut_the_load_once_for_those_under_way():
     admission = full(500)
-    starved(admission, 10, 500)
+    after(admission, 10, 0, 500, cpu_wait_s=0.01)
     assert (ended(admission, 500, doubted=False), admission.holds_back) == (500, False)
     assert (ended(admission, 400, doubted=True), admission.holds_back) == (300, True)
     assert after(admission, 0.5, 0, 300) == 300
@@ -71,7 +66,7 @@ def test_doubts_beside_a_starved_application_cut_the_load_once_for_those_under_w
 
 def test_verdicts_bring_the_load_back_and_doubts_leave_a_tenth_of_it():
     admission = full(500)
-    starved(admission, 10, 500)
+    after(admission, 10, 0, 500, cpu_wait_s=0.01)
     assert ended(admission, 10_000, doubted=True) == 50
     assert (ended(admission, 3000, doubted=False), admission.holds_back) == (500, False)
 
