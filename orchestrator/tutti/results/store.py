@@ -4,7 +4,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import orjson
@@ -114,7 +114,7 @@ def _reading(folder: Path, *, immutable: bool = False) -> Iterator[sqlite3.Conne
 def read_store(folder: Path, *, immutable: bool = False) -> Stored:
     with _reading(folder, immutable=immutable) as database:
         start, tree, totals, summary = database.execute("SELECT * FROM run").fetchone()
-        intervals = [Interval(*row) for row in database.execute("SELECT * FROM intervals ORDER BY start_s")]
+        intervals = [Interval.of_row(row) for row in database.execute("SELECT * FROM intervals ORDER BY start_s")]
         tracked = database.execute("SELECT scenario, track FROM scenarios WHERE track NOT NULL ORDER BY 1").fetchall()
     return Stored(
         *(start, Totals.model_validate_json(totals), summary and Summary.model_validate_json(summary)),
@@ -217,7 +217,7 @@ class Store(Reporter):
             if not timeline.saved:
                 database.execute("DELETE FROM intervals")
             insert = f"INSERT INTO intervals VALUES ({', '.join('?' * len(_INTERVAL_COLUMNS))})"
-            database.executemany(insert, map(astuple, timeline.intervals[timeline.saved :]))
+            database.executemany(insert, map(Interval.row, timeline.intervals[timeline.saved :]))
         timeline.saved = len(timeline.intervals)
 
     def end(self, summary: Summary) -> None:

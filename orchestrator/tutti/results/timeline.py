@@ -1,8 +1,9 @@
 """A run's counts and histograms, interval by interval. The intervals lengthen, so that their number stays bounded."""
 
+import zlib
 from collections import Counter
-from dataclasses import dataclass, field, replace
-from typing import Self
+from dataclasses import astuple, dataclass, field, replace
+from typing import Any, Self
 
 from pydantic import TypeAdapter
 
@@ -39,7 +40,14 @@ class Interval:
     net_latency_p50_ms: float = 0
     net_latency_p99_ms: float = 0
     lateness_p99_ms: float = 0
-    histograms: str = ""  # as JSON, which is a tenth of their size as objects
+    histograms: bytes = b""  # as compressed JSON, as they are most of what a long run adds to memory
+
+    @classmethod
+    def of_row(cls, row: tuple[Any, ...]) -> Self:
+        return replace(cls(*row[:-1]), histograms=zlib.compress(row[-1].encode()))
+
+    def row(self) -> tuple[Any, ...]:
+        return *astuple(self)[:-1], zlib.decompress(self.histograms).decode()
 
     def with_histograms(self, histograms: dict[str, Histogram]) -> Self:
         return replace(
@@ -49,11 +57,11 @@ class Interval:
             net_latency_p50_ms=histograms["net_latency"].percentile_ms(50),
             net_latency_p99_ms=histograms["net_latency"].percentile_ms(99),
             lateness_p99_ms=histograms["lateness"].percentile_ms(99),
-            histograms=_HISTOGRAMS.dump_json(histograms).decode(),
+            histograms=zlib.compress(_HISTOGRAMS.dump_json(histograms)),
         )
 
     def read_histograms(self) -> dict[str, Histogram]:
-        return _HISTOGRAMS.validate_json(self.histograms)
+        return _HISTOGRAMS.validate_json(zlib.decompress(self.histograms))
 
     def joined(self, later: Self) -> Self:
         histograms = self.read_histograms()
@@ -108,5 +116,10 @@ class Timeline:
         self.intervals.append(interval.with_histograms(histograms))
         self.counts, self.active = Counter(), None
         if len(self.intervals) == MOST_INTERVALS:
-            pairs = zip(self.intervals[::2], self.intervals[1::2], strict=True)
-            self.intervals, self.saved = [earlier.joined(later) for earlier, later in pairs], 0
+            self._join_pairs()
+
+    def _join_pairs(self) -> None:
+        """In place, so that each takes the memory of those before it."""
+        for place in range(len(self.intervals) // 2):
+            self.intervals[place] = self.intervals[place].joined(self.intervals.pop(place + 1))
+        self.saved = 0

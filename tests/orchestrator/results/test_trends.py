@@ -1,3 +1,4 @@
+import json
 from random import Random
 
 import pytest
@@ -45,3 +46,15 @@ def test_three_days_take_a_bounded_number_of_intervals_and_lose_no_count():
     assert MOST_INTERVALS / 2 <= len(timeline.intervals) < MOST_INTERVALS
     assert sum(each.passed for each in timeline.intervals) == timeline.start_s() > 71 * 3600
     assert {each.latency_p99_ms for each in timeline.intervals} == {10.04}
+
+
+def test_histograms_are_stored_as_json_and_kept_in_a_third_of_its_size():
+    timeline, noise = Timeline(), Random(1)
+    for _ in range(5000):
+        timeline.sums.latency.record(noise.lognormvariate(-3, 1.5))
+    timeline.close(1, None)
+    (interval,) = timeline.intervals
+    stored = interval.row()[-1]
+    assert sum(json.loads(stored)["latency"]["counts"].values()) == 5000
+    assert len(interval.histograms) < len(stored) / 3
+    assert Interval.of_row(interval.row()) == interval
