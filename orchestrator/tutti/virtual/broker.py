@@ -8,6 +8,7 @@ from typing import Any
 import aiomqtt
 from paho.mqtt.matcher import MQTTMatcher
 
+from tutti.virtual.retained import Retained
 from tutti_agents.transport import Login, OnLost, OnMessage, Properties, from_paho, to_paho
 
 HOP_S = 0.0001  # time must pass, or a model that never pauses would never end
@@ -19,7 +20,7 @@ class Bus:
     def __init__(self) -> None:
         self.observer: Callable[[str, bytes], None] | None = None
         self._subscribers: Any = MQTTMatcher()  # type: ignore[no-untyped-call]
-        self._retained: dict[str, tuple[bytes, Properties | None]] = {}
+        self.retained = Retained()
         self._on_the_way: deque[tuple[str, bytes, bool, Properties | None]] = deque()
 
     def publish(
@@ -34,17 +35,16 @@ class Bus:
             asyncio.get_running_loop().call_later(HOP_S, self._deliver)
         self._on_the_way.append((topic, payload, retain, properties))
 
-    def subscribe(self, pattern: str, on_message: OnMessage) -> list[OnMessage]:
-        """Returns the list from which to remove it again."""
+    def subscribe(self, pattern: str, on_message: OnMessage) -> None:
         try:
-            subscribers: list[OnMessage] = self._subscribers[pattern]
+            self._subscribers[pattern].append(on_message)
         except KeyError:
-            subscribers = self._subscribers[pattern] = []
-        subscribers += [on_message] * (on_message not in subscribers)
-        for topic in list(self._retained) if "+" in pattern or "#" in pattern else self._retained.keys() & {pattern}:
-            if aiomqtt.Topic(topic).matches(pattern):
-                on_message(topic, self._retained[topic][0], True, self._retained[topic][1])
-        return subscribers
+            self._subscribers[pattern] = [on_message]
+
+    def unsubscribe(self, pattern: str, on_message: OnMessage) -> None:
+        (subscribers := self._subscribers[pattern]).remove(on_message)
+        if not subscribers:
+            del self._subscribers[pattern]
 
     async def connect(
         self, client_id: str, on_message: OnMessage, on_lost: OnLost, login: Login | None = None
@@ -58,9 +58,7 @@ class Bus:
         arriving, self._on_the_way = self._on_the_way, deque()
         for topic, payload, retain, properties in arriving:
             if retain:
-                self._retained[topic] = payload, properties
-                if not payload:
-                    del self._retained[topic]
+                self.retained.keep(topic, payload, properties)
             if self.observer is not None:
                 self.observer(topic, payload)
             for on_message in {each: None for found in self._subscribers.iter_match(topic) for each in found}:
@@ -72,7 +70,7 @@ class _Connection:
 
     def __init__(self, bus: Bus, on_message: OnMessage, login: Login | None = None) -> None:
         self._bus, self._on_message, self._will = bus, on_message, login and login.will
-        self._lists: dict[str, list[OnMessage]] = {}
+        self._patterns: set[str] = set()
 
     def publish(
         self,
@@ -85,11 +83,17 @@ class _Connection:
         self._bus.publish(topic, payload, qos, retain, properties)
 
     async def subscribe(self, filters: Sequence[str]) -> None:
-        self._lists |= {pattern: self._bus.subscribe(pattern, self._on_message) for pattern in filters}
+        for pattern in filters:
+            if pattern not in self._patterns:
+                self._patterns.add(pattern)
+                self._bus.subscribe(pattern, self._on_message)
+            for topic, payload, properties in self._bus.retained.matching(pattern):
+                self._on_message(topic, payload, True, properties)
 
     async def unsubscribe(self, filters: Sequence[str]) -> None:
-        for pattern in filters:
-            self._lists.pop(pattern, [self._on_message]).remove(self._on_message)
+        for pattern in self._patterns.intersection(filters):
+            self._patterns.remove(pattern)
+            self._bus.unsubscribe(pattern, self._on_message)
 
     async def ping(self) -> None:
         await asyncio.sleep(2 * HOP_S)
@@ -100,7 +104,7 @@ class _Connection:
             self._bus.publish(*self._will)
 
     async def close(self) -> None:
-        await self.unsubscribe(list(self._lists))
+        await self.unsubscribe(list(self._patterns))
 
 
 def _patterns(topic: Any) -> list[str]:
