@@ -2,7 +2,9 @@
 
 import asyncio
 import re
+from bisect import bisect_left
 from contextlib import asynccontextmanager
+from functools import partial
 
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
@@ -34,8 +36,10 @@ class Editor:
         return {"text_document": self.document, "position": position(marked, marked.find("$"))}
 
     def span(self, place):
-        positions = [position(self.text, offset) for offset in range(len(self.text) + 1)]
-        return positions.index(place.start), positions.index(place.end)
+        offsets, at = range(len(self.text) + 1), partial(position, self.text)
+        start, end = (bisect_left(offsets, each, key=at) for each in (place.start, place.end))
+        assert (at(start), at(end)) == (place.start, place.end)
+        return start, end
 
     def marked(self, place):
         return self.text[slice(*self.span(place))]

@@ -19,11 +19,13 @@ import psutil
 # Not Ray, which reads its settings as it is imported.
 _PRELOADED = (
     "tutti.cli",
+    "tutti.cli.run_options",
     "tutti.design.request",
     "tutti.language.importing.conversion",
     "tutti.previewing.messages",
     "tutti.previewing.odds",
     "tutti.runs.replay",
+    "tutti.runs.resume",
     "tutti.runs.shrink",
     "tutti.runs.start",
     "tutti.simulating.devices",
@@ -110,14 +112,14 @@ def _skip_teardown():
 
 
 def _warm_up():
-    """The model's lexers and the report's templates are compiled when they are first used."""
+    """The model's lexers, the suite's validator and the report's templates are compiled when they are first used."""
     for name in _PRELOADED:
         import_module(name)
     from tutti import bundled
-    from tutti.language.compiler import compile_file
     from tutti.results.html import PAGES
+    from tutti.suite.loading import load_suite
 
-    compile_file(bundled.example("memo") / "memo.ttt")
+    load_suite(bundled.example("memo"))
     for name in PAGES.list_templates(["j2", "css"]):
         PAGES.get_template(name)
     assert "ray" not in sys.modules

@@ -39,7 +39,8 @@ def test_a_long_run_keeps_only_the_states_that_can_come_again(tmp_path, monkeypa
 
     sizes, changed = [], States.changed
     monkeypatch.setattr(states.States, "changed", counted)
-    model = "think 60s; output b: state; interaction a = Speech_a -> b; task T = a;"
+    monkeypatch.setattr(states, "_SWEEP_EVERY_S", 4)
+    model = "think 2s; output b: state; interaction a = Speech_a -> b; task T = a;"
     tables = f'{identity}\nsend.speech.a = {{ topic = "in/{{id}}", text = "a" }}\nreceive.b.topic = "out/{{id}}"'
     assert play_suite(tmp_path, model, tables, application, scenarios=40, concurrency=1).summary.scenarios.passed == 40
     assert (max(sizes) < 10) == is_forgotten
