@@ -19,6 +19,14 @@ from tutti_agents.transport.connection import Rebuffed, Refused, TransportError,
 from tutti_agents.transport.endpoint import Endpoint, Login, Tls
 
 RABBITMQ = pytest.param("rabbitmq", marks=pytest.mark.slow)
+ON_EVERY_MAKE = pytest.mark.parametrize(
+    ("make", "version"),
+    [
+        ("amqtt", "3.1.1"),
+        *(("mosquitto", each) for each in ("3.1.1", "5")),
+        *(pytest.param("rabbitmq", each, marks=pytest.mark.slow) for each in ("3.1.1", "5")),
+    ],
+)
 
 
 @pytest.fixture(params=["aiomqtt", "mqttium"])
@@ -169,6 +177,7 @@ async def test_a_retained_message_is_marked(client, broker, topic):
         assert await connection.inbox.get() == (topic, b"old", True)
 
 
+@ON_EVERY_MAKE
 async def test_what_is_retained_has_come_by_the_next_ping_at_each_subscription_until_it_is_cleared(
     client, endpoint, topic
 ):
@@ -182,6 +191,17 @@ async def test_what_is_retained_has_come_by_the_next_ping_at_each_subscription_u
                 assert [each for each in drained(receiver) if each[2]] == [(topic, payload, True)] * bool(payload)
 
 
+async def test_a_newcomer_gets_nothing_that_is_retained_for_the_subscriptions_of_others(client, broker, topic):
+    async with connected(client, endpoint := parse_broker(broker.url)) as earlier:
+        await earlier.subscribe([topic])
+        earlier.publish(topic, b"old", retain=True)
+        await earlier.inbox.get()
+        async with connected(client, endpoint, "two") as newcomer:
+            await newcomer.subscribe([f"{topic}/own"])
+            newcomer.publish(f"{topic}/own", b"new")
+            assert await newcomer.inbox.get() == (f"{topic}/own", b"new", False)
+
+
 async def test_only_mosquitto_gives_what_is_retained_to_a_filter_with_a_wildcard(client, endpoint, make, topic):
     async with connected(client, endpoint) as connection:
         connection.publish(f"{topic}/a", b"old", qos=1, retain=True)
@@ -191,6 +211,7 @@ async def test_only_mosquitto_gives_what_is_retained_to_a_filter_with_a_wildcard
         assert drained(connection) == [(f"{topic}/a", b"old", True)] * (make == "mosquitto")
 
 
+@ON_EVERY_MAKE
 async def test_the_will_is_published_after_an_abort_and_not_after_a_goodbye(client, endpoint, topic):
     async with connected(client, endpoint) as watcher:
         await watcher.subscribe([topic])
