@@ -249,9 +249,10 @@ def _interrupt(*_):
     raise TooSlow
 
 
-def main(reader, folder, count, seed=0):
+def feed(reader, folder, count, seed=0):
+    """Caps the process that calls it, for good."""
     samples, read = READERS[reader]
-    random, read_whole, problems = Random(f"{reader} {seed}"), 0, 0
+    random, read_whole, problems = Random(f"{reader} {seed}"), 0, []
     most_bytes = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + MORE_BYTES
     resource.setrlimit(resource.RLIMIT_AS, (most_bytes, most_bytes))
     signal.signal(signal.SIGVTALRM, _interrupt)
@@ -268,14 +269,11 @@ def main(reader, folder, count, seed=0):
         except (BadInput, Refused):
             pass
         except (Exception, TooSlow):
-            problems += 1
-            print(
-                shutil.copy(path, path.with_stem(f"problem-{number}")),
-                *(line[:200] for line in traceback.format_exc(-4).splitlines()),
-                sep="\n",
-            )
-    print(f"{read_whole} read, {int(count) - read_whole - problems} refused, {problems} neither")
+            kept = shutil.copy(path, path.with_stem(f"problem-{number}"))
+            problems.append("\n".join([str(kept), *(line[:200] for line in traceback.format_exc(-4).splitlines())]))
+    refused = int(count) - read_whole - len(problems)
+    return "\n".join([*problems, f"{read_whole} read, {refused} refused, {len(problems)} neither"])
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    print(feed(*sys.argv[1:]))
