@@ -31,6 +31,12 @@ def lost_s(waits_s: Sequence[float], ran_s: float, elapsed_s: float, cores: int)
     return min(sum(waits_s), max(elapsed_s, *waits_s) * denied_s / (ran_s + denied_s))
 
 
+def _contents(path: str) -> bytes:
+    """A `Path` interns its parts. Done this often, that makes Python enlarge its table of them by megabytes."""
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        return file.read()
+
+
 class Usage:
     def __init__(self, pids: Sequence[int]) -> None:
         self._roots = pids
@@ -81,12 +87,12 @@ class Usage:
                 self._cores |= os.sched_getaffinity(pid)
                 for entry in list(os.scandir(f"/proc/{pid}/task")):
                     with contextlib.suppress(OSError, ValueError):  # a thread may end while it is read
-                        yield entry.path, self._update(Path(entry.path), elapsed_s)
+                        yield entry.path, self._update(entry.path, elapsed_s)
 
-    def _update(self, folder: Path, elapsed_s: float) -> _Thread:
-        ran_s, waited_s, _ = (int(figure) / 1e9 for figure in (folder / "schedstat").read_bytes().split())
-        thread = self._threads.get(str(folder)) or _Thread(-1.0, waited_s)
+    def _update(self, folder: str, elapsed_s: float) -> _Thread:
+        ran_s, waited_s, _ = (int(figure) / 1e9 for figure in _contents(f"{folder}/schedstat").split())
+        thread = self._threads.get(folder) or _Thread(-1.0, waited_s)
         # The kernel adds a wait only when it ends, and a starved thread's may not have.
-        if ran_s == thread.ran_s and (folder / "stat").read_bytes().rpartition(b")")[2].split()[0] == b"R":
+        if ran_s == thread.ran_s and _contents(f"{folder}/stat").rpartition(b")")[2].split()[0] == b"R":
             waited_s = thread.counted_s + elapsed_s
         return _Thread(ran_s, max(waited_s, thread.counted_s))

@@ -27,6 +27,14 @@ def test_a_process_that_shares_its_cpu_with_another_s_is_seen_to_wait_and_a_slee
         assert waits[1].cpu_wait_s() == 0
 
 
+def test_a_reading_interns_no_text(monkeypatch):
+    usage, interned = Usage([os.getppid()]), []
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "intern", lambda text: interned.append(text) or text)
+        usage.cpu_wait_s()
+    assert interned == []
+
+
 @pytest.mark.parametrize(
     ("waits_s", "ran_s", "lost"),
     [
