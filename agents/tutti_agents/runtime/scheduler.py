@@ -25,7 +25,7 @@ class Scheduler:
         self._loop = asyncio.get_running_loop()
         self.now = time.monotonic if type(self._loop).time is asyncio.BaseEventLoop.time else self._loop.time
         self._lag, self.tick_s = lag, tick_s
-        self._writing, self._reading = (0, 1) if is_direct else (2, 2)  # further turns of the loop that each takes
+        self._writing, self._reading = (0, 0) if is_direct else (2, 1)  # further turns of the loop that each takes
         self._heap: list[_Call] = []
         self._later: dict[int, list[_Call]] = {}  # by slot of time. A heap of thousands would be slow to pop
         self._order = count()
@@ -67,8 +67,9 @@ class Scheduler:
         self._timer = self._loop.call_soon(*((self._after, turns - 1, call, at_s) if turns else (call, at_s)))
 
     def _nap(self, until_s: float) -> None:
+        """The loop runs a timer that is due behind what the sockets have brought, and `call_soon` ahead of it."""
         time.sleep(max(0, until_s - self.now()))
-        self._after(self._reading, self._tick, until_s)
+        self._timer = self._loop.call_at(0, self._after, self._reading, self._tick, until_s)
 
     def _tick(self, due_s: float) -> None:
         heap, began_s = self._heap, self.now()

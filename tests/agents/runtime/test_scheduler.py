@@ -1,4 +1,6 @@
 import asyncio
+import socket
+import time
 
 import pytest
 
@@ -36,3 +38,24 @@ def test_a_call_asked_for_a_time_long_past_is_no_lag():
 
     with asyncio.Runner(loop_factory=VirtualLoop) as runner:
         runner.run(main())
+
+
+@pytest.mark.parametrize("is_direct", [True, False])
+async def test_what_came_during_a_nap_is_read_before_the_next_calls_are_made(is_direct, monkeypatch):
+    """Or the time that those calls take would count as the application's."""
+    ours, theirs = socket.socketpair()
+    reader, writer = await asyncio.open_connection(sock=ours)
+    order, done, work = [], asyncio.Event(), time.sleep
+
+    async def read():
+        order.append(await reader.read(5))
+
+    monkeypatch.setattr(time, "sleep", lambda seconds: theirs.send(b"reply"))
+    scheduler = Scheduler(DelayLog(), tick_s=600, is_direct=is_direct)
+    scheduler.call_at(scheduler.now(), work, 0.15)  # which makes it busy enough to nap
+    scheduler.call_at(scheduler.now() + 300, order.append, "call")
+    scheduler.call_at(scheduler.now() + 300, done.set)
+    await asyncio.gather(read(), done.wait())
+    writer.close()
+    theirs.close()
+    assert order == [b"reply", "call"]
