@@ -23,6 +23,7 @@ ALLOWED = {
     "agents/tutti_agents/transport/mqttium_connection.py": {
         "_engine": "no public call checks and encodes a message without sending it",
         "_write_pump": "`publish_many` queues messages one by one, at several times the cost",
+        "_decoder": "`disconnect` keeps 64 kB to read into until the next collection, which may be far off",
         "_transport": "`disconnect` always says goodbye, after which no will is published",
         "_writer": "closing the transport would flush it, and say goodbye in TLS",
     },

@@ -1,8 +1,8 @@
 """The high-rate client: publishes without a task, and delivers without a queue.
 
 At QoS 0, all that is published in one turn of the loop leaves in one write. That takes two private parts of mqttium,
-its encoder and its writer, as `publish_many` costs several times as much. They and its socket are why the version is
-pinned closely.
+its encoder and its writer, as `publish_many` costs several times as much. They, its socket and its decoder are why
+the version is pinned closely.
 """
 
 import asyncio
@@ -201,6 +201,8 @@ class MqttiumConnection:
             await self._client.disconnect()
         if self._reading is not None:
             self._reading.cancel()
+        # A client is a cycle, and the worker's collector goes by objects and not by bytes. A new decoder has no buffer.
+        self._client._decoder = type(self._client._decoder)()
 
     def _deliver(self, message: Message) -> None:
         if message.properties and (said := properties_of(message)):

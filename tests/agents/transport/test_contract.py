@@ -3,8 +3,9 @@
 import asyncio
 import socket
 import ssl
+import tracemalloc
 import uuid
-from contextlib import asynccontextmanager, nullcontext, suppress
+from contextlib import asynccontextmanager, closing, nullcontext, suppress
 from dataclasses import replace
 
 import aiomqtt
@@ -14,6 +15,7 @@ import pytest
 from tests.rig import brokers, needs
 from tutti.dispatch.broker import free_port
 from tutti.suite.brokers import parse_broker
+from tutti_agents.runtime.collector import Collector
 from tutti_agents.transport.clients import connector
 from tutti_agents.transport.connection import Rebuffed, Refused, TransportError, Unsupported
 from tutti_agents.transport.endpoint import Endpoint, Login, Tls
@@ -414,3 +416,18 @@ async def test_a_port_that_never_answers_is_given_up(client, monkeypatch):
     monkeypatch.setattr("tutti_agents.transport.connection.TIMEOUT_S", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(TransportError, match="no MQTT answer"):
         await round_trip(client, Endpoint(*mute.getsockname()))
+
+
+async def test_a_closed_connection_keeps_no_buffer_while_it_waits_for_the_collector(client, mosquitto):
+    """A worker has turned that off, and may close thousands before it collects."""
+    endpoint, count = parse_broker(mosquitto.url), 10
+    await round_trip(client, endpoint)
+    with closing(Collector()):
+        tracemalloc.start()
+        try:
+            for _ in range(count):
+                await round_trip(client, endpoint)
+            kept_bytes, _ = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+    assert kept_bytes / count < 64 << 10
