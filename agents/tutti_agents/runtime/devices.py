@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from tutti_agents.program import State
 from tutti_agents.runtime.connections import Connections
 from tutti_agents.runtime.link import Link
 from tutti_agents.transport import Login, Rebuffed, Refused, TransportError
@@ -212,6 +213,11 @@ class Devices:
         self._wires, self._dialect = wires, dialect
         self._known: dict[str, Device] = {}
         self._leaving: set[asyncio.Task[None]] = set()
+
+    def make_way(self, session: str, identities: Identities, state: State) -> None:
+        """For a scenario that is about to ask for its crew."""
+        if not all(each.name in self._known and self._known[each.name].link for each in identities):
+            self._dialect.make_way(session, identities, state)
 
     async def crew(self, identities: Identities, listening: Link | None) -> Crew:
         """Connected. Raises TransportError."""

@@ -129,6 +129,7 @@ class Driver:
             pooled = await wires.listen(session, course.name, session.identities, course.job.scenario)
             link: Link | Crew
             if self.devices:
+                self.devices.make_way(course.name, session.identities, course.state)
                 link = await self.devices.crew(session.identities, pooled)
             else:
                 link = pooled if pooled and not wires.wiring.per_scenario else await wires.new_link()

@@ -1,7 +1,7 @@
 """Speaks an application's own formats: fills the suite's templates, and finds out whose each output is."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import product
@@ -15,7 +15,7 @@ from tutti_agents.wire.filters import covering_filters
 from tutti_agents.wire.native import to_json
 from tutti_agents.wire.presence import Present, outgoing, own_topic
 from tutti_agents.wire.reading import Reader, Unreadable, sending_topics
-from tutti_agents.wire.rules import Formats
+from tutti_agents.wire.rules import Formats, Receive
 from tutti_agents.wire.states import States
 from tutti_agents.wire.templates import Placeholder, Template, as_text, fill_json, in_topic, placeholders_in
 from tutti_agents.wire.traffic import Traffic
@@ -78,6 +78,20 @@ class Mapped:
 
     def attach(self, session: str, identities: Sequence[Identity], state: State, listener: Listener) -> "MappedLine":
         return MappedLine(self, session, identities, state, listener)
+
+    def make_way(self, session: str, identities: Sequence[Identity], state: State) -> None:
+        """Its devices are about to connect. What the application says to that is no late output of another scenario."""
+        line = MappedLine(self, session, identities, state, None)
+        with suppress(ValueError):  # the scenario is told of that when it begins
+            for number, rule in enumerate(self.formats.receives):
+                for key in () if _names_a_variable(rule) else line.keys_of(number, rule):
+                    self.oust(key)
+
+    def oust(self, key: _Key | None) -> None:
+        """Take it from the scenarios that only linger."""
+        if key in self.routes and not self.formats.receives[key[0]].is_shared:
+            for line, role in [each for each in self.routes[key] if each[0].lingers]:
+                line._route((key[0], role), None)
 
     def present(self, identity: Identity) -> Present:
         """The same for as long as it is in `presents`."""
@@ -192,25 +206,30 @@ def _shown(fields: object) -> bytes:
         return b"nested too deeply to show"
 
 
+def _names_a_variable(rule: Receive) -> bool:
+    return any(each.root == "var" for each in rule.placeholders())
+
+
 def _is_plain(fields: object) -> bool:
     return _shown(fields).startswith(b"{")
 
 
 class MappedLine:
     def __init__(
-        self, dialect: Mapped, session: str, identities: Sequence[Identity], state: State, listener: Listener
+        self, dialect: Mapped, session: str, identities: Sequence[Identity], state: State, listener: Any
     ) -> None:
         self._dialect, self._formats, self.listener = dialect, dialect.formats, listener
         self._session, self._identities, self._state, self._seq = session, identities, state, 0
         self._keys: dict[tuple[int, int], _Key] = {}  # by rule and role
         self._stale = list(enumerate(self._formats.receives))
-        self.lingers = False
+        self.lingers = self._has_acted = False
 
     def encode(
         self, role: int, modality: str, name: str, data: dict[str, Any], unix_s: float, content: bytes | None = None
     ) -> Sequence[Outgoing]:
         rule = self._formats.send(modality, name)
         if rule is None and self._formats.cuts(modality, name):
+            self._act()
             return ()
         if rule is None:
             raise ValueError(f"the suite has no [send.{modality}.{name}]")
@@ -219,8 +238,7 @@ class MappedLine:
         given = {"event": data, "name": name, "modality": modality, "time": unix_s, "seq": self._seq}
         lookup = partial(self._lookup, role, given)
         self._seq += 1
-        for key in self._keys.values() if self._seq == 1 else ():
-            self._oust(key)
+        self._act()
         if rule.kind == "sparkplug" and (node := self._dialect.present(self._identities[role]).node):
             device, metrics = fill_json(rule.payload, lookup)
             return outgoing(node.data(device and as_text(device), metrics, unix_s))
@@ -249,22 +267,26 @@ class MappedLine:
 
     def refresh(self) -> None:
         for number, rule in self._stale:
-            placeholders = rule.placeholders()
-            for role in range(len(self._identities) if any(each.root == "id" for each in placeholders) else 1):
-                lookup = partial(self._lookup, role, {})
-                levels = (in_topic(each, lookup) for each in rule.topic.placeholders)
-                owner = (*levels, *(as_text(fill_json(wanted, lookup)) for wanted in rule.wanted()))
-                # A variable that is still empty has not been told an id, and must not claim outputs that lack one.
-                unset = any(each.root == "var" and lookup(each) in (None, "") for each in placeholders)
-                hearer = self._identities[role].name if self._formats.logs_in() else ""
-                self._route((number, role), None if unset else (number, owner, hearer))
-        self._stale = [pair for pair in self._stale if any(each.root == "var" for each in pair[1].placeholders())]
+            for role, key in enumerate(self.keys_of(number, rule)):
+                self._route((number, role), key)
+        self._stale = [pair for pair in self._stale if _names_a_variable(pair[1])]
+
+    def keys_of(self, number: int, rule: Receive) -> Iterator[_Key | None]:
+        """By role, as things are."""
+        placeholders = rule.placeholders()
+        for role in range(len(self._identities) if any(each.root == "id" for each in placeholders) else 1):
+            lookup = partial(self._lookup, role, {})
+            levels = (in_topic(each, lookup) for each in rule.topic.placeholders)
+            owner = (*levels, *(as_text(fill_json(wanted, lookup)) for wanted in rule.wanted()))
+            # A variable that is still empty has not been told an id, and must not claim outputs that lack one.
+            unset = any(each.root == "var" and lookup(each) in (None, "") for each in placeholders)
+            yield None if unset else (number, owner, self._identities[role].name if self._formats.logs_in() else "")
 
     def linger(self) -> None:
         self.lingers, self._stale = True, []
         for place, key in list(self._keys.items()):
             if self._formats.receives[place[0]].is_shared or any(
-                line._seq and not line.lingers for line, _ in self._dialect.routes[key]
+                line._has_acted and not line.lingers for line, _ in self._dialect.routes[key]
             ):
                 self._route(place, None)
 
@@ -283,13 +305,14 @@ class MappedLine:
         if key is not None:
             self._keys[place] = key
             routes.setdefault(key, []).append((self, place[1]))
-            if self._seq and key != earlier:
-                self._oust(key)
+            if self._has_acted and key != earlier:
+                self._dialect.oust(key)
 
-    def _oust(self, key: _Key) -> None:
-        takers = () if self._formats.receives[key[0]].is_shared else self._dialect.routes[key]
-        for line, role in [each for each in takers if each[0].lingers]:
-            line._route((key[0], role), None)
+    def _act(self) -> None:
+        """From now on, an output may be an answer to this scenario."""
+        for key in () if self._has_acted else self._keys.values():
+            self._dialect.oust(key)
+        self._has_acted = True
 
     def _lookup(self, role: int, given: dict[str, Any], placeholder: Placeholder) -> Any:
         root, path = placeholder.root, placeholder.path

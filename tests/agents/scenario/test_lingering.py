@@ -89,6 +89,43 @@ def test_an_answer_to_something_else_is_no_late_output(tmp_path, tables):
     assert play_suite(tmp_path, GO, tables, own(0.02)).summary.scenarios.passed == 10
 
 
+WILL = 'wire.will = { topic = "in/{id}", text = "offline" }\n'
+ANYBODY_S = OWN.replace("out/{id}", "out")
+
+
+def answers_anybody(topic, payload, bus):
+    later(0.02, bus.publish, "out", b"{}")
+
+
+@pytest.mark.parametrize(
+    ("tables", "application"),
+    [(f"identity.pool = 1\n{WILL}{OWN}", own(0.02)), (f"identity.pool = 2\n{WILL}{ANYBODY_S}", answers_anybody)],
+    ids=["the same identity", "a topic that names nobody"],
+)
+def test_an_answer_to_the_will_of_a_later_scenario_is_no_late_output(tmp_path, tables, application):
+    model = "interaction drop = Control_drop -> go; interaction back = Control_reconnect; task T = drop >> back;"
+    assert play_suite(tmp_path, model, tables, application).summary.scenarios.passed == 10
+
+
+@pytest.mark.parametrize(("pool", "answers_on"), [(1, "out/{id}"), (10, "out")])
+def test_an_answer_to_the_birth_of_a_later_scenario_is_no_late_output(tmp_path, pool, answers_on):
+    def application(topic, payload, bus):
+        _, _, kind, name, *_ = topic.split("/")
+        if kind == "NDEATH" or (kind == "NBIRTH" and name not in online):
+            later(0.02, bus.publish, answers_on.format(id=name), b"{}")
+        (online.discard if kind == "NDEATH" else online.add)(name)
+
+    online, model = set(), "think 1s; interaction drop = Control_drop -> go; task T = drop;"
+    tables = f'identity.pool = {pool}\nwire.preset = "sparkplug"\nreceive.go.topic = "{answers_on}"'
+    assert play_suite(tmp_path, model, tables, application).summary.scenarios.passed == 10
+
+
+def test_a_late_output_counts_until_the_device_s_next_scenario_has_done_something(tmp_path):
+    tables = f"identity.pool = 1\n{WILL}{OWN}"
+    summary = play_suite(tmp_path, f"think 1s; {GO}", tables, own(0.001, 0.5)).summary
+    assert (summary.scenarios.failed, "as a late output" in summary.findings[0].got) == (10, True)
+
+
 @pytest.mark.parametrize("after_s", [0.001, 0.3])
 def test_a_malformed_output_fails_whatever_was_injected(tmp_path, after_s):
     tables = f"faults.speech.duplicate = 1\n{OWN}"
