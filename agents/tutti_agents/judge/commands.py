@@ -44,6 +44,10 @@ class Knock:
     """Find out whether the application is still there."""
 
 
+class Rejoin:
+    """Connect each of the scenario's devices that has no connection, ahead of all that is sent from now on."""
+
+
 class Release:
     """The scenario only listens from now on, so its place and its identities can go to another."""
 

@@ -21,7 +21,7 @@ from tutti_agents.judge import (
     Result,
     Stored,
 )
-from tutti_agents.judge.commands import Consult, Fetch, Knock, Latency, Measure, Release, Waiting
+from tutti_agents.judge.commands import Consult, Fetch, Knock, Latency, Measure, Rejoin, Release, Waiting
 from tutti_agents.program import Form
 from tutti_agents.runtime.connections import Connections
 from tutti_agents.runtime.devices import Crew, Device, Devices
@@ -306,6 +306,12 @@ class Session:
             if formats.logs_in():
                 self._driver.call_at(self._driver.now(), self.mishap, DEAF if is_drop else HEARING, "")
 
+    def _rejoin(self) -> None:
+        if isinstance(self.link, Crew):
+            for device in self.link.devices:
+                device.join()
+            self._driver.call_at(self._driver.now(), self.mishap, HEARING, "")
+
     async def _fetch(self, asked: Fetch) -> None:
         assert isinstance(self._line, MappedLine)
         driver, filters, found = self._driver, self._line.retained_filters(), list[Message]()
@@ -340,7 +346,7 @@ class Session:
             course = self.scenario.course
             driver.answered = None if course.result or course.cue else (course.job.scenario, course.state.step)
 
-    def _carry_out(self, command: Measure | Fetch | Knock | Consult | Make | Play | Release | Result) -> None:
+    def _carry_out(self, command: Measure | Fetch | Knock | Consult | Make | Play | Rejoin | Release | Result) -> None:
         driver, now_s = self._driver, self._driver.now()
         if isinstance(command, Measure) and self.scenario.course.judge.violation is not None:
             driver.call_at(max(now_s, command.not_before_s), driver.wires.after_probe, self._ask, command, now_s)
@@ -351,6 +357,8 @@ class Session:
                 self._line.linger()
                 driver.release(self)
                 self._released()
+        elif isinstance(command, Rejoin):
+            self._rejoin()
         elif isinstance(command, Fetch):
             driver.spawn(self._fetch(command))
         elif isinstance(command, Knock):

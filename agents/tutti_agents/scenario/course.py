@@ -26,6 +26,7 @@ from tutti_agents.judge import (
     retained,
     waiting,
 )
+from tutti_agents.judge.commands import Rejoin
 from tutti_agents.program import MAX_ROWS, Wait, numbering_of
 from tutti_agents.scenario.terms import Shared
 from tutti_agents.totals import Sums, check_key, coverage
@@ -132,6 +133,7 @@ class Course:
             self._unsure_until_s = self.state.now_s + judge.program.settings.deadline_s
         linger_s = self.cue.case.linger_s if self.cue else self._shared.terms.linger_s
         if errands and errands.reset and HALTED not in self.disruptions:
+            judge.commands.append(Rejoin())
             self._count_failure("resets", (yield from self._run_errand(errands.reset)))
         elif linger_s and result.verdict is Verdict.PASSED and not (self._shared.tears_down or self._visitor):
             judge.violation, judge.over, self._linger_until_s = None, True, self.state.now_s + linger_s

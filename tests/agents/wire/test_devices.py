@@ -131,3 +131,26 @@ def test_each_device_connects_as_itself(tmp_path, monkeypatch):
         ("c-lamp1", "u-lamp1", "secret-1"),
         ("c-lamp2", "u-lamp2", "secret-2"),
     }
+
+
+@pytest.mark.parametrize("reset", ['send = ["clear"]', 'tasks = ["clear"]'])
+@pytest.mark.parametrize("login", ["", 'mqtt.client_id = "{id}"'])
+def test_a_device_that_its_scenario_has_left_dropped_is_connected_for_the_reset(tmp_path, reset, login):
+    def application(topic, payload, bus):
+        if payload != b"offline":
+            said[:] = [*said, payload] if payload == b"add" else []
+            bus.publish("out" + topic[2:], b'{"count": %d}' % len(said))
+
+    model = """
+    interaction add = Control_add -> told where reply.count = 1;
+    interaction clear = Control_clear -> told;
+    interaction drop = Control_drop;
+    task Main = add >> drop;"""
+    tables = f"""identity.pool = 1\nwire.reset.{reset}\n{login}
+    wire.will = {{ topic = "in/{{id}}", text = "offline" }}
+    send.control.add = {{ topic = "in/{{id}}", text = "add" }}
+    send.control.clear = {{ topic = "in/{{id}}", text = "clear" }}
+    receive.told.topic = "out/{{id}}"\n"""
+    said = []
+    summary = play_suite(tmp_path, model, tables, application).summary
+    assert (summary.scenarios.passed, summary.warnings) == (10, [])
