@@ -144,7 +144,7 @@ class Course:
     def prepare(self) -> Waiting[Result]:
         """Set its identities up, and probe. If that fails, it lasts until it is time to try again."""
         errands = self._shared.errands or Errands()
-        yield from self._run_errand(errands.setup)
+        yield from self._run_errand(errands.setup, is_followed=bool(errands.ready.tasks))
         result = yield from self._run_errand(errands.ready)
         yield from self._run_errand(errands.reset if errands.ready else Errand())
         if result.verdict is not Verdict.PASSED:
@@ -315,8 +315,11 @@ class Course:
         yield from waiting.come_to_rest(judge)
         self.player.brackets = (None,) * len(self.player.brackets)
 
-    def _run_errand(self, errand: Errand) -> Waiting[Result]:
-        """With the variables as the scenario has left them. Each task is tried, even if one before it failed."""
+    def _run_errand(self, errand: Errand, *, is_followed: bool = False) -> Waiting[Result]:
+        """With the variables as the scenario has left them. Each task is tried, even if one before it failed.
+
+        It `is_followed` if an exchange comes next, whose answers show that any to this one have come.
+        """
         if self.judge.error is not None and not self.state.variables:
             return self._conclude()
         self.sender.injector, self.record.whole, first = None, False, None
@@ -334,7 +337,8 @@ class Course:
             if (result := self._conclude()).verdict is not Verdict.PASSED:
                 first = first or result
         yield from waiting.confirm(self.judge)
-        if first is not None:
+        is_answered = self.player.all_answered if errand.tasks else not errand.send
+        if first is not None or not (is_answered or is_followed):
             self._unsure_until_s = self.state.now_s + self.judge.program.settings.deadline_s
         return first or Result(self.job, self.name, Verdict.PASSED)
 

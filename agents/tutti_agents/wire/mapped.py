@@ -15,6 +15,7 @@ from tutti_agents.wire.filters import covering_filters
 from tutti_agents.wire.native import to_json
 from tutti_agents.wire.presence import Present, outgoing, own_topic
 from tutti_agents.wire.reading import Reader, Unreadable, sending_topics
+from tutti_agents.wire.routes import Key, Routes
 from tutti_agents.wire.rules import Formats, Receive
 from tutti_agents.wire.states import States
 from tutti_agents.wire.templates import Placeholder, Template, as_text, fill_json, in_topic, placeholders_in
@@ -24,7 +25,6 @@ from tutti_agents.wire.writing import as_fields, messages
 _STATE_BYTES = 200  # of a longer one, only a hash is kept
 _SEARCHED_BYTES = 2000
 _OWNERS = ("id", "session")  # placeholders that are known before a scenario begins
-_Key = tuple[int, tuple[str, ...], str]  # a rule, the values that say whose an output is, and any device that hears it
 Message = tuple[str, bytes, dict[str, Any] | None]  # with its properties
 
 
@@ -33,7 +33,7 @@ class Mapped:
 
     def __init__(self, formats: Formats, traffic: Traffic | None = None, *, is_pooled: bool = True) -> None:
         self.formats, self._traffic = formats, traffic or Traffic()
-        self.routes: dict[_Key, list[tuple[MappedLine, int]]] = {}
+        self.routes: Routes[tuple[MappedLine, int]] = Routes()  # each with its role
         self.readers = [Reader(rule, formats.levels_in_identities) for rule in formats.receives]
         self._sent_on = sending_topics(formats)
         self._states = States(formats.receives, self.routes, is_pooled=is_pooled)
@@ -87,11 +87,12 @@ class Mapped:
                 for key in () if _names_a_variable(rule) else line.keys_of(number, rule):
                     self.oust(key)
 
-    def oust(self, key: _Key | None) -> None:
+    def oust(self, key: Key | None) -> None:
         """Take it from the scenarios that only linger."""
-        if key in self.routes and not self.formats.receives[key[0]].is_shared:
-            for line, role in [each for each in self.routes[key] if each[0].lingers]:
-                line._route((key[0], role), None)
+        if key is not None and not self.formats.receives[key[0]].is_shared:
+            for line, role in self.routes.of_same_output(key):
+                if line.lingers:
+                    line._route((key[0], role), None)
 
     def present(self, identity: Identity) -> Present:
         """The same for as long as it is in `presents`."""
@@ -194,7 +195,7 @@ class Mapped:
             for line, _ in takers
         ]
 
-    def _changed(self, key: _Key, value: object, at_s: float) -> bool:
+    def _changed(self, key: Key, value: object, at_s: float) -> bool:
         value = value if len(text := _shown(value)) <= _STATE_BYTES else hash(text)
         return self._states.changed(key[0], key, value, at_s)
 
@@ -220,7 +221,7 @@ class MappedLine:
     ) -> None:
         self._dialect, self._formats, self.listener = dialect, dialect.formats, listener
         self._session, self._identities, self._state, self._seq = session, identities, state, 0
-        self._keys: dict[tuple[int, int], _Key] = {}  # by rule and role
+        self._keys: dict[tuple[int, int], Key] = {}  # by rule and role
         self._stale = list(enumerate(self._formats.receives))
         self.lingers = self._has_acted = False
 
@@ -271,7 +272,7 @@ class MappedLine:
                 self._route((number, role), key)
         self._stale = [pair for pair in self._stale if _names_a_variable(pair[1])]
 
-    def keys_of(self, number: int, rule: Receive) -> Iterator[_Key | None]:
+    def keys_of(self, number: int, rule: Receive) -> Iterator[Key | None]:
         """By role, as things are."""
         placeholders = rule.placeholders()
         for role in range(len(self._identities) if any(each.root == "id" for each in placeholders) else 1):
@@ -286,7 +287,7 @@ class MappedLine:
         self.lingers, self._stale = True, []
         for place, key in list(self._keys.items()):
             if self._formats.receives[place[0]].is_shared or any(
-                line._has_acted and not line.lingers for line, _ in self._dialect.routes[key]
+                line._has_acted and not line.lingers for line, _ in self._dialect.routes.of_same_output(key)
             ):
                 self._route(place, None)
 
@@ -296,15 +297,13 @@ class MappedLine:
         self._stale = []
         del self.listener
 
-    def _route(self, place: tuple[int, int], key: _Key | None) -> None:
+    def _route(self, place: tuple[int, int], key: Key | None) -> None:
         routes, earlier = self._dialect.routes, self._keys.pop(place, None)
         if earlier is not None:
-            routes[earlier].remove((self, place[1]))
-            if not routes[earlier]:
-                del routes[earlier]
+            routes.remove(earlier, (self, place[1]))
         if key is not None:
             self._keys[place] = key
-            routes.setdefault(key, []).append((self, place[1]))
+            routes.add(key, (self, place[1]))
             if self._has_acted and key != earlier:
                 self._dialect.oust(key)
 

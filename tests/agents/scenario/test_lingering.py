@@ -107,6 +107,36 @@ def test_an_answer_to_the_will_of_a_later_scenario_is_no_late_output(tmp_path, t
     assert play_suite(tmp_path, model, tables, application).summary.scenarios.passed == 10
 
 
+@pytest.mark.parametrize("topic", ["out", "out/{var.room}"])
+def test_nor_is_an_answer_to_a_later_scenario_that_each_device_hears_for_itself(tmp_path, topic):
+    def application(_, payload, bus):
+        later(0.02, bus.publish, topic.replace("{var.room}", "den"), b"{}")
+
+    tables = 'identity.pool = 3\nmqtt.client_id = "{id}"\n' + OWN.replace("out/{id}", topic)
+    played = play_suite(tmp_path, f'var room: string = "den"; {GO}', tables, application, concurrency=1)
+    assert played.summary.scenarios.passed == 10
+
+
+@pytest.mark.parametrize(
+    "errands",
+    [
+        'wire.setup.send = ["hello"]',
+        'identity.pool = 1\nwire.reset.send = ["hello"]',
+        'identity.pool = 1\nwire.reset.tasks = ["greet"]',
+        'identity.pool = 10\nwire = { setup.send = ["hello"], ready.tasks = ["go"], reset.send = ["hello"] }',
+    ],
+)
+def test_an_answer_to_an_errand_that_awaits_none_does_not_reach_the_next_scenario(tmp_path, errands):
+    def application(topic, payload, bus):
+        if b"mumble" not in payload:
+            own(0.9)(topic, payload, bus)
+
+    model = "think 100ms; interaction greet = Control_hello; interaction mumble = Speech_mumble -> nothing;"
+    model += GO.replace("T = go", "T = mumble >> go")
+    tables = f'{errands}\n{OWN}[send.control.hello]\ntopic = "in/{{id}}"\njson = {{}}\n'
+    assert play_suite(tmp_path, model, tables, application).summary.scenarios.passed == 10
+
+
 @pytest.mark.parametrize(("pool", "answers_on"), [(1, "out/{id}"), (10, "out")])
 def test_an_answer_to_the_birth_of_a_later_scenario_is_no_late_output(tmp_path, pool, answers_on):
     def application(topic, payload, bus):

@@ -249,8 +249,10 @@ def test_an_identity_that_is_being_set_up_when_the_broker_is_lost_does_not_hold_
     def application(topic, payload, bus):
         if topic.startswith("hello/") and "-s3-a0" in topic:
             bus.restart(0.1)
+            lost_s.append(asyncio.get_running_loop().time())
         by_topic(topic, payload, bus)
 
+    lost_s = []
     tables = f'wire.setup.send = ["hello"]\nsend.control.hello = {{ topic = "hello/{{id}}", text = "" }}\n{BY_TOPIC}'
     summary = play_suite(tmp_path, LAMP, tables, application, scenarios=4, concurrency=1).summary
-    assert (summary.scenarios.passed, [each.at_s < 3 for each in summary.incidents]) == (4, [True])
+    assert (summary.scenarios.passed, [each.at_s < lost_s[0] + 1 for each in summary.incidents]) == (4, [True])
