@@ -53,9 +53,9 @@ class Worker:
         self._collector = Collector()
         tick_s = min(margin_s / _TICKS_PER_MARGIN, _LONGEST_TICK_S)
         self._wires = Connections(brief.group, brief.wiring, tick_s, is_pooled=self._pool.pooled)
-        errands, rests = formats.errands if formats else None, self._pool.pooled or formats is not None
+        errands = formats.errands if formats else None
         tears_down = bool(errands and errands.teardown) and not self._pool.pooled
-        self._shared = Shared(brief, Runnable(brief.program), errands, bool(brief.oracles), rests, tears_down, True)
+        self._shared = Shared(brief, Runnable(brief.program), errands, bool(brief.oracles), tears_down, True)
         self._remarks = Remarks(self._wires, self._shared)
         self._vigil = Vigil(self._wires, brief.program.settings.deadline_s, self._knock_ended)
         self._driver = Driver(self._wires, self._vigil, self._shared.sums, brief.oracles, self._ended)

@@ -137,7 +137,7 @@ class Course:
             self._count_failure("resets", (yield from self._run_errand(errands.reset)))
         elif linger_s and result.verdict is Verdict.PASSED and not (self._shared.tears_down or self._visitor):
             judge.violation, judge.over, self._linger_until_s = None, True, self.state.now_s + linger_s
-        if self._shared.rests:
+        if errands:  # under the native protocol, no later scenario can get its replies
             yield from self._rest()
         return result
 
@@ -360,6 +360,8 @@ class Course:
             self.judge.sent_s = self.judge.beside = None  # so it ignores what comes
         while self.state.now_s < self._unsure_until_s and not {ABANDONED, HALTED}.intersection(self.disruptions):
             yield self._unsure_until_s
+            if self.state.now_s >= self._unsure_until_s and not self.judge.over:
+                yield from waiting.confirm(self.judge)  # the broker may still be holding one
 
     def _count_failure(self, errands: str, result: Result) -> None:
         if result.verdict in (Verdict.FAILED, Verdict.ERRORED):

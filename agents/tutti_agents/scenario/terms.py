@@ -42,7 +42,6 @@ class Shared:
     runnable: Runnable
     errands: Errands | None  # None under the native protocol, whose sessions open with a handshake
     consults: bool = False  # whether the suite has Python oracles
-    rests: bool = False  # whether a later scenario could get this one's late replies
     tears_down: bool = False  # whether an errand follows each scenario
     has_threads: bool = False  # whether the driver can carry out a `Make`
     acts: bool = True  # see `Player`

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.rig.virtual import Bus, echo, later, play, play_suite
+from tests.rig.virtual import Bus, echo, judge_again, later, play, play_suite
+from tutti.runs.rejudging import shared_of
 
 GO = "interaction go = Speech_go -> go; task T = go;"
 OWN = '[send.speech."*"]\ntopic = "in/{id}"\njson = { name = "{name}" }\n[receive.go]\ntopic = "out/{id}"\n'
@@ -135,6 +136,28 @@ def test_an_answer_to_an_errand_that_awaits_none_does_not_reach_the_next_scenari
     model += GO.replace("T = go", "T = mumble >> go")
     tables = f'{errands}\n{OWN}[send.control.hello]\ntopic = "in/{{id}}"\njson = {{}}\n'
     assert play_suite(tmp_path, model, tables, application).summary.scenarios.passed == 10
+
+
+def test_nor_does_one_that_a_frozen_broker_holds_for_longer_than_the_identity_rests(tmp_path):
+    def application(topic, payload, bus):
+        if payload == b"{}":
+            later(0.1, bus.freeze, 2)
+        if b"mumble" not in payload:
+            own(0.2)(topic, payload, bus)
+
+    model = "interaction mumble = Speech_mumble -> nothing;" + GO.replace("T = go", "T = mumble >> go")
+    tables = (
+        f'identity.pool = 1\nwire.reset.send = ["hello"]\n{OWN}[send.control.hello]\ntopic = "in/{{id}}"\njson = {{}}'
+    )
+    assert play_suite(tmp_path, model, tables, application).summary.scenarios.passed == 10
+
+
+def test_an_output_that_comes_while_its_identity_rests_is_late_when_the_record_is_judged_again(tmp_path):
+    model = f"interaction hum = Speech_hum; {GO}".replace("T = go", "T = go >> hum")
+    played = play_suite(tmp_path, model, OWN, own(0.05))
+    shared = shared_of(played.plan.loaded, played.plan.setup)
+    assert all("as a late output" in judge_again(shared, each).result.message() for each in played.results)
+    assert played.summary.scenarios.failed == 10
 
 
 @pytest.mark.parametrize(("pool", "answers_on"), [(1, "out/{id}"), (10, "out")])
