@@ -56,11 +56,13 @@ class Casting:
             if needs_setup and (problem := (yield from self._prepare(identities))) is not None:
                 raise TransportError(f"the application never became ready for an identity that was set up: {problem}")
             self._pool.prepared[identities[0].name] = identities
+            if self.errands.reset and identities[0].name in self._pool.unreset:
+                yield from self._reset(identities)
             self.peak = max(self.peak, self._driver.playing() + 1)
             if cue.case.linger_s if cue else self._shared.terms.linger_s:
                 self._wires.ask_for_farewells()
             scenario = Scenario(self._shared, job, name, cue)
-            result = yield Session(self._driver, scenario, identities, Course.play, behind_s, leave)
+            result = yield from self._run(Session(self._driver, scenario, identities, Course.play, behind_s, leave))
             if not self._pool.pooled:
                 yield from self.tear_down(identities)
             return result
@@ -112,6 +114,23 @@ class Casting:
         if self.errands.teardown and not self._wires.halted():
             yield self._errand(identities, Course.tear_down)
 
+    def _run(self, session: Session) -> Work[Result]:
+        try:
+            return (yield session)
+        finally:
+            self._pool.note_reset(session.identities, session.scenario.course.is_reset)
+
+    def _reset(self, identities: Identities) -> Work[None]:
+        """Until one is known to have arrived. Raises TransportError."""
+        give_up_s = self._driver.now() + self._wires.wiring.ready_timeout_s
+        while identities[0].name in self._pool.unreset:
+            if self._is_over(give_up_s):
+                raise TransportError(self._wires.halted() or "its identity's `reset` could not be sent")
+            yield from self._run(self._errand(identities, Course.reset))
+
+    def _is_over(self, give_up_s: float) -> bool:
+        return bool(self._wires.halted()) or self._driver.is_abandoned() or self._driver.now() > give_up_s
+
     def _errand(self, identities: Identities, what: Callable[[Course], Waiting[Result]]) -> Session:
         job = Job(next(self._errands_run), ERRAND_ATTEMPT)
         return Session(self._driver, Scenario(self._shared, job, self._name(job)), identities, what)
@@ -120,10 +139,11 @@ class Casting:
         """Again and again, until the application answers. Returns why it never did."""
         give_up_s = self._driver.now() + self._wires.wiring.ready_timeout_s
         self._pool.prepared[identities[0].name] = identities
-        while (result := (yield self._errand(identities, Course.prepare))).verdict is not Verdict.PASSED:
+        while (
+            result := (yield from self._run(self._errand(identities, Course.prepare)))
+        ).verdict is not Verdict.PASSED:
             halted, broken = self._wires.halted(), result.violation
-            is_over = once or halted or self._driver.is_abandoned() or self._driver.now() > give_up_s
-            if result.verdict is Verdict.ERRORED or is_over:
+            if result.verdict is Verdict.ERRORED or once or self._is_over(give_up_s):
                 problem = f"`{broken.task}` expected {broken.expected}, but {broken.got}" if broken else result.cause
                 return halted or problem + "".join(f"; nearby was {each}" for each in result.nearby[:1])
         return None

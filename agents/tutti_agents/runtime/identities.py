@@ -1,7 +1,7 @@
 """A worker's share of the pool of identities."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from tutti_agents.wire import Identities, Identity
 
@@ -9,11 +9,13 @@ from tutti_agents.wire import Identities, Identity
 class IdentityPool:
     """With no pool, each scenario is someone new. A worker never runs more scenarios than it has identities."""
 
-    def __init__(self, pool: Iterable[Identities], roles: int) -> None:
+    def __init__(self, pool: Iterable[Identities], roles: int, *, are_used: bool = False) -> None:
+        """With `are_used`, a scenario may have been cut off on any of them, with no `reset`."""
         self._free = deque(pool)
         self.pooled = bool(self._free)
         self._roles = roles
         self.prepared: dict[str, Identities] = {}  # by first name, those that have been set up and not torn down
+        self.unreset = {each[0].name for each in self._free if are_used}  # first names
 
     def has_free(self) -> bool:
         return bool(self._free) or not self.pooled
@@ -23,8 +25,14 @@ class IdentityPool:
             return self._free.popleft()
         return tuple(Identity(session if self._roles == 1 else f"{session}-r{role}") for role in range(self._roles))
 
-    def add(self, more: Iterable[Identities]) -> None:
+    def add(self, more: Sequence[Identities]) -> None:
+        """They come from another worker, which may have been lost."""
         self._free.extend(more)
+        self.unreset.update(each[0].name for each in more)
+
+    def note_reset(self, identities: Identities, is_reset: bool | None) -> None:
+        if self.pooled and is_reset is not None:
+            (self.unreset.discard if is_reset else self.unreset.add)(identities[0].name)
 
     def give_back(self, identities: Identities) -> None:
         """It goes to the back, so that it rests for as long as it can."""

@@ -20,6 +20,7 @@ class Brief(Terms):
     group: str
     wiring: Wiring
     identities: tuple[Identities, ...] = ()  # its share of the identities, if there is a pool
+    are_used: bool = False  # whether the run has played on them before
     ramps: tuple[Ramp, ...] = ()  # of an open load
     oracles: tuple[Function, ...] = ()
     retries: int = 0

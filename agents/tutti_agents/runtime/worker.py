@@ -49,7 +49,7 @@ class Worker:
         self._active = self._unreported = self._evaluations_told = 0
         self._held_back_s = 0.0
         self._idle = asyncio.Event()
-        self._pool = IdentityPool(brief.identities, max(1, len(brief.program.roles)))
+        self._pool = IdentityPool(brief.identities, max(1, len(brief.program.roles)), are_used=brief.are_used)
         self._collector = Collector()
         tick_s = min(margin_s / _TICKS_PER_MARGIN, _LONGEST_TICK_S)
         self._wires = Connections(brief.group, brief.wiring, tick_s, is_pooled=self._pool.pooled)

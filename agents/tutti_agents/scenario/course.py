@@ -47,6 +47,7 @@ class Course:
     rules: Waiting[None] | None = None  # what watches its `whenever` rules
     disruptions: tuple[str, ...] = ()
     result: Result | None = None  # the latest verdict, but for those of errands
+    is_reset: bool | None = None  # whether the application is known to have got the `reset`, if one is due
     _visitor: Visitor | None = None
     _unsure_until_s = 0.0  # until when a reply to this scenario may still come
     _linger_until_s = 0.0
@@ -116,6 +117,8 @@ class Course:
 
     def play(self) -> Waiting[Result]:
         judge, errands, self._playing = self.judge, self._shared.errands, True
+        if errands and errands.reset:
+            self.is_reset = False
         with judge:
             yield from self._walk()
         self._playing, self.rules = False, None
@@ -134,7 +137,7 @@ class Course:
         linger_s = self.cue.case.linger_s if self.cue else self._shared.terms.linger_s
         if errands and errands.reset and HALTED not in self.disruptions:
             judge.commands.append(Rejoin())
-            self._count_failure("resets", (yield from self._run_errand(errands.reset)))
+            self._count_failure("resets", (yield from self._reset(errands.reset)))
         elif linger_s and result.verdict is Verdict.PASSED and not (self._shared.tears_down or self._visitor):
             judge.violation, judge.over, self._linger_until_s = None, True, self.state.now_s + linger_s
         if errands:  # under the native protocol, no later scenario can get its replies
@@ -146,9 +149,15 @@ class Course:
         errands = self._shared.errands or Errands()
         yield from self._run_errand(errands.setup, is_followed=bool(errands.ready.tasks))
         result = yield from self._run_errand(errands.ready)
-        yield from self._run_errand(errands.reset if errands.ready else Errand())
+        yield from self._reset(errands.reset) if errands.ready else ()
         if result.verdict is not Verdict.PASSED:
             self._unsure_until_s = max(self._unsure_until_s, self.state.started_s + errands.ready_every_s)
+        yield from self._rest()
+        return result
+
+    def reset(self) -> Waiting[Result]:
+        """In place of one that did not arrive. The variables of the scenario that it followed are gone."""
+        result = yield from self._reset((self._shared.errands or Errands()).reset)
         yield from self._rest()
         return result
 
@@ -338,9 +347,19 @@ class Course:
                 first = first or result
         yield from waiting.confirm(self.judge)
         is_answered = self.player.all_answered if errand.tasks else not errand.send
-        if first is not None or not (is_answered or is_followed):
+        if first is not None or not (is_answered or is_followed or self._listens_first()):
             self._unsure_until_s = self.state.now_s + self.judge.program.settings.deadline_s
         return first or Result(self.job, self.name, Verdict.PASSED)
+
+    def _listens_first(self) -> bool:
+        """Whether the next scenario may be there to hear what an errand sets off, as a device is."""
+        program = self.judge.program
+        return bool(program.answers or program.stands_in or program.unsolicited & self._shared.terms.schemas)
+
+    def _reset(self, errand: Errand) -> Waiting[Result]:
+        result = yield from self._run_errand(errand)
+        self.is_reset = self.judge.doubt is None
+        return result
 
     def _hand_over(self, *, keeping_doubt: bool = False) -> None:
         """To a judge that knows nothing of what went before, and does not make sure of a missed deadline."""

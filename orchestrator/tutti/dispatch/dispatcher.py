@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import math
+from dataclasses import replace
 from itertools import count
 from typing import Protocol
 
@@ -185,6 +186,7 @@ class Dispatcher:
             return
         self._unpooled.discard(number)
         brief = self._plan.brief(number, next(self._openings), identities, 0.8 * self._patience_s)
+        brief = replace(brief, are_used=True) if self._started.is_set() else brief
         problem = await answer(worker.open(brief), _OPEN_S)
         # The orchestrator has asked the application already, but from its own machine, and before any restart.
         if problem is None and (node is not None or self._started.is_set()) and not self._is_over():

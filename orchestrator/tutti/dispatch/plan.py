@@ -128,6 +128,7 @@ class Plan:
             group=f"{run}{f'r{self.leg}' if self.leg else ''}w{opening}",
             wiring=self.wiring(worker),
             identities=identities,
+            are_used=self.leg > 0,
             ramps=self.ramps,
             oracles=tuple(loaded.suite.hooks.oracles),
             retries=setup.retries,

@@ -138,7 +138,17 @@ def test_an_answer_to_an_errand_that_awaits_none_does_not_reach_the_next_scenari
     assert play_suite(tmp_path, model, tables, application).summary.scenarios.passed == 10
 
 
-def test_nor_does_one_that_a_frozen_broker_holds_for_longer_than_the_identity_rests(tmp_path):
+def test_a_device_hears_and_answers_what_its_setup_sets_off(tmp_path):
+    def application(topic, payload, bus):
+        if payload == b"hello":
+            later(0.5, bus.publish, "out/" + topic[3:], b"{}")
+
+    model = "output go: unsolicited; on go begin send Control_done; end user rest 2s; task T = rest;"
+    tables = f'wire.setup.send = ["hello"]\nsend.control."*" = {{ topic = "in/{{id}}", text = "{{name}}" }}\n{OWN}'
+    assert [payload for _, payload in play_suite(tmp_path, model, tables, application).sent].count(b"done") == 10
+
+
+def test_an_identity_rests_until_a_frozen_broker_has_given_up_what_it_holds(tmp_path):
     def application(topic, payload, bus):
         if payload == b"{}":
             later(0.1, bus.freeze, 2)

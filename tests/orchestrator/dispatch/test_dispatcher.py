@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from tests.rig.virtual import Bus, echo, later, play
+from tests.rig.virtual import Bus, echo, later, play, play_suite
 from tutti.dispatch.actors import WorkerLost
 from tutti.dispatch.executors import InProcess
 from tutti.results.summary import Node
@@ -38,6 +38,59 @@ class Mortal(InProcess):
 
             worker.exchange = mortal_exchange
         return worker
+
+
+class Counters:
+    """An application that counts for each identity, until that is cleared. `trouble` comes with the third event."""
+
+    MODEL = """think 300ms; var n: int; on told begin n = n + 1; expect reply.n = n; end
+    interaction add = Control_add -> told; interaction clear = Control_clear -> cleared; task T = add(4);"""
+    TABLES = """identity.pool = 2\nsend.control."*" = { topic = "in/{id}", text = "{name}" }
+    receive = { told.topic = "told/{id}", cleared.topic = "cleared/{id}" }\n"""
+
+    def __init__(self, trouble=lambda bus: None):
+        self._trouble, self._counts, self.heard, self.highest = trouble, Counter(), [], 0
+
+    def __call__(self, topic, payload, bus):
+        self.heard.append(payload)
+        self._counts[topic] = self._counts[topic] + 1 if payload == b"add" else 0
+        self.highest = max(self.highest, self._counts[topic])
+        bus.publish(("told" if payload == b"add" else "cleared") + topic[2:], b'{"n": %d}' % self._counts[topic])
+        if len(self.heard) == 3:
+            self._trouble(bus)
+
+
+def lose_all_from_the_first_reset(bus):
+    def drop(topic, payload):
+        now_s = asyncio.get_running_loop().time()
+        until_s.extend([now_s + 3] * (payload == b"clear"))
+        return bool(until_s) and now_s < until_s[0]
+
+    until_s, bus.drop = [], drop
+
+
+@pytest.mark.parametrize(
+    ("reset", "trouble", "fates", "workers"),
+    [
+        ("send", lambda bus: bus.restart(1), [], 1),
+        ("send", lose_all_from_the_first_reset, [], 1),
+        ("tasks", lose_all_from_the_first_reset, [], 1),
+        ("tasks", lambda bus: None, [(1.5, False)], 1),
+        ("tasks", lambda bus: None, [(1.5, False)], 2),
+    ],
+    ids=["the broker restarts", "it loses an event", "it loses a task's", "the worker dies", "one of two dies"],
+)
+def test_an_identity_whose_reset_did_not_arrive_is_reset_before_it_is_used(tmp_path, reset, trouble, fates, workers):
+    tables = f'{Counters.TABLES}wire.reset.{reset} = ["clear"]'
+    how = {"executor": Mortal(*fates), "workers": workers}
+    summary = play_suite(tmp_path, Counters.MODEL, tables, application := Counters(trouble), **how).summary
+    assert (summary.scenarios.passed, application.highest) == (10, 4)
+
+
+def test_with_no_trouble_there_is_one_reset_after_each_scenario_and_no_other(tmp_path):
+    tables = f'{Counters.TABLES}wire.reset.tasks = ["clear"]'
+    play_suite(tmp_path, Counters.MODEL, tables, application := Counters(), workers=2)
+    assert (application.heard[0], application.heard.count(b"clear")) == (b"add", 10)
 
 
 def starts_s(played):

@@ -32,6 +32,11 @@ def test_no_two_runs_legs_or_openings_share_a_group():
     assert plans[0].setup.seed == 0
 
 
+def test_the_identities_of_a_later_leg_count_as_used():
+    plan = make_plan(MEMO, Options())
+    assert [each.brief(0, 0, (), 1).are_used for each in (plan, replace(plan, leg=1))] == [False, True]
+
+
 def test_no_app_without_a_broker_could_reach_nothing_and_is_refused():
     with pytest.raises(BadInput, match="--broker must name"):
         make_plan(MEMO, Options(no_app=True))
