@@ -62,7 +62,9 @@ class Casting:
             if cue.case.linger_s if cue else self._shared.terms.linger_s:
                 self._wires.ask_for_farewells()
             scenario = Scenario(self._shared, job, name, cue)
-            result = yield from self._run(Session(self._driver, scenario, identities, Course.play, behind_s, leave))
+            self._pool.note_reset(identities, is_reset=False)
+            result = yield Session(self._driver, scenario, identities, Course.play, behind_s, leave)
+            self._pool.note_reset(identities, is_reset=scenario.course.is_reset)
             if not self._pool.pooled:
                 yield from self.tear_down(identities)
             return result
@@ -112,13 +114,7 @@ class Casting:
     def tear_down(self, identities: Identities) -> Work[None]:
         self._pool.prepared.pop(identities[0].name, None)
         if self.errands.teardown and not self._wires.halted():
-            yield self._errand(identities, Course.tear_down)
-
-    def _run(self, session: Session) -> Work[Result]:
-        try:
-            return (yield session)
-        finally:
-            self._pool.note_reset(session.identities, session.scenario.course.is_reset)
+            yield from self._errand(identities, Course.tear_down)
 
     def _reset(self, identities: Identities) -> Work[None]:
         """Until one is known to have arrived. Raises TransportError."""
@@ -126,22 +122,23 @@ class Casting:
         while identities[0].name in self._pool.unreset:
             if self._is_over(give_up_s):
                 raise TransportError(self._wires.halted() or "its identity's `reset` could not be sent")
-            yield from self._run(self._errand(identities, Course.reset))
+            yield from self._errand(identities, Course.reset)
 
     def _is_over(self, give_up_s: float) -> bool:
         return bool(self._wires.halted()) or self._driver.is_abandoned() or self._driver.now() > give_up_s
 
-    def _errand(self, identities: Identities, what: Callable[[Course], Waiting[Result]]) -> Session:
+    def _errand(self, identities: Identities, what: Callable[[Course], Waiting[Result]]) -> Work[Result]:
         job = Job(next(self._errands_run), ERRAND_ATTEMPT)
-        return Session(self._driver, Scenario(self._shared, job, self._name(job)), identities, what)
+        scenario = Scenario(self._shared, job, self._name(job))
+        result = yield Session(self._driver, scenario, identities, what)
+        self._pool.note_reset(identities, is_reset=scenario.course.is_reset)
+        return result
 
     def _prepare(self, identities: Identities, *, once: bool = False) -> Work[str | None]:
         """Again and again, until the application answers. Returns why it never did."""
         give_up_s = self._driver.now() + self._wires.wiring.ready_timeout_s
         self._pool.prepared[identities[0].name] = identities
-        while (
-            result := (yield from self._run(self._errand(identities, Course.prepare)))
-        ).verdict is not Verdict.PASSED:
+        while (result := (yield from self._errand(identities, Course.prepare))).verdict is not Verdict.PASSED:
             halted, broken = self._wires.halted(), result.violation
             if result.verdict is Verdict.ERRORED or once or self._is_over(give_up_s):
                 problem = f"`{broken.task}` expected {broken.expected}, but {broken.got}" if broken else result.cause

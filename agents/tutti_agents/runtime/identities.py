@@ -30,7 +30,8 @@ class IdentityPool:
         self._free.extend(more)
         self.unreset.update(each[0].name for each in more)
 
-    def note_reset(self, identities: Identities, is_reset: bool | None) -> None:
+    def note_reset(self, identities: Identities, *, is_reset: bool | None) -> None:
+        """None changes nothing."""
         if self.pooled and is_reset is not None:
             (self.unreset.discard if is_reset else self.unreset.add)(identities[0].name)
 

@@ -47,7 +47,7 @@ class Course:
     rules: Waiting[None] | None = None  # what watches its `whenever` rules
     disruptions: tuple[str, ...] = ()
     result: Result | None = None  # the latest verdict, but for those of errands
-    is_reset: bool | None = None  # whether the application is known to have got the `reset`, if one is due
+    is_reset: bool | None = None  # whether the `reset` is known to have arrived, once one has been sent
     _visitor: Visitor | None = None
     _unsure_until_s = 0.0  # until when a reply to this scenario may still come
     _linger_until_s = 0.0
@@ -117,8 +117,6 @@ class Course:
 
     def play(self) -> Waiting[Result]:
         judge, errands, self._playing = self.judge, self._shared.errands, True
-        if errands and errands.reset:
-            self.is_reset = False
         with judge:
             yield from self._walk()
         self._playing, self.rules = False, None

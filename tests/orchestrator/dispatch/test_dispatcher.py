@@ -1,6 +1,7 @@
 """Losses, load shapes and durations, on the virtual clock."""
 
 import asyncio
+import gc
 from collections import Counter
 from itertools import pairwise
 
@@ -13,6 +14,13 @@ from tutti.dispatch.executors import InProcess
 from tutti.results.summary import Node
 
 MODEL = "think 200ms..600ms; interaction a -> a; task T = a(3);"
+
+
+@pytest.fixture(autouse=True)
+def _collector():
+    """A worker that dies in this process is never closed, and so leaves it off."""
+    yield
+    gc.enable()
 
 
 class Mortal(InProcess):
