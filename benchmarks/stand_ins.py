@@ -17,16 +17,12 @@ from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks.measuring import memo_suite
 from tutti.cli import app
 from tutti.dispatch import executors
 from tutti.dispatch.run import Run
 
 WORKERS, HELD, EVENTS_PER_S, ENDED_PER_S = 1000, 4000, 6000, 450
-_MEMO = Path(__file__).parents[1] / "examples" / "memo"
-_SUITE = f"""model = '{_MEMO / "memo.ttt"}'
-run.max_steps = 30
-app.memo.command = "{{python}} '{_MEMO / "memo.py"}'"
-"""  # the example's own has keys that the release does not know
 _SETTLED_S, _SECONDS = 10, 30
 _ACTORS, _CALLS = 4, 1000  # to each
 _SAMPLE_FILE = "sample.pickle"
@@ -40,8 +36,7 @@ class Sample:
 
 
 def _run(out: Path, *options: object) -> dict[str, Any]:
-    (suite := out.with_suffix(".toml")).write_text(_SUITE, encoding="utf-8")
-    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), suppress(SystemExit):
+    with memo_suite() as suite, redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), suppress(SystemExit):
         app(list(map(str, ("run", suite, "--local", "--no-shrink", "--out", out, *options))), standalone_mode=False)
     return dict(json.loads((out / "summary.json").read_bytes()))
 

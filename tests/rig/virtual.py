@@ -59,6 +59,12 @@ class Bus:
     def freeze(self, seconds):
         self._free_s = asyncio.get_running_loop().time() + seconds
 
+    def lose(self, seconds):
+        """Every message, for that long."""
+        now = asyncio.get_running_loop().time
+        until_s = now() + seconds
+        self.drop = lambda topic, payload: now() < until_s
+
     def publish(self, topic, payload, qos=None, retain=False, properties=None, *, by_tutti=False):
         self.properties.pop(topic, None)
         self.properties |= {topic: properties} if properties else {}

@@ -30,8 +30,7 @@ def once(action, react):
 
 
 def outage(peer):
-    until_s = now() + 0.2
-    peer.bus.drop = lambda topic, payload: now() < until_s
+    peer.bus.lose(0.2)
 
 
 def causes(played):

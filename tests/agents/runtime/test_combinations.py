@@ -127,14 +127,9 @@ class Application:
         later(1, self._beat)
 
     def _make_trouble(self):
-        troubles = {"stall": stall, "freeze": self.bus.freeze, "restart": self.bus.restart, "loss": self._lose}
+        troubles = {"stall": stall, "freeze": self.bus.freeze, "restart": self.bus.restart, "loss": self.bus.lose}
         if self.it.trouble:
             troubles[self.it.trouble](self.it.trouble_s)
-
-    def _lose(self, seconds):
-        now = asyncio.get_running_loop().time
-        until_s = now() + seconds
-        self.bus.drop = lambda topic, payload: now() < until_s
 
 
 @pytest.mark.parametrize("examples", [12, pytest.param(200, marks=pytest.mark.slow)])

@@ -70,11 +70,11 @@ class Counters:
 
 def lose_all_from_the_first_reset(bus):
     def drop(topic, payload):
-        now_s = asyncio.get_running_loop().time()
-        until_s.extend([now_s + 3] * (payload == b"clear"))
-        return bool(until_s) and now_s < until_s[0]
+        if is_reset := payload == b"clear":
+            bus.lose(3)
+        return is_reset
 
-    until_s, bus.drop = [], drop
+    bus.drop = drop
 
 
 @pytest.mark.parametrize(
