@@ -5,6 +5,7 @@ import shutil
 import socket
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ from tutti.errors import NoVerdict
 LOOPBACK = "127.0.0.1"
 EMBEDDED_CONCURRENCY = 400  # scenarios at once that amqtt serves in good time
 _START_S = 30.0
+_given_out: deque[int] = deque(maxlen=100)
 _MOSQUITTO_CONFIG = """\
 listener {port} {host}
 allow_anonymous true
@@ -41,8 +43,12 @@ def _must_stay_root() -> bool:
 
 
 def free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as server:
-        return int(server.getsockname()[1])
+    """Never one that was given out just before, which may not be in use yet."""
+    while True:
+        with socket.create_server((LOOPBACK, 0)) as server:
+            if (port := int(server.getsockname()[1])) not in _given_out:
+                _given_out.append(port)
+                return port
 
 
 def listening(port: int) -> bool:
