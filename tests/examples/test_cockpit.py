@@ -8,7 +8,7 @@ COCKPIT = EXAMPLES / "cockpit"
 # The task of each fault's finding, and the tasks of its simplest scenario.
 FOUND = {
     "unretained": ("retained windows", ["open"]),
-    "flatline": ("output beat", ["open"]),
+    "flatline": ("output beat", []),
     "hidden-jam": ("open", ["open"]),
     "impatient": ("open", ["open"]),
     "double-command": ("choose", ["close", "choose"]),
@@ -37,6 +37,15 @@ def test_a_fault_gives_one_shrunk_finding_that_replays(tutti, fault):
     assert (run.status, finding["task"], finding["shrunk"]["tasks"]) == (1, *FOUND[fault])
     assert tutti("replay", "out", finding["first_index"]).status == 1
     assert tutti("judge", "out").status == 1
+
+
+def test_a_dead_heartbeat_is_found_and_replays_though_no_scenario_lasts_for_its_period(tutti):
+    model = tutti.folder / with_fault(tutti, "flatline") / "cockpit.ttt"
+    model.write_text(model.read_text().replace("every 3s", "every 300s"))
+    run = tutti("run", "it", "--virtual", "--seed", 1, "--scenarios", 200, "--concurrency", 2, "--out", "out", "--json")
+    (finding,) = run.json["findings"]
+    assert (run.status, finding["task"], finding["shrunk"]["tasks"]) == (1, *FOUND["flatline"])
+    assert tutti("replay", "out", finding["first_index"]).status == 1
 
 
 def test_a_dry_run_shows_the_will_and_each_answer(tutti):

@@ -32,6 +32,7 @@ class Case:
     row: Row | None = None  # of the suite's design
     linger_s: float = 0.0  # how long to listen for a late output
     spared: tuple[str, ...] = ()  # kinds of a sensor's own faults that are left out
+    stays: bool = False  # whether it waits at its end for each shared heartbeat that it has not had
 
     def tasks(self) -> list[str]:
         return [step.task or "?" for step in self.steps if step.task != ""]

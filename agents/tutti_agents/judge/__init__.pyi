@@ -15,7 +15,7 @@ from .commands import Fetch as Fetch
 from .record import CLEARED as CLEARED, DEAF as DEAF, HEARING as HEARING, Stored as Stored
 from .retained import retained_task as retained_task
 from .doubt import RULES as RULES
-from .record import DOUBTED as DOUBTED, UNDECODABLE as UNDECODABLE
+from .record import DOUBTED as DOUBTED, UNDECODABLE as UNDECODABLE, UNHEARD as UNHEARD
 from .verdicts import Evidence as Evidence, STALLED as STALLED, Stall as Stall
 from .verdicts import Troubles as Troubles, Verdict as Verdict, Violation as Violation, in_words as in_words
 from .record import Primer as Primer

@@ -20,6 +20,8 @@ class Beside:
     late_s: float = 0.0  # the most by which an answer has left late
     latest: dict[Place, dict[str, Any]] = field(default_factory=dict)
     fell_s: dict[Rule, list[float]] = field(default_factory=dict)  # when the condition of a timed rule turned false
+    unheard: frozenset[str] = frozenset()  # heartbeats that the scenario is not to end without
+    stays: bool = False  # whether it only waits for those, and ignores all else
     deaf_until_s: float = -math.inf  # a device that has dropped its own subscription hears nothing
 
     def is_deaf(self) -> bool:

@@ -168,8 +168,8 @@ class Judge:
     def output(self, role: int, name: str, fields: dict[str, Any], at_s: float, is_change: bool) -> None:
         program, handlers = self.program, self.runnable.handlers
         key = f"{program.roles[role]}.{name}" if program.roles else name
-        if self.beside is not None and self.beside.beats and not self.over:
-            self._beat(key, at_s)
+        if self.beside is not None and self.beside.beats and not self.over and self._only_beats(self.beside, key, at_s):
+            return
         if name in program.states:
             if self._states.get(key) == fields or (key in self._states and not is_change):
                 self.came_in_vain(key, "it came, but repeated the state")
@@ -239,10 +239,14 @@ class Judge:
                 if rule.condition and (self._holds(rule.holds) if rule.holds else output == rule.output):
                     self._pay(rule, deadline, at_s)
 
-    def _beat(self, key: str, at_s: float) -> None:
+    def _only_beats(self, beside: Beside, key: str, at_s: float) -> bool:
+        """Take the output as a heartbeat, if it is one. Returns whether nothing else is judged any more."""
+        if key in beside.unheard:
+            beside.unheard -= {key}
         for rule, deadline in [each for each in self.owed if not each[0].condition and each[0].output == key]:
             self._pay(rule, deadline, at_s)
             self.owed += [(rule, Deadline(at_s, at_s + rule.within_s))] * self.arming
+        return beside.stays
 
     def _holds(self, routine: str) -> bool:
         self.state.fuel = FUEL

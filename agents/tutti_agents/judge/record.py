@@ -23,6 +23,7 @@ MALFORMED, UNSENDABLE, TIME_UP = "malformed", "unsendable", "time up"
 DOUBTED = "doubted"  # something beside the application may have caused its failure
 UNDECODABLE = "undecodable"  # an output that the suite does not hold against the application
 CLEARED = "cleared"  # the application has removed a retained value
+UNHEARD = "unheard"  # a shared heartbeat is overdue for the worker, so the scenario is to stay for it
 DEAF, HEARING = "deaf", "hearing"  # the device has dropped the connection that it listens on, or has it back
 
 

@@ -224,6 +224,20 @@ def watch_rules(judge: Judge) -> Waiting[None]:
                 judge.fail(_unpaid(judge, rule, deadline))
 
 
+def stay_for_beats(judge: Judge) -> Waiting[None]:
+    """When all else has been judged."""
+    beside, since_s = judge.beside, judge.state.now_s
+    if beside is None or not beside.unheard or beside.is_deaf():
+        return
+    beside.stays = True
+    for rule in [each for each in beside.beats if each.output in beside.unheard]:
+        deadline = Deadline(since_s, since_s + rule.within_s)
+        if not (yield from expect(judge, deadline, lambda: rule.output not in beside.unheard)):  # noqa: B023
+            judge.fail(_unpaid(judge, rule, deadline))
+        if beside.stays:
+            judge.count(rule.name, Property.RESPONSE)
+
+
 def _unpaid(judge: Judge, rule: Rule, deadline: Deadline) -> Violation:
     """If time made a condition true, and a message soon made it false, that message may only have been held up."""
     violation = Violation.of_rule(rule, "that did not happen" if rule.condition else "it stayed away")

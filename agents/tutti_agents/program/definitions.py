@@ -297,3 +297,6 @@ class Program:
         """What `call_X(symbol)` sends."""
         known = self.event_aliases.get(symbol) or self.events.get(fold(symbol))
         return known or Event.spelled_out(symbol, 0) or Event("", 0, "task", symbol)
+
+    def without_role(self, output: str) -> str:
+        return output.partition(".")[2] if self.roles else output

@@ -16,6 +16,7 @@ from tutti_agents.judge import (
     LOST,
     MALFORMED,
     UNDECODABLE,
+    UNHEARD,
     UNSENDABLE,
     Defect,
     Result,
@@ -27,6 +28,7 @@ from tutti_agents.runtime.connections import Connections
 from tutti_agents.runtime.devices import Crew, Device, Devices
 from tutti_agents.runtime.link import DROPS, Link
 from tutti_agents.runtime.plug_ins import run_play
+from tutti_agents.runtime.pulse import Pulse
 from tutti_agents.runtime.user_code import Function, consult
 from tutti_agents.runtime.vigil import Vigil
 from tutti_agents.scenario import Course, Scenario
@@ -56,7 +58,7 @@ class Driver:
         self.awaiting_cpu: deque[tuple[float, Session, Measure]] = deque()
         self.making = asyncio.Lock()  # each further thread would take more of the interpreter from the loop
         self._mishaps: dict[str, str] = {}  # that befall every scenario from now on
-        dialect = wires.dialect
+        self.pulse = Pulse(dialect := wires.dialect)
         self.devices = Devices(wires, dialect) if isinstance(dialect, Mapped) and dialect.formats.presence else None
 
     def advance(self, work: Work[T], then: Callable[[T], None], outcome: Any = None) -> None:
@@ -172,6 +174,9 @@ class Session:
             self.link, course, wires = link, self.scenario.course, self._driver.wires
             self._line = wires.dialect.attach(course.name, self.identities, course.state, self)
             self.feed(self.scenario.begin, now_s := self._driver.now(), self._what, wires.delays.lag_s(now_s))
+            if (program := course.judge.program).beats and self._what is Course.play:
+                for output in self._driver.pulse.unheard(program, course.cue, now_s):
+                    self.mishap(UNHEARD, output)
 
     def output(
         self, role: int, name: str, fields: dict[str, Any], content: bytes, at_s: float, topic: str, is_change: bool

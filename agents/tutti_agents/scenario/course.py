@@ -29,7 +29,7 @@ from tutti_agents.judge import (
 from tutti_agents.judge.commands import Rejoin
 from tutti_agents.program import MAX_ROWS, Wait, numbering_of
 from tutti_agents.scenario.terms import Shared
-from tutti_agents.totals import Sums, check_key, coverage
+from tutti_agents.totals import Sums, beat_key, check_key, coverage
 from tutti_agents.user import TASKS_KEPT, Action, Injector, Person, Player, Script, Sender, Sensors, Visitor, ideal
 from tutti_agents.wire import READY, START, STOP, Errand, Errands
 
@@ -134,7 +134,6 @@ class Course:
             self._unsure_until_s = self.state.now_s + judge.program.settings.deadline_s
         linger_s = self.cue.case.linger_s if self.cue else self._shared.terms.linger_s
         if errands and errands.reset and HALTED not in self.disruptions:
-            judge.commands.append(Rejoin())
             self._count_failure("resets", (yield from self._reset(errands.reset)))
         elif linger_s and result.verdict is Verdict.PASSED and not (self._shared.tears_down or self._visitor):
             judge.violation, judge.over, self._linger_until_s = None, True, self.state.now_s + linger_s
@@ -186,6 +185,8 @@ class Course:
         if self._playing:
             self.script.stop()
             self._cut_short = not self.judge.follows
+            if (beside := self.judge.beside) is not None:
+                beside.unheard, beside.stays = frozenset(), False
         elif self.result is not None:
             ended_s = self.result.began_s + self.result.duration_s
             self._linger_until_s = min(self._linger_until_s, ended_s + self.judge.program.settings.deadline_s)
@@ -238,6 +239,15 @@ class Course:
                 yield from closing.judge_row(judge, self._row)
             if self._shared.consults and not judge.halted():
                 yield from closing.consult(judge, self.script.tasks, self.record.trace(state.started_s))
+        if program.beats:
+            yield from self._see_beats_out()
+
+    def _see_beats_out(self) -> Waiting[None]:
+        lasted_s, sums = self.state.now_s - self.state.started_s, self._shared.sums
+        for rule in () if self.cue else self.judge.program.beats:
+            sums.seen.add(beat_key(rule.expected, is_long_enough=lasted_s > rule.within_s))
+        self.sender.fall_silent()
+        yield from waiting.stay_for_beats(self.judge)
 
     def _watch(self) -> None:
         judge, program = self.judge, self.judge.program
@@ -355,6 +365,7 @@ class Course:
         return bool(program.answers or program.stands_in or program.unsolicited & self._shared.terms.schemas)
 
     def _reset(self, errand: Errand) -> Waiting[Result]:
+        self.judge.commands.append(Rejoin())
         result = yield from self._run_errand(errand)
         self.is_reset = self.judge.doubt is None
         return result

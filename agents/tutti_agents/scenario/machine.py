@@ -22,6 +22,7 @@ from tutti_agents.judge.record import (
     MALFORMED,
     TIME_UP,
     UNDECODABLE,
+    UNHEARD,
     Delay,
     Message,
     Opinion,
@@ -128,10 +129,12 @@ class Scenario:
             course.judge.came_in_vain(cause, "it came, but could not be decoded")
         elif kind == DOUBTED:
             course.judge.doubt = course.judge.doubt or cause
-        elif kind not in (CLEARED, DEAF, HEARING):
+        elif kind not in (CLEARED, UNHEARD, DEAF, HEARING):
             course.judge.blame_model(cause)
         elif (beside := course.judge.beside) is not None and kind == CLEARED:
             beside.forget(cause)
+        elif beside is not None and kind == UNHEARD:
+            beside.unheard |= {cause}
         elif beside is not None:
             beside.deaf_until_s, self._state.now_s = inf if kind == DEAF else at_s, max(at_s, self._state.now_s)
             course.judge.await_beats()

@@ -17,6 +17,11 @@ def check_key(task: str, kind: str) -> str:
     return f"{kind} {task}"
 
 
+def beat_key(output: str, *, is_long_enough: bool) -> str:
+    """In `Sums.seen`, for a scenario that could have missed that heartbeat, or that was too brief."""
+    return f"{'long' if is_long_enough else 'brief'} {output}"
+
+
 def _add(mine: Counter[str], theirs: Counter[str]) -> None:
     """As `Counter.update` does, with no loop in Python."""
     if theirs:
@@ -30,7 +35,7 @@ class Sums:
     doubted_checks: Counter[str] = field(default_factory=Counter)  # of lasting scenarios, by cause
     undecided: set[str] = field(default_factory=set)  # checks that a doubt has cancelled at least once
     examples: dict[str, str] = field(default_factory=dict)  # the first of what `note` has counted
-    seen: set[str] = field(default_factory=set)  # `[receive]` tables that matched, and fields of `reply` that came
+    seen: set[str] = field(default_factory=set)  # `[receive]` tables that matched, fields that came, and `beat_key`s
     injected: Counter[str] = field(default_factory=Counter)  # by kind of fault
     covered: Counter[str] = field(default_factory=Counter)  # by the keys of `coverage`
     evaluations: set[tuple[int, ...]] = field(default_factory=set)  # of the model's decisions

@@ -1,5 +1,6 @@
 """Speaks an application's own formats: fills the suite's templates, and finds out whose each output is."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -40,6 +41,7 @@ class Mapped:
         self.presents: dict[str, Present] = {}  # by identity
         self.unreadable = 0
         self.matched: set[str] = set()  # outputs that have been some scenario's
+        self.shared_s = {rule.output: -math.inf for rule in formats.receives if rule.is_shared}  # when each last came
         self.on_unowned: Callable[[str], None] = lambda problem: None  # is told of malformed ones that are nobody's
 
     def filters(self) -> list[str]:
@@ -131,6 +133,8 @@ class Mapped:
             was_read, name, takers = True, rule.output, list(self.routes.get(key := (number, owner, hearer), ()))
             if takers:
                 self.matched.add(name)
+            if rule.is_shared and not retained:
+                self.shared_s[name] = at_s
             taken |= bool(takers) or retained
             # A retained message, or one between scenarios, is no output, but it does tell the state.
             changed = not (rule.is_state or rule.is_retained) or self._changed(key, value, at_s)
@@ -275,7 +279,7 @@ class MappedLine:
     def keys_of(self, number: int, rule: Receive) -> Iterator[Key | None]:
         """By role, as things are."""
         placeholders = rule.placeholders()
-        for role in range(len(self._identities) if any(each.root == "id" for each in placeholders) else 1):
+        for role in range(len(self._identities) if rule.names_identity() else 1):
             lookup = partial(self._lookup, role, {})
             levels = (in_topic(each, lookup) for each in rule.topic.placeholders)
             owner = (*levels, *(as_text(fill_json(wanted, lookup)) for wanted in rule.wanted()))

@@ -43,6 +43,10 @@ class Receive:
     def placeholders(self) -> list[Placeholder]:
         return [*self.topic.placeholders, *placeholders_in(self.wanted())]
 
+    def names_identity(self) -> bool:
+        """If not, what comes is the first role's."""
+        return any(each.root == "id" for each in self.placeholders())
+
     def wanted(self) -> list[Any]:
         return [*self.match_properties.values(), *self.match.values()]
 

@@ -79,6 +79,10 @@ class Plan:
         run, deadline_s = self.loaded.suite.run, self.loaded.model.program.settings.deadline_s
         return 0.0 if listen_s is None else min(run.linger, max(min(deadline_s, 1.0), 1.5 * listen_s))
 
+    def is_heartbeat(self, task: str) -> bool:
+        """Of the task that a finding names."""
+        return any(rule.name == task for rule in self.loaded.model.program.beats)
+
     def claim(self) -> Claim | None:
         formats, pool = self.loaded.formats, self.identities[:_IDENTITIES_CLAIMED]
         if not formats or self.private_broker or self.bus or not (pool or formats.one_at_a_time()):

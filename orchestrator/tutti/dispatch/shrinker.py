@@ -81,7 +81,8 @@ class Shrinker:
         found = self._recorder.store.failure(key.removeprefix(STALLED), finding.first_index, any_like=any_like)
         if found is None or (self._plan.setup.scenario_duration_s and not found[1]):
             return None
-        return Case(self._plan.setup.seed, *found, linger_s=self._plan.linger_for(listen_s))
+        plan = self._plan
+        return Case(plan.setup.seed, *found, linger_s=plan.linger_for(listen_s), stays=plan.is_heartbeat(finding.task))
 
     async def _search(self, searches: dict[str, Search], until_s: float, rehearsal: Rehearsal) -> None:
         """Each is taken out when it has ended."""

@@ -67,7 +67,8 @@ class Visit:
             self._was_fatal |= self.finding.is_death()
             self.outputs = clues.outputs[: 1 if self.key in shown else None] if clues else []
             linger_s = self.plan.linger_for(clues.listen_s if clues else None)
-        self.case = Case(start.setup.seed, int(which), attempt.steps if attempt else (), linger_s=linger_s)
+        stays = self.finding is not None and self.plan.is_heartbeat(self.finding.task)
+        self.case = Case(start.setup.seed, int(which), attempt.steps if attempt else (), linger_s=linger_s, stays=stays)
         if start.setup.steered and not self.case.steps:
             raise BadInput(f"scenario {which} was steered, and only the choices of each finding's first few are kept")
 

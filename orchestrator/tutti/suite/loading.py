@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import UnionType
 from typing import Any, get_args, get_origin
@@ -101,7 +101,21 @@ def load_suite(path: Path, copies: Path | None = None, *, needs_code: bool = Tru
     simulators = with_studio(simulators, rows, path.parent, wrong)
     if wrong:
         raise BadInput("\n".join(_at(path, text, keys, problem) for keys, problem in dict.fromkeys(wrong)))
+    model = _with_hearable_beats(model, formats)
     return Loaded(path, text, suite, model, formats, simulators, cases, rows, tuple(notes), profiles.texts)
+
+
+def _with_hearable_beats(model: Compiled, formats: Formats | None) -> Compiled:
+    """A heartbeat that names no identity reaches only the first role, so it is owed to no other."""
+    program = model.program
+    if formats is None or not (program.roles and program.beats):
+        return model
+    of_each = {rule.output for rule in formats.receives if rule.names_identity()}
+    first = f"{program.roles[0]}."
+    beats = tuple(
+        it for it in program.beats if it.expected.startswith(first) or program.without_role(it.expected) in of_each
+    )
+    return replace(model, program=replace(program, beats=beats))
 
 
 def surroundings_of(suite: Suite) -> Surroundings:

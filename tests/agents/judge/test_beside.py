@@ -63,6 +63,66 @@ def test_a_heartbeat_that_was_held_up_on_the_way_fails_nothing(tmp_path, rule, m
     assert (summary.scenarios.failed, summary.scenarios.errored) == (0, 0)
 
 
+BRIEF = "think 0ms; interaction go = Speech_go -> ok; user rest 300ms; task Main = go >> rest;"
+
+
+@pytest.mark.parametrize("roles", ["", "role ann, bob;"])
+@pytest.mark.parametrize("how", [{"concurrency": 1}, {"concurrency": 3}, {"rate": 2.0}, {"scenario_duration_s": 1.0}])
+@pytest.mark.parametrize(("beats", "verdict"), [(0, "failed"), (4, "failed"), (40, "passed")])
+def test_a_shared_heartbeat_is_missed_though_each_scenario_is_briefer(tmp_path, roles, how, beats, verdict):
+    heart = Heart(lambda number: number >= beats)
+    how = {"concurrency": 3} | how if "rate" not in how else how
+    run = play_suite(tmp_path, roles + BRIEF + EVERY, BEAT, heart, scenarios=70, **how)
+    assert (run.summary.verdict, {task.split()[0] for _, task in run.broken}) == (
+        verdict,
+        {"output"} if beats < 40 else set(),
+    )
+    assert not [each for each in run.summary.warnings if "could miss" in each]
+
+
+def test_only_one_scenario_stays_for_a_steady_heartbeat_and_judges_nothing_else_meanwhile(tmp_path):
+    def application(topic, payload, bus):
+        bus.publish("ok" + topic[2:], b"{}")
+        later(7, bus.publish, "ok" + topic[2:], b"{}")  # past the lingering of all but the one that stays
+        for number in () if len(bus.sent) > 1 else range(1, 5):
+            later(10 * number, bus.publish, "beat", b"{}")
+
+    model = BRIEF + "output beat: unsolicited every 15s;"
+    run = play_suite(tmp_path, model, BEAT, application, scenarios=200, concurrency=3)
+    assert (run.summary.scenarios.passed, sum(each.duration_s > 1 for each in run.results)) == (200, 1)
+
+
+def test_a_scenario_that_stays_for_a_heartbeat_is_cut_short_as_any_other(tmp_path):
+    model, heart = BRIEF + "output beat: unsolicited every 60s;", Heart(lambda number: True)
+    run = play_suite(tmp_path, model, BEAT, heart, scenarios=None, duration_s=5.0, concurrency=3)
+    assert (run.summary.verdict, run.summary.scenarios.inconclusive) == ("passed", 0)
+    assert max(each.duration_s for each in run.results) == pytest.approx(5 + 30, abs=1)
+    assert ("output beat", "response") not in run.checked
+
+
+@pytest.mark.parametrize(("model", "is_warned"), [(BRIEF, True), (GO, False)])
+def test_a_heartbeat_of_its_own_that_no_scenario_could_miss_is_a_warning(tmp_path, model, is_warned):
+    def application(topic, payload, bus):
+        bus.publish("ok" + topic[2:], b"{}")
+        for number in range(8):
+            later(number, bus.publish, "beat" + topic[2:], b"{}")
+
+    summary = play_suite(tmp_path, model + EVERY, SEND + 'receive.beat.topic = "beat/{id}"', application).summary
+    warning = "no scenario lasted the 1.5 s that `beat` may stay away, so none could miss it; see `--scenario-duration`"
+    assert (summary.verdict, summary.warnings) == ("passed", [warning] * is_warned)
+
+
+@pytest.mark.parametrize(("topic", "broken"), [("beat", set()), ("beat/{id}", {("response", "output bob.beat")})])
+def test_a_heartbeat_is_owed_to_each_role_only_if_it_names_an_identity(tmp_path, topic, broken):
+    def application(sent_on, payload, bus):
+        bus.publish("ok" + sent_on[2:], b"{}")
+        for number in range(8):
+            later(number, bus.publish, topic.format(id=sent_on[3:]), b"{}")
+
+    tables = SEND + f'receive.beat = {{ topic = "{topic}", shared = {str(not broken).lower()} }}'
+    assert play_suite(tmp_path, "role ann, bob;" + GO + EVERY, tables, application).broken == broken
+
+
 LEVEL = """
 var level: int = -1;  sets: int;
 output level: state;

@@ -135,7 +135,8 @@ def test_each_device_connects_as_itself(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("reset", ['send = ["clear"]', 'tasks = ["clear"]'])
 @pytest.mark.parametrize("login", ["", 'mqtt.client_id = "{id}"'])
-def test_a_device_that_its_scenario_has_left_dropped_is_connected_for_the_reset(tmp_path, reset, login):
+@pytest.mark.parametrize("ready", ["", 'wire.ready.tasks = ["clear", "Main"]'])
+def test_a_device_that_has_been_left_dropped_is_connected_for_the_reset(tmp_path, reset, login, ready):
     def application(topic, payload, bus):
         if payload != b"offline":
             said[:] = [*said, payload] if payload == b"add" else []
@@ -146,7 +147,7 @@ def test_a_device_that_its_scenario_has_left_dropped_is_connected_for_the_reset(
     interaction clear = Control_clear -> told;
     interaction drop = Control_drop;
     task Main = add >> drop;"""
-    tables = f"""identity.pool = 1\nwire.reset.{reset}\n{login}
+    tables = f"""identity.pool = 1\nwire.reset.{reset}\n{login}\n{ready}
     wire.will = {{ topic = "in/{{id}}", text = "offline" }}
     send.control.add = {{ topic = "in/{{id}}", text = "add" }}
     send.control.clear = {{ topic = "in/{{id}}", text = "clear" }}
