@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from math import inf
 from typing import Any, NoReturn
 
 from tutti_agents.judge.beside import Beside
@@ -57,6 +58,7 @@ class Judge:
     arming: bool = True  # whether a `whenever` can still make something owed
     patient: bool = True  # whether a missed deadline is worth making sure of
     misheard: bool = False  # whether an error has been injected, and not yet shown to be harmless
+    erred_s: float = -inf  # when the latest was
     unsure: bool = False  # whether no check has passed since an inconclusive one
     passed: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))  # by `check_key`
     silences: list[str] = field(default_factory=list)  # checks that passed because nothing came
@@ -115,7 +117,8 @@ class Judge:
 
     def allow_for_error(self, injected: bool = True) -> None:
         """The user has sent something other than what the model meant, so a failure may be no defect."""
-        self.misheard |= injected
+        if injected:
+            self.misheard, self.erred_s = True, self.state.now_s
 
     def task_settings(self) -> Settings:
         return self.task.settings if isinstance(self.task, Interaction) else self.program.settings
@@ -125,6 +128,8 @@ class Judge:
         self.violation = self.watch = self.if_answered = None
         self.doubt = self.doubt if self.disrupted else None
         self.owed.clear()
+        if self.state.history:
+            self.state.history.clear()
         self.release_claims()
         self.await_beats()
 
@@ -157,6 +162,11 @@ class Judge:
         """How long the window of `fused` had been closed when the latest trial began; not above 0 if none has since."""
         began_s = max((each.sent_s[0] for each in self._claimed.values() if each.sent_s), default=0.0)
         return began_s - self.fused_s - self.fused.settings.window_s if self.fused else 0.0
+
+    def owed_until_s(self) -> float:
+        """When the last output that is still owed would be overdue."""
+        trials = (each.sent_s[-1] + each.task.answer_s() for each in self._claimed.values() if each.owed)
+        return max((*trials, *(deadline.due_s for rule, deadline in self.owed if rule.condition)), default=0.0)
 
     def release_claims(self) -> None:
         """A tick sends events of its own, so an output may no more be held against an earlier interaction."""

@@ -151,8 +151,7 @@ class Watch:
 
     def _deadline_of(self, answer: Answer) -> Deadline:
         since_s = self.sent_s[answer.counted_from]
-        wait_s = self.task.settings.window_s if self.task.timing is _LATE else 0
-        return Deadline(since_s, since_s + wait_s + self.task.settings.deadline_s, self.busy_s)
+        return Deadline(since_s, since_s + self.task.answer_s(), self.busy_s)
 
     def missing(self) -> Violation:
         return self._violation(Defect.UNANSWERED, self.instead or ("only one came" if self.answered_s else "none came"))

@@ -233,6 +233,7 @@ def stay_for_beats(judge: Judge) -> Waiting[None]:
     for rule in [each for each in beside.beats if each.output in beside.unheard]:
         deadline = Deadline(since_s, since_s + rule.within_s)
         if not (yield from expect(judge, deadline, lambda: rule.output not in beside.unheard)):  # noqa: B023
+            judge.misheard = judge.unsure = False  # it is shared, so nothing that this user sent can explain that
             judge.fail(_unpaid(judge, rule, deadline))
         if beside.stays:
             judge.count(rule.name, Property.RESPONSE)

@@ -144,6 +144,10 @@ class Interaction(Task):
     def fused(self) -> bool:
         return self.form is not Form.PLAIN
 
+    def answer_s(self) -> float:
+        """How long after an event its output may come."""
+        return self.settings.deadline_s + self.settings.window_s * (self.timing is Timing.LATE)
+
 
 @dataclass(frozen=True, slots=True)
 class Assertion:

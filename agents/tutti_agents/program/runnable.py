@@ -59,6 +59,11 @@ class Runnable:
         self.rule_outputs = {rule.output for rule in (*program.rules, *program.beats)}
         self.checked_events = {(event.modality, event.name) for check in program.checks for event in check.events}
         interactions = [task for task in tasks if isinstance(task, Interaction)]
+        waits_s = (
+            *(each.answer_s() for each in (*interactions, *program.checks)),
+            *(it.within_s for it in program.rules),
+        )
+        self.longest_answer_s = max(waits_s, default=0.0)
         leisurely = any(task.settings.think_s[1] > LONG_WAIT_S for task in interactions)
         self._source: Source = Numbers if leisurely else Random
         # Under the native protocol: whether an output between two interactions can only be a failure.

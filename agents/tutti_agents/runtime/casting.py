@@ -52,6 +52,9 @@ class Casting:
         identities = self._pool.take(name := self._name(job))
         leave = _Leaving(self._driver, self._pool, identities, left)
         try:
+            cut_off_s = self._pool.cut_off_s.pop(identities[0].name, None)
+            if cut_off_s is not None and self._driver.now() < cut_off_s + self._shared.rest_s():
+                yield from self._errand(identities, Course.rest)
             needs_setup = self.errands.setup and identities[0].name not in self._pool.prepared
             if needs_setup and (problem := (yield from self._prepare(identities))) is not None:
                 raise TransportError(f"the application never became ready for an identity that was set up: {problem}")

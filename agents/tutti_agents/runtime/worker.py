@@ -49,7 +49,7 @@ class Worker:
         self._active = self._unreported = self._evaluations_told = 0
         self._held_back_s = 0.0
         self._idle = asyncio.Event()
-        self._pool = IdentityPool(brief.identities, max(1, len(brief.program.roles)), are_used=brief.are_used)
+        self._pool = IdentityPool(brief.identities, max(1, len(brief.program.roles)))
         self._collector = Collector()
         tick_s = min(margin_s / _TICKS_PER_MARGIN, _LONGEST_TICK_S)
         self._wires = Connections(brief.group, brief.wiring, tick_s, is_pooled=self._pool.pooled)
@@ -62,6 +62,7 @@ class Worker:
         self._driver.answered, self._driver.notes_answers = brief.answered, not brief.steered
         self._casting = Casting(self._driver, self._shared, self._pool, self._remarks)
         self._outbox = Outbox(self._shared.sums)
+        self._pool.note_used(brief.identities if brief.are_used else (), self._driver.now())
         try:
             prepare_simulators(brief.program, brief.simulators)
             for oracle in brief.oracles:
@@ -82,7 +83,7 @@ class Worker:
         self._orders, self._ordered_s, self._admission.most = orders, self._driver.now(), orders.share
         if orders.cpu_wait_s is not None:
             self._driver.note_cpu_wait(orders.cpu_wait_s)
-        self._pool.add(orders.identities)
+        self._pool.add(orders.identities, self._ordered_s)
         self._wires.dropped_anywhere_s = self._ordered_s - orders.dropped_ago_s
         for due_s in self._jobs.admit(orders, self._ordered_s):
             self._driver.call_at(due_s, self._start_due)

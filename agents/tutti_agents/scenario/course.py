@@ -2,12 +2,12 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tutti_agents.choices import MOST_STEPS, STREAMS, Cue, Numbers, Progress, Recording, Steerer, Stream, generator
+from tutti_agents.choices import STREAMS, Cue, Numbers, Progress, Recording, Steerer, Stream, generator
 from tutti_agents.judge import (
     ABANDONED,
     HALTED,
@@ -27,16 +27,15 @@ from tutti_agents.judge import (
     waiting,
 )
 from tutti_agents.judge.commands import Rejoin
-from tutti_agents.program import MAX_ROWS, Wait, numbering_of
+from tutti_agents.program import MAX_ROWS, numbering_of
+from tutti_agents.scenario.rounds import Rounds
 from tutti_agents.scenario.terms import Shared
 from tutti_agents.totals import Sums, beat_key, check_key, coverage
-from tutti_agents.user import TASKS_KEPT, Action, Injector, Person, Player, Script, Sender, Sensors, Visitor, ideal
+from tutti_agents.user import TASKS_KEPT, Injector, Person, Player, Script, Sender, Sensors, Visitor, ideal
 from tutti_agents.wire import READY, START, STOP, Errand, Errands
 
 # How much is remembered: rows of `trace`, tasks, messages of a finding's trace, and bytes of the record.
 _MEMORY, _LASTING_MEMORY = (MAX_ROWS, TASKS_KEPT, 500, 256_000), (1000, 50, 40, 16_000)
-_COUNT_EVERY_S = 1.0
-_STEPS_KEPT = 30  # at least, of a lasting scenario's latest, to shrink a failure from
 _PASSES_RECORDED = 100  # on each worker
 _WARINESS = 3  # after a doubt, gaps keep this many times as far from a window's edge as the worker lags
 _NO_REPLY: dict[str, Any] = {}
@@ -131,7 +130,8 @@ class Course:
             self._count()
         answered = result.verdict is Verdict.PASSED and not result.excused and self.player.all_answered
         if not answered or judge.program.streams or judge.program.rules or judge.program.answers:
-            self._unsure_until_s = self.state.now_s + judge.program.settings.deadline_s
+            owed_s = min(judge.owed_until_s(), self.state.now_s + self._shared.rest_s())
+            self._unsure_until_s = max(owed_s, self.state.now_s + judge.program.settings.deadline_s)
         linger_s = self.cue.case.linger_s if self.cue else self._shared.terms.linger_s
         if errands and errands.reset and HALTED not in self.disruptions:
             self._count_failure("resets", (yield from self._reset(errands.reset)))
@@ -151,6 +151,12 @@ class Course:
             self._unsure_until_s = max(self._unsure_until_s, self.state.started_s + errands.ready_every_s)
         yield from self._rest()
         return result
+
+    def rest(self) -> Waiting[Result]:
+        """In place of a scenario that was cut off, with its worker or the broker."""
+        self._unsure_until_s = self.state.now_s + self._shared.rest_s()
+        yield from self._rest()
+        return Result(self.job, self.name, Verdict.PASSED)
 
     def reset(self) -> Waiting[Result]:
         """In place of one that did not arrive. The variables of the scenario that it followed are gone."""
@@ -283,33 +289,15 @@ class Course:
             yield from waiting.require(judge, judge.task, f"`{READY}` for `{START}`", lambda: not judge.unready)
 
     def _last(self) -> Waiting[None]:
-        actions = self._again_and_again()
+        rounds = Rounds(self.judge, self._count)
+        actions = rounds.actions(self.script, self.player, self.recording, self.record, self._shared.terms, self.cue)
         while True:
             with contextlib.suppress(Halt):
                 yield from self.player.follow(actions)
                 return
+            rounds.weigh()
             yield from self._get_over_it()
-
-    def _again_and_again(self) -> Iterator[Action]:
-        script, state = self.script, self.state
-        has_steps = self.cue is not None and bool(self.cue.case.steps)  # such a case ends with them
-        lasting_s = math.inf if has_steps else self._shared.terms.lasting_s or 0
-        until_s, count_s = state.started_s + lasting_s, state.started_s + _COUNT_EVERY_S
-        while not script.truncated and state.now_s < until_s:
-            first_step = state.step
-            for action in script.actions():
-                yield action
-                if state.now_s >= until_s:
-                    script.stop()
-                if state.now_s >= count_s:
-                    count_s = state.now_s + _COUNT_EVERY_S
-                    self._count()
-                    self.recording.forget(MOST_STEPS if self.cue else _STEPS_KEPT)
-                    self.record.whole &= not self._shared.terms.steered  # or the seed would give what is forgotten
-            if state.step == first_step and not script.truncated:  # only its streams do anything
-                yield Wait(1.0)
-                script.truncated = script.out_of_steps()
-        script.truncated &= has_steps
+            rounds.start_afresh()
 
     def _get_over_it(self) -> Waiting[None]:
         """Halts if the scenario cannot go on."""
@@ -330,7 +318,7 @@ class Course:
             raise Halt
         self.sender.turn += 1
         yield from waiting.come_to_rest(judge)
-        self.player.brackets = (None,) * len(self.player.brackets)
+        self.player.loosen_brackets()
 
     def _run_errand(self, errand: Errand, *, is_followed: bool = False) -> Waiting[Result]:
         """With the variables as the scenario has left them. Each task is tried, even if one before it failed.

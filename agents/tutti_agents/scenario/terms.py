@@ -6,7 +6,7 @@ from itertools import count
 
 from tutti_agents.choices import Costs, Row
 from tutti_agents.explorer import Exploring
-from tutti_agents.judge import Primer, Troubles
+from tutti_agents.judge import LONGEST_EXCUSE_S, Primer, Troubles
 from tutti_agents.program import Program, Runnable
 from tutti_agents.totals import Sums
 from tutti_agents.user import Faults
@@ -51,3 +51,7 @@ class Shared:
     costs: Costs = field(default_factory=dict)
     primer: Primer = field(default_factory=Primer)
     troubles: Troubles = field(default_factory=Troubles)
+
+    def rest_s(self) -> float:
+        """For how long a scenario that was cut off may still get replies."""
+        return max(self.terms.program.settings.deadline_s, min(self.runnable.longest_answer_s, LONGEST_EXCUSE_S))

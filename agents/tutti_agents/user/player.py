@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
+from math import inf
 
 from tutti_agents.choices import Recording
 from tutti_agents.judge import GUARD_FLOOR_S, Answer, Checker, Waiting, Watch, waiting
@@ -24,7 +25,11 @@ class Player:
     # What only some models use has its first value here, where it costs a scenario nothing.
     waits_for: tuple[str, ...] = ()  # with no application, what only a reply could have brought about
     measured: Watch | None = None  # the trial whose gap was forced
-    brackets: tuple[Watch | None, ...] = ()  # None for one that a doubt or a failure has cut short
+    is_stuck = False  # whether its latest wait for a task to become available was in vain
+    _derailed: frozenset[str] = frozenset()  # of a lasting scenario, tasks that an injected error may keep unavailable
+    _erred_s = -inf  # of the latest error that `_derailed` allows for
+    _brackets: tuple[Watch, ...] = ()
+    _loose = 0  # how many of those a doubt or a failure has cut short
     _checker: Checker | None = None
     _ticked_s: deque[float] | None = None  # when events that a check judges were sent
     _windows_s: frozenset[float] = frozenset()  # of the checks that have run
@@ -68,10 +73,29 @@ class Player:
             if not state.step % 64 and not state.offline:  # steps that never wait must let other scenarios run
                 yield state.now_s
                 judge.check()
+            if judge.follows and (judge.misheard or self._derailed):
+                self._note_derailed(task, is_pause=isinstance(action, UserTask))
             recording.end(task, script.node)
             if recording.is_over:
                 script.stop()
             self.unfinished, listed, latest, draws = "", state.listed, state.latest_task, len(state.tasks.record)
+
+    def begin_again(self) -> None:
+        self._brackets, self._loose, self._derailed = (), 0, frozenset()
+
+    def loosen_brackets(self) -> None:
+        """After a doubt or a failure, the output of each that is open may come, and need not."""
+        self._brackets = tuple(Watch(each.task, each.trial, [], [0]) for each in self._brackets)
+        self._loose = len(self._brackets)
+        for watch in self._brackets:
+            self._judge.arm(watch, self._state.now_s)
+
+    def _note_derailed(self, done: str, *, is_pause: bool) -> None:
+        """Other checks may pass before the wait for one of them, which the judge takes as the end of the error."""
+        is_next = self._judge.erred_s > self._erred_s or (is_pause and done in self._derailed)
+        self._derailed, self._erred_s = self._derailed - {done}, self._judge.erred_s
+        if is_next and self._script.node is not None:
+            self._derailed |= {task.name for task in awaited(self._script.node)}
 
     def _wait_until_ready(self, node: Node) -> Waiting[None]:
         def ready() -> bool:
@@ -80,7 +104,10 @@ class Player:
 
         state, leaves = self._state, list(awaited(node))
         wanted = f"{' or '.join(f'`{leaf.name}`' for leaf in leaves[:5]) or 'an operand'} to become available"
+        self._judge.misheard |= any(leaf.name in self._derailed for leaf in leaves)
+        self.is_stuck = True
         yield from waiting.require(self._judge, leaves[0] if leaves else self._judge.task, wanted, ready, poll=True)
+        self.is_stuck = False
         yield state.now_s  # a condition that draws at random can be true here and false at the step; that must not spin
         self._judge.check()
 
@@ -185,14 +212,14 @@ class Player:
         task, judge = bracket.task, self._judge
         if bracket.opens:
             owed = [Answer(0, 1)] if task.output and not task.forbidden else []
-            self.brackets += (opened := Watch(task, Trial(Shape.PROPER, task.events * 2), owed),)
+            self._brackets += (opened := Watch(task, Trial(Shape.PROPER, task.events * 2), owed),)
             judge.arm(opened, self._state.now_s)
             return
-        watch, self.brackets = self.brackets[-1], self.brackets[:-1]
-        if watch is not None:
-            judge.arm(watch, max(judge.sent_s or 0, watch.sent_s[0]))
-            judge.task = task
-            self.all_answered |= yield from waiting.conclude(judge, watch, judge.misheard)
+        watch, self._brackets = self._brackets[-1], self._brackets[:-1]
+        judge.arm(watch, max(judge.sent_s or 0, watch.sent_s[0]))
+        judge.task, is_loose = task, len(self._brackets) < self._loose
+        self._loose = min(self._loose, len(self._brackets))
+        self.all_answered |= yield from waiting.conclude(judge, watch, judge.misheard, judged=not is_loose)
 
     def _tick(self, tick: Tick) -> Waiting[None]:
         judge, state, sender, checks = self._judge, self._state, self._sender, self._judge.program.checks

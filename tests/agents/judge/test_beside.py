@@ -80,6 +80,16 @@ def test_a_shared_heartbeat_is_missed_though_each_scenario_is_briefer(tmp_path, 
     assert not [each for each in run.summary.warnings if "could miss" in each]
 
 
+def test_no_injected_error_excuses_the_shared_heartbeat_that_a_scenario_stays_for(tmp_path):
+    run = play_suite(
+        tmp_path,
+        "deadline 100ms; window 50ms;" + BRIEF + EVERY,
+        BEAT + "\nfaults.speech.duplicate = 1",
+        Heart(lambda number: True),
+    )
+    assert run.broken == {("response", "output beat")}
+
+
 def test_only_one_scenario_stays_for_a_steady_heartbeat_and_judges_nothing_else_meanwhile(tmp_path):
     def application(topic, payload, bus):
         bus.publish("ok" + topic[2:], b"{}")

@@ -95,6 +95,32 @@ def test_an_identity_whose_reset_did_not_arrive_is_reset_before_it_is_used(tmp_p
     assert (summary.scenarios.passed, application.highest) == (10, 4)
 
 
+@pytest.mark.parametrize("trouble", ["restart", "garbage", "death"])
+@pytest.mark.parametrize(
+    ("form", "takes_s"),
+    [
+        ("Speech_go -> go with deadline 8s", 7),
+        ("redundant(Speech_go @1, Speech_no @0) late -> go with window 6s", 6.1),
+    ],
+)
+def test_an_identity_rests_while_a_scenario_that_was_cut_off_could_be_answered(tmp_path, form, takes_s, trouble):
+    def application(topic, session, bus):
+        asked.append((asyncio.get_running_loop().time(), session))
+        later(takes_s, bus.publish, "out" + topic[2:], b"{}")
+        if len(asked) == 1 and trouble == "restart":
+            later(0.01, bus.restart, 0.5)
+        elif len(asked) == 1 and trouble == "garbage":
+            bus.publish("out" + topic[2:], b"<html>")
+
+    asked, executor = [], Mortal(*[(2, False)] * (trouble == "death"))
+    tables = """identity.pool = 1\nsend.speech."*" = { topic = "in/{id}", text = "{session}" }
+    receive.go.topic = "out/{id}"\n"""
+    model = f"interaction go = {form}; task T = go;"
+    summary = play_suite(tmp_path, model, tables, application, scenarios=2, executor=executor).summary
+    assert (summary.scenarios.passed, summary.scenarios.retried) == ((1, 0) if trouble == "garbage" else (2, 1))
+    assert min(second_s - first_s for (first_s, _), (second_s, _) in pairwise(asked)) > takes_s
+
+
 def test_with_no_trouble_there_is_one_reset_after_each_scenario_and_no_other(tmp_path):
     tables = f'{Counters.TABLES}wire.reset.tasks = ["clear"]'
     play_suite(tmp_path, Counters.MODEL, tables, application := Counters(), workers=2)
