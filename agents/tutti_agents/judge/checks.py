@@ -4,7 +4,7 @@ A task tree plans each trial. Ticks send whatever was drawn, so here the trials 
 repeated parts leave it open how often an application may act, each reading is accepted.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,6 +20,7 @@ from tutti_agents.program import Check, Entry, Event, Form, Interaction, Shape, 
 from tutti_agents.totals import check_key
 
 Sent = tuple[float, Event]
+Span = tuple[float, float]
 
 
 @dataclass(slots=True)
@@ -30,6 +31,10 @@ class Judgement:
 
     def unanswered(self) -> Watch | None:
         return next((watch for watch in self.watches if watch.owed), None)
+
+    def open_ends_s(self) -> list[Span]:
+        """Of each trial that could have had one more output, when it began and when that became overdue."""
+        return [(it.sent_s[0], it.closes_s()) for it in self.watches if it.sent_s and (it.owed or it.allowed)]
 
 
 def own_events(check: Interaction, entries: Sequence[Entry]) -> list[Sent]:
@@ -121,7 +126,7 @@ def _judge_lone_events(
     for (at_s, event), (next_s, _) in pairwise([*lone, (float("inf"), check.events[0])]):
         due_s = at_s + check.settings.window_s + check.settings.deadline_s
         # After the deadline an output can only be late, and after the next lone event it is that one's.
-        following = outputs[bisect_left(times, at_s) : bisect_left(times, max(due_s, next_s))]
+        following = outputs[bisect_right(times, at_s) : bisect_right(times, max(due_s, next_s))]
         fitting = [each for each in following if judgement.names is None or each.name in judgement.names]
         name = fitting[0].name if fitting else min(judgement.names or {""})
         watch = Watch(replace(check, output=name), Trial(Shape.PROPER, (event,)), [Answer(0, 0)])
@@ -138,6 +143,7 @@ class Checker:
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
         self._done: dict[int, int] = {}  # by check, how many entries the history had had when it last ran
+        self._open_ends_s: dict[int, list[Span]] = {}
         self._names: dict[int, set[str] | None] = {}
 
     def run(self, request: Check) -> Waiting[None]:
@@ -161,12 +167,13 @@ class Checker:
         while True:
             judgement, noted = read_off(check, self._unchecked(number), self._names.get(number)), state.noted
             if judgement.violation is not None:
-                yield from self._fail(check, sent, judgement.violation)
+                yield from self._fail(number, check, judgement, judgement.violation)
             if not ((watch := judgement.unanswered()) and (deadline := watch.deadline())):
                 break
             if not (yield from waiting.expect(judge, deadline, lambda: state.noted > noted)):  # noqa: B023
-                yield from self._fail(check, sent, watch.missing())
+                yield from self._fail(number, check, judgement, watch.missing())
         self._done[number], self._names[number] = state.noted, judgement.names
+        self._open_ends_s[number] = judgement.open_ends_s()
         for watch in judgement.watches:
             if watch.answers:
                 judge.count(watch.task.name, watch.property)
@@ -176,16 +183,30 @@ class Checker:
             judge.commands += watch.latencies
             yield from waiting.note_lone_event(judge, watch)
 
-    def _fail(self, check: Interaction, sent: Sequence[Sent], violation: Violation) -> Waiting[None]:
+    def _fail(self, number: int, check: Interaction, judgement: Judgement, violation: Violation) -> Waiting[None]:
         """As in a task tree, the application's wait for a CPU may have taken a gap over the window's edge."""
-        judge, window_s = self._judge, check.settings.window_s
-        judge.violation = violation
+        judge, window_s, entries = self._judge, check.settings.window_s, self._unchecked(number)
+        judge.violation, sent = violation, own_events(check, entries)
+        outputs_s = [each.at_s for each in entries if not each.modality and check.output in (None, each.name)]
+        yield from self._weigh_overdue([*self._open_ends_s.get(number, ()), *judgement.open_ends_s()], outputs_s)
         if sent and violation.late is None and not (judge.stamped and check.timing is not Timing.LATE):
             gaps_s = (last_s - first_s for first_s, last_s in near_the_edge(sent, window_s, window_s))
             if (beyond_s := min((abs(gap_s - window_s) for gap_s in gaps_s), default=None)) is not None:
                 delay = yield from waiting.delay_since(judge, sent[0][0], sent[-1][0] + beyond_s)
                 judge.weigh(Facts(beyond_s=beyond_s, cpu_wait_s=delay.cpu_wait_s))
         judge.check()
+
+    def _weigh_overdue(self, open_ends_s: Sequence[Span], outputs_s: Sequence[float]) -> Waiting[None]:
+        """An output that was held up past its trial's end has been taken for a later one's."""
+        overdue = [
+            (began_s, outputs_s[following] - closes_s)
+            for began_s, closes_s in open_ends_s
+            if (following := bisect_right(outputs_s, closes_s)) < len(outputs_s)
+        ]
+        if overdue:
+            since_s, late_s = map(min, zip(*overdue, strict=True))
+            delay = yield from waiting.delay_since(self._judge, since_s)
+            self._judge.weigh(Facts(late_s=late_s, excuse_s=delay.excuse_s))
 
     def _unchecked(self, number: int) -> list[Entry]:
         state = self._judge.state

@@ -93,8 +93,13 @@ class Watch:
         if self.owed:
             deadline = self.deadline()
             return self.owed[0].not_before < len(self.sent_s) and (deadline is None or at_s <= deadline.due_s)
-        closes_s = self.sent_s[-1] + self.task.settings.window_s + self.task.settings.deadline_s
-        return bool(self.allowed) and self.allowed[0] < len(self.sent_s) and at_s <= closes_s
+        return bool(self.allowed) and self.allowed[0] < len(self.sent_s) and at_s <= self.closes_s()
+
+    def closes_s(self) -> float:
+        """After which the next output that is owed, or else allowed, is overdue."""
+        if deadline := self.deadline():
+            return deadline.due_s
+        return self.sent_s[-1] + self.task.settings.window_s + self.task.settings.deadline_s
 
     def output(self, name: str | None, at_s: float) -> Violation | None:
         """Judge an output that is this trial's to judge."""

@@ -120,6 +120,22 @@ def test_no_mix_of_stalls_and_freezes_fails_a_correct_application(check, react):
     assert min(scenarios.passed, scenarios.inconclusive) > 5
 
 
+@pytest.mark.parametrize("check", [EARLY, ASSIGNED])
+@pytest.mark.parametrize(("pause_s", "verdict"), [(1.6, "inconclusive"), (0, "failed")])
+def test_an_answer_that_a_pause_of_the_machine_puts_behind_the_next_event_is_in_doubt(check, pause_s, verdict):
+    def react(event, peer):
+        peer.say("done", 2.7 if event.seq == 1 else 0.3)
+        if event.seq == 1:
+            later(0.5, stall, pause_s)
+
+    (result,) = play(f"begin call_A(Speech_a); wait 2500ms; call_A(Speech_a); {check}; end", react, scenarios=1).results
+    assert result.verdict == verdict
+
+
+def test_an_output_that_came_before_an_event_at_the_same_instant_is_not_its_answer():
+    assert play(f"begin call_A(Speech_a); {EITHER}; end", silent, scenarios=1).properties == {"equivalence"}
+
+
 def test_a_checks_replies_are_timed_under_its_name():
     summary = judge(EARLY, fusers.early(after_s=0.2), scenarios=5).summary
     assert {task: round(each.p50, -1) for task, each in summary.task_latency_ms.items()} == {"done": 200}
