@@ -370,6 +370,9 @@ class _Compiler:
             for name in (name for name in places if name not in reached):
                 fix = f"use it in {used_in}, with a probability above 0"
                 self._source.warn(places[name], f"task `{name}` is unreachable", fix)
+            for name in filter((flow.never_awaited(tasks) & reached).__contains__, places):
+                problem = f"`{name}` is never waited for: if it has not come yet, `[>` takes its way out at once"
+                self._source.warn(places[name], problem, f"have an interaction wait for it, as in `-> {name}`")
         return root
 
     def _checked_code(self) -> str:

@@ -1,4 +1,4 @@
-"""Checks of a whole task tree: recursion without a step, tasks after one that never ends, unused tasks."""
+"""Checks of a whole task tree: recursion without a step, tasks after one that never ends, idle tasks."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from tutti.language.source import Node, Place, Source
 from tutti_agents.choices import shares
-from tutti_agents.program import AbstractTask, Interaction, Operator, Task, Tree, first_tasks
+from tutti_agents.program import AbstractTask, ApplicationTask, Interaction, Operator, Task, Tree, first_tasks
 
 _Key = int | str  # the id of a subtree, or the name of a task
 
@@ -121,3 +121,21 @@ def reachable(tasks: Mapping[str, Task], roots: Iterable[Tree | str]) -> set[str
             reached.add(tree)
             pending += [trees[tree]] if tree in trees else _operand_tasks(tasks.get(tree))
     return reached
+
+
+def never_awaited(tasks: Mapping[str, Task]) -> set[str]:
+    """Application tasks whose output cannot be missed, as a `[>` takes its way out whenever they would wait."""
+    trees = task_trees(tasks)
+    entered = {name: first_tasks(tree) for name, tree in trees.items()}
+    is_open = {name: task.when is None and not isinstance(task, ApplicationTask) for name, task in tasks.items()}
+    for name in filter(entered.__contains__, TopologicalSorter(entered).static_order()):
+        is_open[name] = any(map(is_open.get, entered[name]))
+    disabled = (
+        tree.operands[0]
+        for whole in trees.values()
+        for tree in subtrees(whole)
+        if isinstance(tree, Tree) and tree.operator is Operator.DISABLE
+        if isinstance(chance := tree.numbers[0], float | int) and chance > 0
+        if any(map(is_open.get, first_tasks(tree.operands[1])))
+    )
+    return {name for name in reachable(tasks, disabled) if isinstance(it := tasks[name], ApplicationTask) and it.output}

@@ -110,11 +110,28 @@ def test_a_mistake_gets_its_place_and_a_fix(mistake, snapshot):
         (f"{ABC}task Main = a [] b [] c @0;", "task `c` is unreachable"),
         ("interaction a -> view; task Main = a; on veiw begin end", "did you mean `view`?"),
         ("var n: int = 2.5; interaction a; task Main = a;", "the fraction is dropped"),
+        (f"{ABC}application x; task Main = (a >> x)* [> b [] c;", "`x` is never waited for"),
+        (f"{ABC}application x; task Main = T [> Out; task T = a >> x; task Out = b >> c;", "`x` is never waited for"),
     ],
 )
 def test_a_likely_slip_compiles_with_a_warning(model, warning):
     (found,) = compile_text(model).source.warnings
     assert warning in found.message
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [
+        "(a >> x)* [> b",
+        "(a >> x) [> (y >> b)",
+        "(a >> x) |> free",
+        "(a [> free) >> x",
+        "(a >> x) [> free @(0, n > 0: 1)",
+    ],
+)
+def test_an_output_that_can_be_waited_for_gives_no_warning(tree):
+    model = f"var n: int; interaction a, free; interaction b when n > 0; application x, y; task Main = {tree};"
+    assert not [each for each in compile_text(model).source.warnings if "waited" in each.message]
 
 
 @pytest.mark.parametrize(

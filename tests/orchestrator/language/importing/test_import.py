@@ -49,7 +49,8 @@ def test_the_kiosk_imports_as_described(imported):
     assert [re.sub(r"[ _']", "", line) for line in written] == [re.sub(r"[ ']", "", line) for line in described]
     assert {"user Decide;", "application Show_fare;"} <= set(text.splitlines())
     assert "// Precondition of Show_fare: the station is served today" in text
-    assert (warnings, compile_text(text).source.report()) == ([], "")
+    (slip,) = compile_text(text).source.warnings
+    assert (warnings, slip.message.startswith("`Show_fare` is never waited for")) == ([], True)
 
 
 @pytest.mark.parametrize(
