@@ -35,7 +35,9 @@ class Case:
     stays: bool = False  # whether it waits at its end for each shared heartbeat that it has not had
 
     def tasks(self) -> list[str]:
-        return [step.task or "?" for step in self.steps if step.task != ""]
+        """A last step for whichever task comes is a wait for one, which was in vain."""
+        steps = self.steps[:-1] if self.steps and self.steps[-1].task is None else self.steps
+        return [step.task or "?" for step in steps if step.task != ""]
 
 
 @dataclass(slots=True)
@@ -107,13 +109,13 @@ class Recording:
             marks[1] = marks[gone - _MARK + 1]
             del marks[_MARK:gone]
 
-    def steps(self, unfinished: str, place_of: Callable[[Any], int]) -> tuple[Step, ...]:
-        """`unfinished` is the task in progress, if there is one."""
+    def steps(self, unfinished: str | None, place_of: Callable[[Any], int]) -> tuple[Step, ...]:
+        """`unfinished` is the task in progress, if there is one, or None while it waits for one to become available."""
         if len(self._marks) > MOST_STEPS * _MARK:
             return ()
         records, steps = self.draws(), []
         marks = [self._marks[at : at + _MARK] for at in range(0, len(self._marks), _MARK)]
-        marks += [[unfinished, None]] * bool(unfinished or not marks)
+        marks += [[unfinished, None]] * (unfinished != "" or not marks)
         marks[-1][2:] = map(len, records.values())  # a handler may draw after the last step
         for (_, node, *starts), (task, _, *ends) in pairwise([["", None, *[0] * len(STREAMS)], *marks]):
             spans = zip(STREAMS, starts, ends, strict=True)

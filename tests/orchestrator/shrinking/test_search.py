@@ -43,6 +43,28 @@ def test_a_count_and_an_option_shrink_and_what_the_failure_needs_stays(tutti):
     assert finding["shrunk"]["tasks"] == ["a", "c", "d"]
 
 
+@pytest.mark.parametrize(
+    ("flow", "simplest"),
+    [
+        ("task Main = a(1..8) >> b >> (x [] Done) >> a; task Done = z;", ["a", "b"]),
+        ("task Main = a(1..8) >> b >> ready; application ready when n > 0;", ["a", "b"]),
+        ("begin perform a; perform b; perform z; end", ["a", "b"]),
+    ],
+)
+def test_a_wait_in_vain_replays_shrinks_and_is_saved(tutti, flow, simplest):
+    model = f"""var n: int; interaction a -> a; interaction b = Speech_z; application x, z;
+    on z begin n = 1; end {flow}"""
+    run = tutti("run", tutti.virtual_suite(model, 'name != "z"'), "--scenarios", 5, "--out", "out", "--json")
+    (finding,) = run.json["findings"]
+    assert (finding["flaky"], finding["shrunk"]["tasks"]) == (None, simplest)
+    assert (tutti("replay", "out", 0).status, tutti("shrink", "out", 0, "--save").status) == (1, 1)
+    for answers, verdict in (('name != "z"', "failed"), ("True", "passed")):
+        cases = tutti("run", tutti.virtual_suite(model, answers), "--scenarios", 1, "--no-shrink", "--json").json[
+            "cases"
+        ]
+        assert [*cases.values()] == [verdict]
+
+
 def test_a_window_that_is_wrong_by_less_than_the_margin_is_still_measured(tutti, tmp_path):
     assert tutti("init", ".").status == 0
     (tmp_path / "memo.py").write_text((ROOT / "examples/memo/memo.py").read_text().replace("500_000", "533_000"))
