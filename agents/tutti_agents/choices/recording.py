@@ -35,7 +35,7 @@ class Case:
     stays: bool = False  # whether it waits at its end for each shared heartbeat that it has not had
 
     def tasks(self) -> list[str]:
-        """A last step for whichever task comes is a wait for one, which was in vain."""
+        """A last step for whichever task comes failed before one had begun."""
         steps = self.steps[:-1] if self.steps and self.steps[-1].task is None else self.steps
         return [step.task or "?" for step in steps if step.task != ""]
 
@@ -110,7 +110,7 @@ class Recording:
             del marks[_MARK:gone]
 
     def steps(self, unfinished: str | None, place_of: Callable[[Any], int]) -> tuple[Step, ...]:
-        """`unfinished` is the task in progress, if there is one, or None while it waits for one to become available."""
+        """`unfinished` is the task in progress, if there is one, or None on the way to the next."""
         if len(self._marks) > MOST_STEPS * _MARK:
             return ()
         records, steps = self.draws(), []

@@ -432,9 +432,7 @@ class Course:
         if notable:
             result.trace, result.row = self.record.trace(state.started_s), self._row
         if (notable or cue) and not visitor:
-            result.steps = self.recording.steps(
-                None if self.player.is_stuck else self.player.unfinished, self._place_of
-            )
+            result.steps = self.recording.steps(self.player.unfinished, self._place_of)
         if cue and self.player.measured and (ends_s := self.player.measured.gap_ends_s()):
             cue.sent_gap_s = ends_s[1] - ends_s[0]
         if visitor is not None:

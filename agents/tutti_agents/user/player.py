@@ -39,7 +39,7 @@ class Player:
         self._judge, self._state = sender.judge, sender.judge.state
         # If nothing can happen while the user thinks, there is no need to wake up at the end of that.
         self._plans_ahead = self._judge.runnable.is_still and self._judge.strict and not sender.injector
-        self.unfinished = ""  # the task in progress
+        self.unfinished: str | None = ""  # the task in progress; None between two
         self.covered: list[str] = []
         self.all_answered = True  # whether the latest event has had every reply that it can be expected to get
 
@@ -47,6 +47,7 @@ class Player:
         judge, state, script, recording = self._judge, self._state, self._script, self._recording
         root, listed, latest = judge.task, state.listed, state.latest_task
         draws = len(state.tasks.record)  # made before the step in progress
+        self.unfinished = None
         for action in actions:
             if isinstance(action, Node):
                 if state.offline:
@@ -60,7 +61,7 @@ class Player:
                 continue
             if not recording.allows(task := state.latest_task if state.listed > listed else ""):
                 script.truncated = True
-                return
+                break
             if task:
                 self.covered.append(coverage.transition(latest, task))
             self.unfinished = task
@@ -78,7 +79,8 @@ class Player:
             recording.end(task, script.node)
             if recording.is_over:
                 script.stop()
-            self.unfinished, listed, latest, draws = "", state.listed, state.latest_task, len(state.tasks.record)
+            self.unfinished, listed, latest, draws = None, state.listed, state.latest_task, len(state.tasks.record)
+        self.unfinished = ""
 
     def begin_again(self) -> None:
         self._brackets, self._loose, self._derailed = (), 0, frozenset()

@@ -49,15 +49,25 @@ def test_a_count_and_an_option_shrink_and_what_the_failure_needs_stays(tutti):
         ("task Main = a(1..8) >> b >> (x [] Done) >> a; task Done = z;", ["a", "b"]),
         ("task Main = a(1..8) >> b >> ready; application ready when n > 0;", ["a", "b"]),
         ("begin perform a; perform b; perform z; end", ["a", "b"]),
+        (
+            """task Main = a(1..8) >> b >> rest >> (a [] C @0.9); user rest 1s;
+            task C = a; before C begin expect n = 1; end""",
+            ["a", "b", "rest"],
+        ),
     ],
 )
-def test_a_wait_in_vain_replays_shrinks_and_is_saved(tutti, flow, simplest):
+def test_a_failure_between_two_tasks_replays_shrinks_and_is_saved(tutti, flow, simplest):
     model = f"""var n: int; interaction a -> a; interaction b = Speech_z; application x, z;
     on z begin n = 1; end {flow}"""
-    run = tutti("run", tutti.virtual_suite(model, 'name != "z"'), "--scenarios", 5, "--out", "out", "--json")
+    run = tutti(
+        "run", tutti.virtual_suite(model, 'name != "z"'), "--scenarios", 5, "--seed", 1, "--out", "out", "--json"
+    )
     (finding,) = run.json["findings"]
     assert (finding["flaky"], finding["shrunk"]["tasks"]) == (None, simplest)
-    assert (tutti("replay", "out", 0).status, tutti("shrink", "out", 0, "--save").status) == (1, 1)
+    assert (
+        tutti("replay", "out", index := finding["first_index"]).status,
+        tutti("shrink", "out", index, "--save").status,
+    ) == (1, 1)
     for answers, verdict in (('name != "z"', "failed"), ("True", "passed")):
         cases = tutti("run", tutti.virtual_suite(model, answers), "--scenarios", 1, "--no-shrink", "--json").json[
             "cases"
