@@ -30,6 +30,7 @@ DEAF, HEARING = "deaf", "hearing"  # the device has dropped the connection that 
 class Began(NamedTuple):
     at_s: float
     lag_s: float = 0.0
+    calm_s: float = 0.0  # its first task waits until then, as an errand may still be answered
 
 
 class Sent(NamedTuple):

@@ -66,8 +66,10 @@ class Casting:
                 self._wires.ask_for_farewells()
             scenario = Scenario(self._shared, job, name, cue)
             self._pool.note_reset(identities, is_reset=False)
+            if (calm_s := self._pool.calm_s.pop(identities[0].name, 0.0)) > self._driver.now():
+                scenario.course.calm_s = calm_s
             result = yield Session(self._driver, scenario, identities, Course.play, behind_s, leave)
-            self._pool.note_reset(identities, is_reset=scenario.course.is_reset)
+            self._note_errands(identities, scenario.course)
             if not self._pool.pooled:
                 yield from self.tear_down(identities)
             return result
@@ -134,8 +136,13 @@ class Casting:
         job = Job(next(self._errands_run), ERRAND_ATTEMPT)
         scenario = Scenario(self._shared, job, self._name(job))
         result = yield Session(self._driver, scenario, identities, what)
-        self._pool.note_reset(identities, is_reset=scenario.course.is_reset)
+        self._note_errands(identities, scenario.course)
         return result
+
+    def _note_errands(self, identities: Identities, course: Course) -> None:
+        self._pool.note_reset(identities, is_reset=course.is_reset)
+        if course.calm_s > self._driver.now():
+            self._pool.calm_s[identities[0].name] = course.calm_s
 
     def _prepare(self, identities: Identities, *, once: bool = False) -> Work[str | None]:
         """Again and again, until the application answers. Returns why it never did."""

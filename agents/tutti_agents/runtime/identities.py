@@ -15,6 +15,7 @@ class IdentityPool:
         self._roles = roles
         self.prepared: dict[str, Identities] = {}  # by first name, those that have been set up and not torn down
         self.unreset: set[str] = set()  # first names
+        self.calm_s: dict[str, float] = {}  # by first name, as in `Course`
         self.cut_off_s: dict[str, float] = {}  # by first name, until its next scenario
 
     def has_free(self) -> bool:
@@ -44,3 +45,5 @@ class IdentityPool:
         """It goes to the back, so that it rests for as long as it can."""
         if self.pooled:
             self._free.append(identities)
+        else:
+            self.calm_s.pop(identities[0].name, None)

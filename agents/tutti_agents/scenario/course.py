@@ -47,6 +47,7 @@ class Course:
     disruptions: tuple[str, ...] = ()
     result: Result | None = None  # the latest verdict, but for those of errands
     is_reset: bool | None = None  # whether the `reset` is known to have arrived, once one has been sent
+    calm_s = 0.0  # until when the latest errand on its identities may be answered, if a device is to hear that
     _visitor: Visitor | None = None
     _unsure_until_s = 0.0  # until when a reply to this scenario may still come
     _linger_until_s = 0.0
@@ -229,6 +230,9 @@ class Course:
             yield from self.sender.await_answers()
             return
         self._watch()
+        if self.calm_s:
+            yield from waiting.pause(judge, self.calm_s)
+            yield from waiting.confirm(judge)
         yield from self._last() if judge.follows else self.player.follow(self.script.actions())
         if self._visitor is not None:
             yield from self._visitor.explore(self.script, self.cue.path if self.cue else ())
@@ -343,8 +347,11 @@ class Course:
                 first = first or result
         yield from waiting.confirm(self.judge)
         is_answered = self.player.all_answered if errand.tasks else not errand.send
+        until_s = self.state.now_s + self.judge.program.settings.deadline_s
         if first is not None or not (is_answered or is_followed or self._listens_first()):
-            self._unsure_until_s = self.state.now_s + self.judge.program.settings.deadline_s
+            self._unsure_until_s = until_s
+        elif not (is_answered or is_followed or self.judge.program.stands_in):
+            self.calm_s = until_s
         return first or Result(self.job, self.name, Verdict.PASSED)
 
     def _listens_first(self) -> bool:

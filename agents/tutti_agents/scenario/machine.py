@@ -45,7 +45,7 @@ class Scenario:
         self.wake_s, self.ended = inf, False
 
     def begin(self, at_s: float, work: Callable[[Course], Waiting[Any]] = Course.play, lag_s: float = 0.0) -> None:
-        self._record.add(("B", at_s, lag_s))
+        self._record.add(("B", at_s, lag_s, self.course.calm_s))
         self.course.note_lag(lag_s)
         self._state.started_s, self._work = at_s, self.course.around(work)
         self._go(at_s)

@@ -121,6 +121,7 @@ def _drawing(drawn: dict[str, list[float]], progress: Progress) -> Recording:
 
 def _feed(scenario: Scenario, entry: Entry, asked: list[Any], opinions: list[Opinion]) -> None:
     if isinstance(entry, Began):
+        scenario.course.calm_s = entry.calm_s
         scenario.begin(entry.at_s, Course.play, entry.lag_s)
     elif isinstance(entry, Opinion):
         if consult := next((each for each in asked if isinstance(each, Consult) and not each.answers), None):

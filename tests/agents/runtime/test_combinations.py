@@ -138,8 +138,6 @@ def test_a_correct_application_fails_no_scenario(tmp_path, examples):
     @given(CHOICES)
     def holds(it):
         it.retained &= it.owner == "topic"
-        it.ready |= it.ask  # a device hears what its setup sets off, unless an exchange follows that
-        it.reset = it.reset and ("tasks" if it.ask else it.reset)
         application, scenarios = Application(it), 6 if it.lasting else 15
         how = {"scenario_duration_s": 10.0 if it.lasting else None, "concurrency": 1 if it.owner == "nobody" else 3}
         how |= {"bus": application.bus, "check": application.begin, "workers": it.workers, "seed": it.seed}
