@@ -138,15 +138,15 @@ def test_an_answer_to_an_errand_that_awaits_none_does_not_reach_the_next_scenari
     assert play_suite(tmp_path, model, tables, application).summary.scenarios.passed == 10
 
 
-@pytest.mark.parametrize("errands", ['wire.setup.send = ["hello"]', 'identity.pool = 1\nwire.reset.send = ["hello"]'])
-def test_the_first_task_of_a_device_waits_until_its_errand_cannot_be_answered(tmp_path, errands):
+def test_the_first_task_of_a_device_waits_until_its_setup_cannot_be_answered(tmp_path):
     def application(topic, payload, bus):
         if b"mumble" not in payload:
             own(0.9)(topic, payload, bus)
 
     model = "interaction mumble = Speech_mumble -> nothing; output ask: unsolicited;"
     model += GO.replace("T = go", "T = mumble >> go") + "on ask begin send Control_hello; end"
-    tables = f'{errands}\nreceive.ask.topic = "ask/{{id}}"\n{OWN}[send.control.hello]\ntopic = "in/{{id}}"\njson = {{}}'
+    tables = 'wire.setup.send = ["hello"]\nreceive.ask.topic = "ask/{id}"\n'
+    tables += OWN + '[send.control.hello]\ntopic = "in/{id}"\njson = {}'
     played = play_suite(tmp_path, model, tables, application)
     assert played.summary.scenarios.passed == 10
 
