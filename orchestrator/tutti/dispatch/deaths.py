@@ -9,6 +9,7 @@ from tutti.dispatch.ledger import Ledger
 from tutti.errors import ApplicationFailed, NoVerdict
 from tutti.results import findings
 from tutti.results.batch import Batch
+from tutti.results.causes import UNSOLVED, have_same_end
 from tutti.results.plurals import plural
 from tutti.results.recorder import Recorder
 from tutti.results.summary import Finding
@@ -56,7 +57,14 @@ class Deaths:
     def _blame(self, death: ApplicationFailed, suspects: Sequence[Suspect], *, can_search: bool) -> None:
         """The finding is there from the start, so that it outlasts whatever cuts the search short."""
         inquest, plan, failures = self._inquest, self._inquest.stage.plan, self._totals.failures
-        earlier = failures.get(key := f"unsolved {death.how}")
+        earlier = failures.get(key := f"{UNSOLVED} {death.how}")
+        if (
+            earlier
+            and death.how == "crash"
+            and len(earlier.output) > 2
+            and not have_same_end(earlier.output, death.output)
+        ):
+            earlier = failures.get(key := f"{key} elsewhere")  # or a finding that absorbs the first would hide it
         failures[key] = unsolved = self._unsolved(death, suspects, earlier)
         if not can_search or not suspects:
             return

@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -11,6 +10,7 @@ from itertools import count, islice
 from tutti.dispatch.rehearsal import SHRINKING, Rehearsal, rehearse, width_of
 from tutti.dispatch.stage import Stage
 from tutti.errors import ApplicationFailed
+from tutti.results.causes import have_same_end
 from tutti.results.summary import Recurrence, Shrunk
 from tutti.shrinking.fatal import FatalSearch
 from tutti.shrinking.playback import Replay
@@ -34,9 +34,7 @@ class Cause:
         return not set(self.culprit.last_events()).isdisjoint(suspect.last_events())
 
     def has_words_of(self, death: ApplicationFailed) -> bool:
-        """As the end of a traceback, which says where a crash happened."""
-        mine, theirs = ([re.sub(r"\d+", "", line) for line in each.output[-3:]] for each in (self.death, death))
-        return death.how == "crash" and len(mine) == 3 and mine == theirs
+        return death.how == "crash" and have_same_end(self.death.output, death.output)
 
 
 @dataclass(slots=True)

@@ -1,6 +1,7 @@
 """One cause, one finding: the rules by which one kind of failure absorbs another."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from tutti.results.clues import Clues, Span
@@ -12,12 +13,19 @@ from tutti_agents.program import Property
 _MOST_LEADERS = 50  # that the others are compared with
 _EDGE_S = 0.012  # by which a measured window may be off
 _MOSTLY = 0.8
+UNSOLVED = "unsolved"  # with `crash` or `hang`, the key of those for which no scenario is to blame
 
 
 class _Kind(NamedTuple):
     key: str
     finding: Finding
     clues: Clues
+
+
+def have_same_end(one: Sequence[str], other: Sequence[str]) -> bool:
+    """Of what two crashes printed. The end of a traceback says where it happened."""
+    mine, theirs = ([re.sub(r"\d+", "", line) for line in each[-3:]] for each in (one, other))
+    return len(mine) == 3 and mine == theirs
 
 
 def _stalled(one: _Kind, other: _Kind) -> bool:
@@ -126,6 +134,10 @@ def _groups(totals: Totals) -> dict[str, list[tuple[str, str]]]:
     owners = {each: key for key, absorbed in groups.items() for each in (key, *(each for each, _ in absorbed))}
     for kind in chance:
         groups[owners[kind.key.removeprefix(STALLED)]].append((kind.key, "it goes wrong in the same way"))
+    if unsolved := totals.failures.get(key := f"{UNSOLVED} {Defect.CRASH}"):
+        crashes = (each for each in kinds if each.finding.defect == Defect.CRASH)
+        if solved := next((each for each in crashes if have_same_end(each.finding.output, unsolved.output)), None):
+            groups[owners[solved.key]] += [(key, "it crashed with the same last lines"), *groups.pop(key)]
     return groups
 
 

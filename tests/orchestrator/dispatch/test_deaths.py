@@ -106,6 +106,15 @@ def test_a_crash_that_does_not_come_back_says_so(tutti):
     assert ("did not do it again" in only_finding(run)["search"], run.json["scenarios"]["passed"]) == (True, 100)
 
 
+@pytest.mark.parametrize(("first", "absorbed"), [("", [1]), (' or {}["x"]', [0, 0])], ids=["alike", "different"])
+def test_a_crash_that_does_not_come_back_is_one_finding_with_one_that_has_its_last_lines(tutti, first, absorbed):
+    once = '(name == "a" and not __import__("os").path.exists("crashed") and not open("crashed", "w").close())'
+    answers = f'(not {once}{first}) and name != "d" or {RAISES}'
+    findings = tutti("run", tutti.virtual_suite(ABC, answers), *MANY).json["findings"]
+    assert [len(each["absorbed"]) for each in findings] == absorbed
+    assert [each["shrunk"]["tasks"] for each in findings if each["shrunk"]] == [["d"]]
+
+
 def test_a_crash_is_shrunk_later_and_saved_and_then_fails_every_run(tutti):
     suite = tutti.virtual_suite(ABC, f'name != "d" or {RAISES}')
     index = only_finding(tutti("run", suite, *MANY, "--no-shrink"))["first_index"]
