@@ -41,7 +41,7 @@ class Mapped:
         self.presents: dict[str, Present] = {}  # by identity
         self.unreadable = 0
         self.matched: set[str] = set()  # outputs that have been some scenario's
-        self.shared_s = {rule.output: -math.inf for rule in formats.receives if rule.is_shared}  # when each last came
+        self.shared_s = dict.fromkeys(formats.shared_outputs(), -math.inf)  # when each last came
         self.on_unowned: Callable[[str], None] = lambda problem: None  # is told of malformed ones that are nobody's
 
     def filters(self) -> list[str]:
@@ -278,8 +278,8 @@ class MappedLine:
 
     def keys_of(self, number: int, rule: Receive) -> Iterator[Key | None]:
         """By role, as things are."""
-        placeholders = rule.placeholders()
-        for role in range(len(self._identities) if rule.names_identity() else 1):
+        placeholders, roles = rule.placeholders(), len(self._identities)
+        for role in range(roles if roles > 1 and rule.names_identity() else 1):
             lookup = partial(self._lookup, role, {})
             levels = (in_topic(each, lookup) for each in rule.topic.placeholders)
             owner = (*levels, *(as_text(fill_json(wanted, lookup)) for wanted in rule.wanted()))

@@ -99,6 +99,9 @@ class Formats:
     def rules(self) -> list[Send | Receive]:
         return [*self.sends.values(), *self.receives]
 
+    def shared_outputs(self) -> frozenset[str]:
+        return frozenset(rule.output for rule in self.receives if rule.is_shared)
+
     def cuts(self, modality: str, name: str) -> bool:
         return modality == CONTROL and self.presence is not None and name in self.presence.cuts
 

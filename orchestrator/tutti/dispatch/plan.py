@@ -261,7 +261,7 @@ def terms_of(loaded: Loaded, setup: Setup, exploring: Exploring | None = None) -
         "linger_s": loaded.suite.run.linger,
         "stamped": loaded.suite.run.fuses_by == "timestamp",
         "retained": frozenset(rule.output for rule in receives if rule.is_retained),
-        "common": frozenset(rule.output for rule in receives if rule.is_shared),
+        "common": formats.shared_outputs() if formats else frozenset(),
         "schemas": frozenset(rule.output for rule in receives if rule.schema is not None),
         "drops": bool(formats and formats.logs_in() and formats.cuts(CONTROL, DROP)),
         "steered": setup.steered,

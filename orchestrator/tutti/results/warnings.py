@@ -32,7 +32,7 @@ def warnings(loaded: Loaded, sums: Sums) -> Iterator[str]:
 
 def _unmissable_beats(loaded: Loaded, sums: Sums) -> Iterator[str]:
     """A worker watches those that are shared."""
-    shared = {rule.output for rule in loaded.formats.receives if rule.is_shared} if loaded.formats else set()
+    shared = loaded.formats.shared_outputs() if loaded.formats else ()
     for rule in (program := loaded.model.program).beats:
         long, brief = (beat_key(rule.expected, is_long_enough=each) in sums.seen for each in (True, False))
         if brief and not long and program.without_role(rule.expected) not in shared:
